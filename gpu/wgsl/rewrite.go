@@ -1,0 +1,216 @@
+package wgsl
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Variant says how [Entry.Rewrite] should change a module. The zero value changes nothing.
+type Variant struct {
+	// LowerOverrides turns overrides into constants, for compilers that lack them.
+	LowerOverrides bool
+	// Grid puts a new entry point in front of the old one. It reads a uniform at @group(0)
+	// @binding(GridIndex), of three vec3u: the first workgroup of this dispatch, the workgroup count
+	// of the whole grid, and its thread count. Unless the entry point is cooperative, threads past
+	// that count do not run.
+	Grid      bool
+	GridIndex int
+	// Excess is what to take off arrayLength, by binding. A binding cannot be empty or end inside a
+	// word, so it is sometimes longer than the data.
+	Excess map[string]int
+}
+
+// Program is what a compiler needs to build a pipeline.
+type Program struct {
+	Source    string
+	Entry     string
+	Constants map[string]float64
+}
+
+type edit struct {
+	extent
+	text string
+}
+
+type rewriter struct {
+	*Entry
+	edits    []edit
+	appendix strings.Builder
+}
+
+// Rewrite returns the module with the changes that v asks for. Every line keeps its number.
+func (e *Entry) Rewrite(v Variant) (p Program, err error) {
+	defer catch(&err)
+	w := rewriter{Entry: e}
+	p = Program{Entry: e.Name, Constants: map[string]float64{}}
+	if v.LowerOverrides {
+		w.lowerOverrides()
+	} else {
+		for d, given := range e.given {
+			p.Constants[e.keys[d]] = given.toFloat()
+		}
+	}
+	for name, excess := range v.Excess {
+		w.shortenLength(name, excess)
+	}
+	if v.Grid {
+		p.Entry = w.wrapEntry(v.GridIndex)
+	}
+	p.Source = w.apply()
+	return p, nil
+}
+
+func (w *rewriter) text(x extent) string { return w.module.source[x.start:x.end] }
+
+// blank replaces text by spaces, so that what follows keeps its line and column.
+func (w *rewriter) blank(x extent) {
+	w.edits = append(w.edits, edit{x, strings.Map(func(r rune) rune {
+		if isLineBreak(r) {
+			return r
+		}
+		return ' '
+	}, w.text(x))})
+}
+
+func (w *rewriter) apply() string {
+	slices.SortFunc(w.edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
+	var out strings.Builder
+	at := 0
+	for _, e := range w.edits {
+		if e.start >= at {
+			out.WriteString(w.text(extent{at, e.start}))
+			out.WriteString(e.text)
+			at = e.end
+		}
+	}
+	return out.String() + w.module.source[at:] + w.appendix.String()
+}
+
+func (w *rewriter) lowerOverrides() {
+	for _, d := range w.module.order {
+		if d.keyword != "override" {
+			continue
+		}
+		scalar := w.overrides[d]
+		semicolon := d.tokens[len(d.tokens)-1]
+		initial := scalar.String() + "()"
+		if given, ok := w.given[d]; ok {
+			initial = given.literal()
+		} else if d.value != nil {
+			equals := slices.IndexFunc(d.tokens, func(t token) bool { return t.text == "=" })
+			initial = w.text(extent{d.tokens[equals].end(), semicolon.start()})
+		}
+		w.blank(extent{d.tokens[0].start(), semicolon.end()})
+		fmt.Fprintf(&w.appendix, "\nconst %s: %s = %s;", d.name.text, scalar, initial)
+	}
+}
+
+func (v value) literal() string {
+	switch {
+	case v.scalar == boolean:
+		return strconv.FormatBool(v.integer != 0)
+	case v.scalar.isFloat():
+		return strconv.FormatFloat(v.float, 'e', -1, 64)
+	}
+	return strconv.FormatInt(v.integer, 10)
+}
+
+func (w *rewriter) shortenLength(name string, excess int) {
+	if len(w.usage.lengths[nil]) > 0 {
+		failArgument("'%s' is empty or ends inside a word, so its arrayLength would be wrong through a pointer: "+
+			"write arrayLength(&%s)", name, name)
+	}
+	for _, call := range w.usage.lengths[w.module.decls[name]] {
+		w.edits = append(w.edits, edit{call, fmt.Sprintf("(%s - %du)", w.text(call), excess)})
+	}
+}
+
+const gridEntry = `
+struct $Grid { first: uvec3, groups: uvec3, threads: uvec3 }
+@group(0) @binding(%d) var<uniform> $grid: $Grid;
+@compute %s
+fn $main(@builtin(workgroup_id) $part: uvec3, @builtin(local_invocation_id) $local: uvec3%s) {
+  let $size = uvec3(%d, %d, %d);
+  let $group = $grid.first + $part;
+  let $id = $group * $size + $local;
+  let $extent = $grid.groups * $size;
+  %s
+  %s(%s);
+}
+`
+
+const gridGuard = "if ($id.x >= $grid.threads.x || $id.y >= $grid.threads.y || $id.z >= $grid.threads.z) { return; }"
+
+var gridBuiltins = map[string]string{
+	"global_invocation_id":    "$id",
+	"workgroup_id":            "$group",
+	"num_workgroups":          "$grid.groups",
+	"local_invocation_id":     "$local",
+	"global_invocation_index": "$id.x + $extent.x * ($id.y + $extent.y * $id.z)",
+	"workgroup_index":         "$group.x + $grid.groups.x * ($group.y + $grid.groups.y * $group.z)",
+}
+
+// wrapEntry makes the entry point a plain function, and returns the name of a new one that calls it.
+func (w *rewriter) wrapEntry(gridIndex int) string {
+	prefix := "weft_"
+	for n := 0; strings.Contains(w.module.source, prefix); n++ {
+		prefix = "weft" + strconv.FormatUint(mix(uint64(len(w.module.source)), n), 36) + "_"
+	}
+	vector := "vec3<u32>"
+	if w.module.decls["vec3"] != nil || w.module.decls["u32"] != nil {
+		vector = "vec3u"
+	}
+	spell := strings.NewReplacer("$", prefix, "uvec3", vector).Replace
+
+	var stage []string
+	for _, a := range w.function.attributes {
+		if a.name != "diagnostic" {
+			w.blank(a.extent)
+			if a.name != "compute" {
+				stage = append(stage, w.text(a.extent))
+			}
+		}
+	}
+	for _, parameter := range w.function.fields {
+		for _, a := range parameter.attributes {
+			w.blank(a.extent)
+		}
+	}
+	var passedOn strings.Builder
+	argument := func(f field) string {
+		builtin := findAttribute(f.attributes, "builtin")
+		if builtin == nil {
+			failAt(w.module.source, f.name.start(), BadSource, "'%s' needs a @builtin attribute", f.name.text)
+		}
+		name := templateWord(builtin.args, 0)
+		if computed, ok := gridBuiltins[name]; ok {
+			return spell(computed)
+		}
+		fmt.Fprintf(&passedOn, ", @builtin(%s) %s%s: %s", name, prefix, name, f.typ.token.text)
+		return prefix + name
+	}
+	var arguments []string
+	for _, parameter := range w.function.fields {
+		d := w.module.decls[w.module.followAliases(parameter.typ).token.text]
+		if d == nil || d.keyword != "struct" {
+			arguments = append(arguments, argument(parameter))
+			continue
+		}
+		var members []string
+		for _, member := range d.fields {
+			members = append(members, argument(member))
+		}
+		arguments = append(arguments, d.name.text+"("+strings.Join(members, ", ")+")")
+	}
+	guard := spell(gridGuard)
+	if w.Cooperative {
+		guard = ""
+	}
+	size := w.WorkgroupSize
+	fmt.Fprintf(&w.appendix, spell(gridEntry), gridIndex, strings.Join(stage, " "), passedOn.String(),
+		size[0], size[1], size[2], guard, w.Name, strings.Join(arguments, ", "))
+	return prefix + "main"
+}
