@@ -1,11 +1,11 @@
 package wgsl
 
 import (
-	"maps"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
+
+	"example.com/weft/internal/order"
 )
 
 // BindingKind says what a [Binding] takes.
@@ -107,7 +107,7 @@ func (e *Entry) settleOverrides(r *resolver, constants map[string]float64) {
 		byKey[d.name.text], byKey[e.keys[d]] = d, d
 		names = append(names, d.name.text)
 	}
-	for _, key := range slices.Sorted(maps.Keys(constants)) {
+	for _, key := range order.Keys(constants) {
 		d, number := byKey[key], constants[key]
 		if d == nil {
 			failArgument("there is no override %q; the source has [%s]", key, strings.Join(names, ", "))

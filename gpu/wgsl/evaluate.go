@@ -134,20 +134,21 @@ func (r *resolver) evaluate(e *expr) value {
 }
 
 func (r *resolver) number(t token) value {
-	text := strings.ToLower(t.text)
-	hex := strings.HasPrefix(text, "0x")
+	text := t.text
+	hex := strings.HasPrefix(text, "0x") || strings.HasPrefix(text, "0X")
+	exponent := hex && strings.ContainsAny(text, "pP") || !hex && strings.ContainsAny(text, "eE")
 	scalar := abstractInt
-	if strings.Contains(text, ".") || hex && strings.Contains(text, "p") || !hex && strings.Contains(text, "e") {
+	if strings.Contains(text, ".") || exponent {
 		scalar = abstractFloat
 	}
 	last := text[len(text)-1:]
-	if s := suffixScalars[last]; s != Mixed && (last != "f" || !hex || strings.Contains(text, "p")) {
+	if s := suffixScalars[last]; s != Mixed && (last != "f" || !hex || exponent) {
 		scalar, text = s, text[:len(text)-1]
 	}
 	var v value
 	var err error
 	if scalar.isFloat() {
-		if hex && !strings.Contains(text, "p") {
+		if hex && !exponent {
 			text += "p0"
 		}
 		v.scalar = abstractFloat

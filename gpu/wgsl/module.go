@@ -49,8 +49,8 @@ func ParseType(name string) (t *Type, err error) {
 		}
 	}
 	if t, err = parseType(name); err != nil || t.hasBool {
-		message := fmt.Sprintf("%.80q is not a type: use one such as f32, i32, u32, f16, u8, vec3f or mat4x4f, "+
-			"or a struct from a kernel's types", name)
+		message := fmt.Sprintf("%q is not a type: use one such as f32, i32, u32, f16, u8, vec3f or mat4x4f, "+
+			"or a struct from a kernel's types", name[:min(len(name), 80)])
 		return nil, &Error{Problem: BadArgument, Message: message}
 	}
 	return t, nil

@@ -1,6 +1,7 @@
 package wgsl
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -36,17 +37,30 @@ func (t *Type) Pack(v any) (data []byte, err error) {
 }
 
 // PackSlice lays out each element of a Go slice as t, one stride apart.
-func (t *Type) PackSlice(slice any) ([]byte, error) { return arrayOf(t, 0).Pack(slice) }
+func (t *Type) PackSlice(slice any) ([]byte, error) {
+	if tail, _ := t.Tail(); tail != nil {
+		return nil, &Error{Problem: BadArgument, Message: t.Name + " has no fixed size, so there can be no list of it"}
+	}
+	return arrayOf(t, 0).Pack(slice)
+}
 
 // UnpackSlice is the reverse of [Type.PackSlice]: it fills a Go slice from data, which must hold
-// as many elements.
+// as many elements. If t has no fixed size, data holds one.
 func (t *Type) UnpackSlice(data []byte, slice any) (err error) {
 	defer catch(&err)
 	target := reflect.ValueOf(slice)
-	if target.Kind() != reflect.Slice || target.Len()*t.Stride() != len(data) {
-		failArgument("%d bytes of %s need a slice of %d elements", len(data), t, len(data)/t.Stride())
+	whole := t
+	switch tail, _ := t.Tail(); {
+	case target.Kind() != reflect.Slice:
+		failArgument("expected a slice")
+	case tail != nil && target.Len() == 1 && len(data) >= t.Size:
+		target = target.Index(0)
+	case tail != nil || target.Len()*t.Stride() != len(data):
+		failArgument("%d bytes of %s do not fit a slice of %d elements", len(data), t, target.Len())
+	default:
+		whole = arrayOf(t, 0)
 	}
-	if problem := unpack(arrayOf(t, 0), data, target); problem != "" {
+	if problem := unpack(whole, data, target); problem != "" {
 		failArgument("value%s", problem)
 	}
 	return nil
@@ -162,8 +176,6 @@ func NewFloat16(f float32) Float16 { return Float16(half.FromFloat(float64(f))) 
 // Float32 returns the number's exact value.
 func (h Float16) Float32() float32 { return float32(half.ToFloat(uint16(h))) }
 
-var float16Type = reflect.TypeFor[Float16]()
-
 func pack(t *Type, data []byte, v reflect.Value) string {
 	if v = indirect(v); t.Kind != Number {
 		return visitParts(t, data, v, pack)
@@ -174,7 +186,7 @@ func pack(t *Type, data []byte, v reflect.Value) string {
 		f = v.Float()
 	case v.CanInt():
 		f = float64(v.Int())
-	case v.CanUint() && v.Type() == float16Type:
+	case v.CanUint() && v.Type() == reflect.TypeFor[Float16]():
 		f = half.ToFloat(uint16(v.Uint()))
 	case v.CanUint():
 		f = float64(v.Uint())
@@ -214,8 +226,14 @@ func decode(s Scalar, word uint32) float64 {
 }
 
 func unpack(t *Type, data []byte, v reflect.Value) string {
-	if v.Kind() == reflect.Map || v.Kind() == reflect.Slice && t.Len > 0 && v.Len() == 0 {
-		return " must be a struct or an array of fixed length, not " + v.Type().String()
+	switch {
+	case v.Kind() == reflect.Map:
+		return " must be a struct, not a map"
+	case v.Kind() == reflect.Slice && v.CanSet() && t.Elem != nil:
+		n := cmp.Or(t.Len, len(data)/t.Elem.Stride())
+		v.Set(reflect.MakeSlice(v.Type(), n, n))
+	case isList(v) && t.Kind == Array && v.Len()*t.Elem.Stride() > len(data):
+		return mismatch(t, v)
 	}
 	if t.Kind != Number {
 		return visitParts(t, data, v, unpack)
@@ -226,7 +244,7 @@ func unpack(t *Type, data []byte, v reflect.Value) string {
 	switch {
 	case v.CanFloat():
 		v.SetFloat(f)
-	case v.Type() == float16Type:
+	case v.Type() == reflect.TypeFor[Float16]():
 		v.SetUint(uint64(half.FromFloat(f)))
 	case t.Scalar.isFloat():
 		return mismatch(t, v)

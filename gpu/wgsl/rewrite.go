@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"example.com/weft/internal/order"
 )
 
 // Variant says how [Entry.Rewrite] should change a module. The zero value changes nothing.
@@ -76,7 +78,7 @@ func (w *rewriter) blank(x extent) {
 }
 
 func (w *rewriter) apply() string {
-	slices.SortFunc(w.edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
+	order.Sort(w.edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
 	var out strings.Builder
 	at := 0
 	for _, e := range w.edits {
@@ -163,7 +165,9 @@ func (w *rewriter) wrapEntry(gridIndex int) string {
 	if w.module.decls["vec3"] != nil || w.module.decls["u32"] != nil {
 		vector = "vec3u"
 	}
-	spell := strings.NewReplacer("$", prefix, "uvec3", vector).Replace
+	spell := func(code string) string {
+		return strings.ReplaceAll(strings.ReplaceAll(code, "uvec3", vector), "$", prefix)
+	}
 
 	var stage []string
 	for _, a := range w.function.attributes {

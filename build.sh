@@ -1,0 +1,103 @@
+#!/usr/bin/env bash
+# Builds, runs and checks Weft. "./build.sh help" lists the commands.
+set -euo pipefail
+caller=$PWD
+cd "$(dirname "$0")"
+tools=$PWD/.cache/bin
+lint_version=2.15.0
+
+usage() {
+  cat <<'END'
+./build.sh                   build dist/ (needs only Go)
+./build.sh run [script.js]   run a script, by default the quick start, in headless Chromium
+./build.sh serve [port]      serve the demo on localhost
+./build.sh test              run every check
+./build.sh bench [flags]     run the benchmark; "bench -help" lists the flags
+END
+}
+
+have() { command -v "$1" >/dev/null; }
+
+fail() {
+  echo "build.sh: $*" >&2
+  exit 1
+}
+
+# Installs Debian packages. Elsewhere, it says what to install.
+install() {
+  local sudo=
+  [ "$(id -u)" = 0 ] || sudo=sudo
+  if [ ! -f /etc/debian_version ] || ! have "${sudo:-apt-get}"; then
+    fail "install these first: $*"
+  fi
+  echo "Installing $*" >&2
+  $sudo apt-get update -qq >&2
+  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+build() { go run ./internal/cmd/bundle; }
+
+need_chromium() {
+  go build -o "$tools/" ./e2e/inbrowser
+  "$tools/inbrowser" -find >/dev/null 2>&1 || install chromium
+}
+
+need_node_modules() {
+  have npm || fail "install Node.js 20 or later"
+  [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+}
+
+need_test_tools() {
+  need_chromium
+  need_node_modules
+  local missing=()
+  have cc || missing+=(gcc libc6-dev)
+  have firefox-esr || have firefox || [ -d /Applications/Firefox.app ] || missing+=(firefox-esr)
+  [ "$(uname)" != Linux ] || compgen -G '/usr/share/vulkan/icd.d/lvp_icd*' >/dev/null || missing+=(mesa-vulkan-drivers)
+  [ ${#missing[@]} = 0 ] || install "${missing[@]}"
+  "$tools/golangci-lint" version 2>/dev/null | grep -qF "$lint_version" ||
+    GOBIN=$tools go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$lint_version"
+}
+
+step() {
+  echo "== [${SECONDS}s] $*"
+  "$@"
+}
+
+check() {
+  need_test_tools
+  step build
+  step "$tools/golangci-lint" run
+  step env GOOS=js GOARCH=wasm "$tools/golangci-lint" run
+  step npx biome ci --error-on-warnings --colors=off
+  step npx tsc
+  # shellcheck disable=SC2046
+  step go test -race $(go list ./... | grep -v /e2e)
+  step go test ./gpu/wgsl -run '^$' -fuzz FuzzRead -fuzztime 3s
+  step go test ./gpu/wgsl -run '^$' -fuzz FuzzPack -fuzztime 3s
+  step env GOOS=js GOARCH=wasm go test -exec "$tools/inbrowser" -run '^(Test|Example)' ./gpu/...
+  step go test -count=1 ./e2e
+  echo "All checks passed in ${SECONDS}s."
+}
+
+command=${1:-build}
+[ $# = 0 ] || shift
+have go || fail "install Go 1.26 or later"
+case $command in
+build) build ;;
+run)
+  script=${1:-$PWD/examples/quickstart.js}
+  [[ $script = /* ]] || script=$caller/$script
+  build && need_chromium && "$tools/inbrowser" "$script"
+  ;;
+serve) build && go run ./internal/cmd/serve "$@" ;;
+test) check ;;
+bench)
+  build
+  need_chromium
+  need_node_modules
+  go run ./bench "$@"
+  ;;
+help | -h | --help) usage ;;
+*) usage >&2 && exit 2 ;;
+esac

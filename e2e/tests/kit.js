@@ -1,0 +1,80 @@
+export const tests = [];
+
+export function test(name, body) {
+  tests.push({ name, body });
+}
+
+/** For what needs Chromium's own switches: crashing the GPU process, or collecting garbage on demand. */
+export function chromiumTest(name, body) {
+  if (navigator.userAgent.includes("Chrome")) test(name, body);
+}
+
+export function assert(condition, message = "the condition is false") {
+  if (!condition) throw new Error(message);
+}
+
+function show(value) {
+  return JSON.stringify(value, (_, part) => {
+    if (ArrayBuffer.isView(part)) return Array.from(part, (n) => (Number.isFinite(n) ? n : String(n)));
+    return typeof part === "number" && !Number.isFinite(part) ? String(part) : part;
+  });
+}
+
+/** A typed array equals a plain array of the same numbers; two typed arrays must be of one class. */
+export function equal(got, want) {
+  if (ArrayBuffer.isView(want)) assert(got.constructor === want.constructor, `got a ${got.constructor.name}`);
+  assert(show(got) === show(want), `got ${show(got)?.slice(0, 400)}, want ${show(want)?.slice(0, 400)}`);
+}
+
+export function close(got, want, tolerance = 1e-5) {
+  equal(got.length, want.length);
+  want.forEach((w, i) => {
+    assert(Math.abs(got[i] - w) <= tolerance * (1 + Math.abs(w)), `[${i}] is ${got[i]}, want ${w}`);
+  });
+}
+
+function check(error, code, texts) {
+  assert(
+    error instanceof weft.WeftError && error.code === code && error.op,
+    `got ${error?.code} ${error}, want ${code}`,
+  );
+  for (const text of texts) assert(error.message.includes(text), `"${error.message}" lacks "${text}"`);
+  return error;
+}
+
+export async function rejects(promise, code, ...texts) {
+  const error = await promise.then(
+    () => "success",
+    (reason) => reason,
+  );
+  return check(error, code, texts);
+}
+
+export function throws(fn, code, ...texts) {
+  let error = "success";
+  try {
+    fn();
+  } catch (thrown) {
+    error = thrown;
+  }
+  return check(error, code, texts);
+}
+
+/** Waits for something that no call reports. */
+export async function eventually(what, happened) {
+  for (let tries = 0; !happened(); tries++) {
+    assert(tries < 2000, `never happened: ${what}`);
+    await new Promise((resolve) => setTimeout(resolve, 10));
+  }
+}
+
+export const scaleSource = `
+  struct Params { factor: f32 }
+  @group(0) @binding(0) var<storage, read> x: array<f32>;
+  @group(0) @binding(1) var<storage, read_write> y: array<f32>;
+  @group(0) @binding(2) var<uniform> params: Params;
+  @compute @workgroup_size(64)
+  fn main(@builtin(global_invocation_id) id: vec3u) { y[id.x] = x[id.x] * params.factor; }`;
+
+export const floats = (...values) => new Float32Array(values);
+export const range = (length, fn = (i) => i) => Array.from({ length }, (_, i) => fn(i));

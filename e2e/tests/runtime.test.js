@@ -1,0 +1,110 @@
+import { assert, chromiumTest, equal, floats, rejects, scaleSource, test, throws } from "./kit.js";
+
+test("run makes a stream current, and puts the old one back", (gpu) => {
+  const [a, b] = [gpu.stream(), gpu.stream()];
+  assert(a.id > 0 && b.id > a.id);
+  equal(
+    a.run(() => [b.run(() => gpu.currentStream.id), gpu.currentStream.id]),
+    [b.id, a.id],
+  );
+  throws(() => a.run(() => b.run(null)), "argument");
+  equal([gpu.currentStream.id, String(a)], [0, `stream ${a.id}`]);
+});
+
+test("work that fails late marks its outputs and its stream, and nothing else", async (gpu) => {
+  const scale = await gpu.compile(scaleSource);
+  const [x, y, z, other] = await Promise.all([1, 2, 3, 4].map((n) => gpu.upload(floats(n))));
+  const raw = gpu.device.createBuffer({ size: 4, usage: GPUBufferUsage.STORAGE });
+  const doomed = gpu.wrap(raw, { type: "f32" });
+  raw.destroy();
+  const [bad, good] = [gpu.stream(), gpu.stream()];
+  const params = { factor: 2 };
+  good.dispatch(scale, { x, y: other, params }, { threads: 1 });
+  bad.run(() => gpu.dispatch(scale, { x: doomed, y, params }, { threads: 1 }));
+  good.dispatch(scale, { x: y, y: z, params }, { threads: 1 });
+  good.dispatch(scale, { x: other, y: x, params }, { threads: 1 });
+
+  const first = await rejects(gpu.readback(y), "backend", "destroyed");
+  equal((await rejects(gpu.readback(z), "backend")).message, first.message);
+  equal(await gpu.readback(x), [4]);
+  await good.synchronize();
+  await gpu.synchronize();
+  await rejects(bad.synchronize(), "backend", "destroyed");
+  await bad.synchronize();
+  await gpu.write(y, [6]);
+  equal(await gpu.readback(y), [6]);
+});
+
+async function loseAndRecover(gpu, lose) {
+  const scale = await gpu.compile(scaleSource);
+  const x = await gpu.upload(floats(0, 0), { restore: async () => [3, 4] });
+  const y = await gpu.upload(floats(1, 2));
+  for (let round = 0; round < 2; round++) {
+    const { lost } = gpu;
+    await rejects(lose(y), "device-lost");
+    equal((await lost).code, "device-lost");
+    await rejects(gpu.synchronize(), "device-lost", "recover");
+    await rejects(gpu.upload(floats(1)), "device-lost");
+    await rejects(gpu.compile(scaleSource), "device-lost");
+
+    await Promise.all([gpu.recover(), gpu.recover()]);
+    assert(gpu.lost !== lost);
+    await rejects(gpu.readback(y), "device-lost", "contents were lost");
+    await gpu.clear(y);
+    await gpu.dispatch(scale, { x, y, params: { factor: 2 } }, { threads: 2 });
+    equal(await gpu.readback(y), [6, 8]);
+  }
+}
+
+test("recovery after destroy()", (gpu) =>
+  loseAndRecover(gpu, (buffer) => {
+    const pending = gpu.readback(buffer);
+    gpu.device.destroy();
+    return pending;
+  }));
+
+chromiumTest("recovery after the GPU process is killed", (gpu) =>
+  loseAndRecover(gpu, async (buffer) => {
+    harness.crashGpu();
+    for (;;) await gpu.readback(buffer);
+  }),
+);
+
+test("synchronize notices a loss that has not been announced", async (gpu) => {
+  gpu.device.destroy();
+  await rejects(gpu.synchronize(), "device-lost");
+});
+
+test("dispose lets earlier calls finish", async (gpu) => {
+  const buffer = await gpu.upload(floats(1));
+  const pending = gpu.readback(buffer);
+  gpu.dispose();
+  await rejects(gpu.readback(buffer), "disposed");
+  equal(await pending, [1]);
+  equal((await gpu.lost).code, "disposed");
+});
+
+test("a buffer from another device is refused by name", async (gpu) => {
+  const other = await weft.init();
+  await rejects(
+    gpu.readback(await other.upload(floats(1), { label: "far" })),
+    "argument",
+    "'far' is on another device",
+  );
+  await other.dispose();
+});
+
+test("profile gives time by kernel, or says that it cannot", async (gpu) => {
+  const plain = await weft.init({ device: await (await navigator.gpu.requestAdapter()).requestDevice() });
+  for (const device of [gpu, plain]) {
+    const scale = await device.compile(scaleSource, { label: "scale" });
+    const [x, y] = await Promise.all([0, 1].map(() => device.alloc({ type: "f32", length: 2 ** 20 })));
+    const { timed, ms, kernels } = await device.profile(async () => {
+      for (let i = 0; i < 3; i++) await device.dispatch(scale, { x, y, params: { factor: 1 } }, { threads: x.length });
+    });
+    equal(timed, device.info.features.includes("timestamp-query"));
+    equal(kernels, [{ label: "scale", dispatches: 3, ms }]);
+    equal(ms > 0, timed);
+  }
+  await plain.dispose();
+});

@@ -1,0 +1,47 @@
+package gpu
+
+import (
+	"syscall/js"
+
+	"example.com/weft/gpu/internal/browser"
+	"example.com/weft/internal/driver"
+)
+
+type platformSettings struct{ device js.Value }
+
+// OnDevice runs on the page's own GPUDevice, which is never destroyed. It exists only for GOOS=js.
+func OnDevice(device js.Value) Option {
+	return optionFunc(func(s *settings) { s.device = device })
+}
+
+func findAdapters(s *settings) ([]adapter, error) {
+	if !s.device.IsUndefined() {
+		return []adapter{{id: DeviceID{Type: Other}, open: func() (driver.Device, error) { return browser.Adopt(s.device) }}}, nil
+	}
+	preference := "high-performance"
+	if s.lowPower {
+		preference = "low-power"
+	}
+	found, err := browser.RequestAdapter(preference)
+	if err != nil {
+		return nil, err
+	}
+	a := adapter{DeviceID{Type: Other}, found.Info(), found.Open}
+	if a.info.Software {
+		a.id.Type = Software
+	}
+	return []adapter{a}, nil
+}
+
+// adopted reports whether the device is the caller's, so that only the caller can replace it.
+func (s *platformSettings) adopted(next *platformSettings) bool {
+	return !s.device.IsUndefined() && next.device.Equal(s.device)
+}
+
+// handleOf returns value if it could be a texture view or a sampler, and otherwise nil.
+func handleOf(value any) any {
+	if v, ok := value.(js.Value); ok && v.InstanceOf(js.Global().Get("Object")) {
+		return v
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+//go:build js
+
+// Package browser is the driver over navigator.gpu.
+package browser
+
+import (
+	"errors"
+	"strings"
+	"syscall/js"
+
+	"example.com/weft/internal/driver"
+)
+
+// wantedFeatures are those that a compute kernel can use.
+var wantedFeatures = []string{
+	"shader-f16", "subgroups", "timestamp-query", "float32-filterable", "bgra8unorm-storage",
+	"texture-formats-tier1", "texture-formats-tier2", "core-features-and-limits",
+}
+
+// Adapter is a GPUAdapter. It can open one device.
+type Adapter struct{ value js.Value }
+
+// RequestAdapter takes "high-performance" or "low-power".
+func RequestAdapter(powerPreference string) (Adapter, error) {
+	navigator := js.Global().Get("navigator")
+	if !navigator.Truthy() || !navigator.Get("gpu").Truthy() {
+		if secure := js.Global().Get("isSecureContext"); !secure.IsUndefined() && !secure.Truthy() {
+			return Adapter{}, errors.New("WebGPU needs a secure page: serve it over https, or from localhost")
+		}
+		return Adapter{}, errors.New("this browser has no WebGPU: use a current Chrome, Edge, Firefox or Safari")
+	}
+	adapter, err := await(call(navigator.Get("gpu"), "requestAdapter", dict{"powerPreference": powerPreference}))
+	if err == nil && !adapter.Truthy() {
+		err = errors.New("the browser offers no WebGPU adapter: turn on its hardware acceleration, or update the graphics driver")
+	}
+	return Adapter{adapter}, err
+}
+
+// Info describes the adapter.
+func (a Adapter) Info() driver.Info { return describe(a.value, a.value.Get("info")) }
+
+// Open asks for a device with the adapter's own limits, not WebGPU's defaults.
+func (a Adapter) Open() (driver.Device, error) {
+	var features []any
+	for _, feature := range wantedFeatures {
+		if a.value.Get("features").Call("has", feature).Bool() {
+			features = append(features, feature)
+		}
+	}
+	limits, offered := dict{}, a.value.Get("limits")
+	for _, name := range stringsOf(object.Call("keys", object.Call("getPrototypeOf", offered))) {
+		if limit := offered.Get(name); limit.Type() == js.TypeNumber {
+			limits[name] = limit
+		}
+	}
+	value, err := await(call(a.value, "requestDevice", dict{"label": "weft", "requiredFeatures": features, "requiredLimits": limits}))
+	if err != nil {
+		return nil, err
+	}
+	return newDevice(value, describe(value, a.value.Get("info")), true), nil
+}
+
+// Adopt runs on the page's own GPUDevice, and never destroys it.
+func Adopt(value js.Value) (driver.Device, error) {
+	if !isA(value, "GPUDevice") {
+		return nil, errors.Join(errors.New("device must be a GPUDevice"), driver.ErrRefused)
+	}
+	return newDevice(value, describe(value, value.Get("adapterInfo")), false), nil
+}
+
+func stringsOf(iterable js.Value) []string {
+	list := array.Call("from", iterable)
+	texts := make([]string, list.Length())
+	for i := range texts {
+		texts[i] = list.Index(i).String()
+	}
+	return texts
+}
+
+// describe takes an adapter or a device, and a GPUAdapterInfo if there is one.
+func describe(owner, about js.Value) driver.Info {
+	if !about.Truthy() {
+		about = object.New()
+	}
+	text := func(name string) string {
+		if v := about.Get(name); v.Truthy() {
+			return v.String()
+		}
+		return ""
+	}
+	info := driver.Info{
+		Vendor: text("vendor"), Architecture: text("architecture"), Description: text("description"), Backend: "webgpu",
+		Features:  stringsOf(array.Call("from", owner.Get("features")).Call("sort")),
+		Software:  about.Get("isFallbackAdapter").Truthy() || text("architecture") == "swiftshader",
+		Overrides: true, MappedUploads: true,
+	}
+	for _, limit := range driver.Named(&info.Limits) {
+		*limit.Value = owner.Get("limits").Get(limit.Name).Int()
+	}
+	if about.Get("subgroupMinSize").Truthy() {
+		info.SubgroupMin, info.SubgroupMax = about.Get("subgroupMinSize").Int(), about.Get("subgroupMaxSize").Int()
+	}
+	// Firefox looks for finished work every 100 ms, and on each submit.
+	if strings.Contains(js.Global().Get("navigator").Get("userAgent").String(), "Firefox/") {
+		info.PollEvery = 1000
+	}
+	return info
+}

@@ -1,0 +1,156 @@
+package gpu
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"example.com/weft/gpu/wgsl"
+	"example.com/weft/internal/driver"
+	"example.com/weft/internal/engine"
+)
+
+// Kernel is a compiled entry point. It is freed by Close, or else some time after it has become garbage.
+type Kernel engine.Kernel
+
+func (k *Kernel) engine() *engine.Kernel { return (*engine.Kernel)(k) }
+
+// Label is the name that errors and profiles call the kernel by; by default, its entry point's.
+func (k *Kernel) Label() string { return k.engine().Label() }
+
+// Bindings lists the source's resource variables.
+func (k *Kernel) Bindings() []wgsl.Binding { return slices.Clone(k.engine().Entry().Bindings) }
+
+// WorkgroupSize is the entry point's @workgroup_size.
+func (k *Kernel) WorkgroupSize() [3]int { return k.engine().Entry().WorkgroupSize }
+
+// Types returns the source's structs by name, for [OfType].
+func (k *Kernel) Types() map[string]*wgsl.Type { return maps.Clone(k.engine().Structs()) }
+
+// Close frees the kernel after the work that is already queued. Closing it again does nothing.
+func (k *Kernel) Close() error {
+	if k.engine().Check("close") == nil {
+		k.engine().Dispose()
+	}
+	return nil
+}
+
+// CompileOption changes how a kernel is compiled: an [Entry], [Constants] or a [Label].
+type CompileOption interface{ applyToSource(*engine.Source) }
+
+// Entry is the option that names the entry point, if the source has several.
+type Entry string
+
+// Constants is the option that gives values to overrides, by name or by @id.
+type Constants map[string]float64
+
+func (e Entry) applyToSource(s *engine.Source)     { s.Entry = string(e) }
+func (c Constants) applyToSource(s *engine.Source) { s.Constants = c }
+func (l Label) applyToSource(s *engine.Source)     { s.Label = string(l) }
+
+// Compile compiles WGSL. Kernels from the same source and options share the work.
+func (d *Device) Compile(ctx context.Context, code string, options ...CompileOption) (*Kernel, error) {
+	s, err := d.streamFor(ctx, "compile")
+	if err != nil {
+		return nil, err
+	}
+	source := engine.Source{Code: code}
+	for _, option := range options {
+		if option != nil {
+			option.applyToSource(&source)
+		}
+	}
+	k, err := await(ctx, d, "compile", (*engine.Kernel).Dispose, func(done func(*engine.Kernel, error)) error {
+		return s.Compile(source, done)
+	})
+	if err != nil {
+		return nil, err
+	}
+	k.DisposeWhenDropped()
+	return (*Kernel)(k), nil
+}
+
+// Args are a dispatch's arguments, by the names of the kernel's bindings. Each is a [*Buffer]. One that
+// the kernel only reads may instead be a tensor, or a Go value, which is laid out as by [wgsl.Type.Pack].
+// In a browser, a texture view or sampler is its js.Value.
+type Args map[string]any
+
+// Grid says how many invocations a dispatch runs.
+type Grid struct{ grid engine.Grid }
+
+// Threads runs exactly this many invocations, along one to three axes.
+func Threads(size ...int) Grid { return gridOf(engine.Threads, size) }
+
+// Workgroups runs this many workgroups, along one to three axes.
+func Workgroups(size ...int) Grid { return gridOf(engine.Workgroups, size) }
+
+// Indirect reads three u32 workgroup counts from counts at an offset in elements, when the work runs.
+// A count past the adapter's MaxComputeWorkgroupsPerDimension cannot be refused: its effect is undefined.
+func Indirect(counts *Buffer, offset int) Grid {
+	return Grid{engine.Grid{Kind: engine.Indirect, Counts: counts.engine(), Offset: offset}}
+}
+
+func gridOf(kind engine.GridKind, size []int) Grid {
+	if len(size) < 1 || len(size) > 3 {
+		return Grid{}
+	}
+	grid := engine.Grid{Kind: kind, Size: [3]int{1, 1, 1}}
+	copy(grid.Size[:], size)
+	return Grid{grid}
+}
+
+// Dispatch queues a run of the kernel.
+func (d *Device) Dispatch(ctx context.Context, k *Kernel, args Args, grid Grid) error {
+	return d.enqueue(ctx, "dispatch", func(s *engine.Stream) error {
+		kernel := k.engine()
+		if err := kernel.Check("dispatch"); err != nil {
+			return err
+		}
+		bindings := kernel.Entry().Bindings
+		for name := range args {
+			if !slices.ContainsFunc(bindings, func(b wgsl.Binding) bool { return b.Name == name }) {
+				return kernel.Misuse("there is no binding '%s'", name)
+			}
+		}
+		list := make([]engine.Arg, len(bindings))
+		for i := range bindings {
+			var err error
+			switch value := args[bindings[i].Name].(type) {
+			case nil:
+			case *Buffer:
+				list[i].Buffer = value.engine()
+			default:
+				if list[i], err = argOf(ctx, s, kernel, &bindings[i], value); list[i].Buffer != nil {
+					defer list[i].Buffer.Dispose()
+				}
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return s.Dispatch(kernel, list, grid.grid)
+	})
+}
+
+// argOf converts an argument that is no buffer. A buffer in the result is the caller's to dispose.
+func argOf(ctx context.Context, s *engine.Stream, k *engine.Kernel, b *wgsl.Binding, value any) (arg engine.Arg, err error) {
+	if b.Type == nil {
+		arg.Handle = handleOf(value)
+		if arg.Handle == nil {
+			err = k.Misuse("'%s' must be a %s", b.Name, b.Kind)
+		}
+		return arg, err
+	}
+	if b.Kind == wgsl.ReadWrite {
+		return arg, k.Misuse("'%s' is written, so it must be a buffer", b.Name)
+	}
+	if lazy, ok := engine.AsLazy(value); ok {
+		arg.Buffer, err = lazy(ctx, s)
+		return arg, err
+	}
+	packed, err := b.Type.Pack(value)
+	if err != nil {
+		return arg, k.Misuse("'%s': %v", b.Name, err)
+	}
+	return engine.Arg{Value: driver.Bytes(packed)}, nil
+}

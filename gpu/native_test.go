@@ -1,0 +1,110 @@
+//go:build !js
+
+package gpu_test
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"os"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"example.com/weft/gpu"
+	"example.com/weft/gpu/internal/fake"
+)
+
+func TestTheStagesOverlap(t *testing.T) {
+	r := open(t)
+	ctx, x := t.Context(), alloc[int32](r, 1)
+	up, down := newCounterService(gpu.Upstream, new(atomic.Int32)), newCounterService(gpu.Downstream, new(atomic.Int32))
+	// Neither call can end unless the other is running.
+	meeting := make(chan struct{})
+	r.ok(down.Submit(ctx, r.Device, func(context.Context, *counter) error {
+		<-meeting
+		return nil
+	}))
+	r.ok(up.Call(ctx, r.Device, func(ctx context.Context, _ *counter) error {
+		err := gpu.Write(ctx, x, 0, []int32{3})
+		meeting <- struct{}{}
+		return err
+	}))
+	holds[int32](r, x, 3)
+}
+
+// BenchmarkStages gives each dispatch some CPU work to produce it, on the stage named.
+func BenchmarkStages(b *testing.B) {
+	for name, stage := range map[string]gpu.Stage{"overlapped": gpu.Upstream, "one-runner": gpu.Downstream} {
+		b.Run(name, func(b *testing.B) {
+			ctx := b.Context()
+			d, err := gpu.Open(ctx)
+			if err != nil {
+				b.Fatal(err)
+			}
+			scale, compileErr := d.Compile(ctx, scaleSource)
+			x, xErr := gpu.Alloc[float32](ctx, d, 64)
+			y, yErr := gpu.Alloc[float32](ctx, d, 64)
+			err = errors.Join(compileErr, xErr, yErr)
+			producer, plan := newCounterService(stage, new(atomic.Int32)), make([]byte, 4096)
+			b.ResetTimer()
+			for i := 0; i < b.N && err == nil; i++ {
+				err = producer.Submit(ctx, d, func(ctx context.Context, _ *counter) error {
+					factor := float32(sha256.Sum256(plan)[0])
+					return d.Dispatch(ctx, scale, gpu.Args{"x": x, "y": y, "params": params{factor}}, gpu.Threads(64))
+				})
+			}
+			err = errors.Join(err, d.Synchronize(ctx))
+			b.StopTimer()
+			if err = errors.Join(err, d.Close()); err != nil {
+				b.Fatal(err)
+			}
+		})
+	}
+}
+
+func TestThePollerPollsOnlyForWaiters(t *testing.T) {
+	f := &fake.Device{}
+	r := open(t, through(f))
+	quiet := func() bool {
+		before := f.Counts().Polls
+		time.Sleep(20 * time.Millisecond)
+		return f.Counts().Polls == before
+	}
+	x := upload(r, []int32{1})
+	if r.Flush(); !quiet() {
+		t.Error("it polls although nobody waits")
+	}
+	f.Stall()
+	pending := make(chan error)
+	go func() { pending <- errorOf(gpu.Readback[int32](t.Context(), x)) }()
+	r.eventually("it polls for a waiter", func() bool { return !quiet() })
+	f.Lose()
+	r.fails(<-pending, gpu.ErrDeviceLost)
+	r.eventually("it stops with the device", quiet)
+}
+
+func TestAProducerThatOutrunsTheGPUIsSlowed(t *testing.T) {
+	f := &fake.Device{}
+	r := open(t, through(f))
+	x, resume := alloc[int32](r, 1), f.Stall()
+	defer resume()
+	for range 100_000 {
+		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+		err := r.Clear(ctx, x)
+		if cancel(); errors.Is(err, context.DeadlineExceeded) {
+			return
+		}
+		r.ok(err)
+	}
+	t.Error("the queue grew without end")
+}
+
+func TestTheLibraryPrintsNothing(t *testing.T) {
+	output, err := exec.Command(os.Args[0], "-test.run=^(TestCompileErrors|TestProgramOrder)$").CombinedOutput()
+	if err != nil || strings.TrimSpace(string(output)) != "PASS" {
+		t.Errorf("got %v and:\n%s", err, output)
+	}
+}

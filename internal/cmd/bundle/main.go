@@ -1,0 +1,93 @@
+//go:build !js
+
+// Command bundle builds dist/ from the repository root. It needs only Go.
+package main
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/evanw/esbuild/pkg/api"
+)
+
+func main() {
+	log.SetFlags(0)
+	if err := bundle("dist"); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func bundle(out string) error {
+	build, err := hashOf("js/*.ts", "wasm/*.go")
+	if err != nil {
+		return err
+	}
+	goRoot, err := goEnv("GOROOT")
+	if err != nil {
+		return err
+	}
+	if err := buildWasm(filepath.Join(out, "weft.wasm"), build, goRoot); err != nil {
+		return fmt.Errorf("building weft.wasm: %w", err)
+	}
+	glue, err := privateGlue(goRoot)
+	if err != nil {
+		return err
+	}
+	options := api.BuildOptions{
+		Bundle: true, Write: true, Target: api.ES2022, LogLevel: api.LogLevelWarning, Plugins: []api.Plugin{glue},
+		// Names are kept for the sake of stack traces.
+		MinifyWhitespace: true, MinifySyntax: true, LegalComments: api.LegalCommentsEndOfFile,
+		Define: map[string]string{"BUILD": strconv.Quote(build)},
+	}
+	module, script := options, options
+	module.EntryPoints, module.Outfile, module.Format = []string{"js/index.ts"}, filepath.Join(out, "weft.mjs"), api.FormatESModule
+	script.EntryPoints, script.Outfile, script.Format = []string{"js/script.ts"}, filepath.Join(out, "weft.js"), api.FormatIIFE
+	script.GlobalName = "weft"
+	if len(api.Build(module).Errors)+len(api.Build(script).Errors) > 0 {
+		return errors.New("bundling failed")
+	}
+	return nil
+}
+
+// hashOf identifies the sources that must agree on how JavaScript calls Go.
+func hashOf(patterns ...string) (string, error) {
+	hash := sha256.New()
+	for _, pattern := range patterns {
+		paths, err := filepath.Glob(pattern)
+		if err != nil {
+			return "", err
+		}
+		for _, path := range paths {
+			source, err := os.ReadFile(path)
+			if err != nil {
+				return "", err
+			}
+			hash.Write(source)
+		}
+	}
+	return fmt.Sprintf("%.8x", hash.Sum(nil)), nil
+}
+
+// privateGlue serves the toolchain's wasm_exec.js as a function whose parameter hides the real
+// globalThis, so that the page gains none of Go's globals and can run another Go program beside Weft.
+func privateGlue(goRoot string) (api.Plugin, error) {
+	glue, err := os.ReadFile(filepath.Join(goRoot, "lib", "wasm", "wasm_exec.js"))
+	if err != nil {
+		return api.Plugin{}, err
+	}
+	module := "/*! Includes wasm_exec.js, copyright The Go Authors, under the BSD-3-Clause licence. */\n" +
+		"export default function install(globalThis) {\n" + string(glue) + "\nconst fs = globalThis.fs;\nreturn globalThis.Go;\n}"
+	return api.Plugin{Name: "wasm_exec", Setup: func(b api.PluginBuild) {
+		b.OnResolve(api.OnResolveOptions{Filter: "^go:wasm_exec$"}, func(api.OnResolveArgs) (api.OnResolveResult, error) {
+			return api.OnResolveResult{Path: "wasm_exec.js", Namespace: "go"}, nil
+		})
+		b.OnLoad(api.OnLoadOptions{Filter: ".", Namespace: "go"}, func(api.OnLoadArgs) (api.OnLoadResult, error) {
+			return api.OnLoadResult{Contents: &module}, nil
+		})
+	}}, nil
+}

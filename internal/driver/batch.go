@@ -1,0 +1,71 @@
+package driver
+
+// Batch is the work of one submit.
+type Batch struct {
+	Commands []Command
+	// Offsets holds the dynamic offsets of every SetBindGroup.
+	Offsets []uint32
+	// Maps are the buffers to map afterwards.
+	Maps []Mapping
+}
+
+// Mapping asks for the first Size bytes of a buffer to be mapped, as its usage allows.
+type Mapping struct {
+	Buffer Buffer
+	Size   int
+}
+
+// Op says what a [Command] does.
+type Op uint8
+
+// The operations. Consecutive ones up to DispatchIndirect share a compute pass; any other ends it,
+// and the next pass starts with nothing set.
+const (
+	SetPipeline      Op = iota // Resource
+	SetBindGroup               // Resource at group Index, with Size offsets from FromOffset
+	Dispatch                   // Grid
+	DispatchIndirect           // From, FromOffset
+	Copy                       // Size bytes of From at FromOffset, to To at ToOffset
+	Clear                      // Size bytes of To at ToOffset
+	StartTimer                 // timestamps Index and Index+1 of Resource enclose the next pass
+	StopTimer                  // the same fields as StartTimer
+	ResolveTimers              // Size timestamps of Resource, to To
+	CopyFromImage              // the Image in Resource, to To
+	CopyToImage                // From, to the Image in Resource
+)
+
+// InPass reports whether the operation belongs to a compute pass.
+func (op Op) InPass() bool { return op <= DispatchIndirect }
+
+// Command is one step of a batch.
+type Command struct {
+	Op                         Op
+	Index                      uint32
+	Grid                       [3]uint32
+	Resource                   Resource
+	From, To                   Buffer
+	FromOffset, ToOffset, Size int
+}
+
+// Host is the part of a browser's device that deals in the page's own objects. Its values are
+// js.Values, and it may be called from any goroutine.
+type Host interface {
+	// Device returns the GPUDevice.
+	Device() any
+	// Identify returns a number that is the same for the same object, and never 0.
+	Identify(object any) uint64
+	// Unwrap returns a buffer's GPUBuffer.
+	Unwrap(Buffer) any
+	// Wrap adopts a GPUBuffer, which Release leaves alone.
+	Wrap(object any) (buffer Buffer, size int, usage Usage, err error)
+	// LoadImage copies the pixels of an image, canvas or video frame.
+	LoadImage(source any, width, height int) (Image, error)
+	// Canvas sizes a canvas and returns its current frame.
+	Canvas(canvas any, width, height int) (Image, error)
+}
+
+// Image is a texture of four bytes a pixel. In a buffer, its rows are [RowBytes] apart.
+type Image Resource
+
+// RowBytes is the distance between the rows of an image in a buffer.
+func RowBytes(width int) int { return (4*width + 255) &^ 255 }

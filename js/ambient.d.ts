@@ -1,0 +1,15 @@
+/** The hash of the sources that the loader and the wasm were built from. Set by the bundler. */
+declare const BUILD: string;
+
+/** Go's wasm_exec.js, wrapped by the bundler so that it sees `scope` in place of the real global. */
+declare module "go:wasm_exec" {
+  interface Go {
+    importObject: WebAssembly.Imports;
+    run(instance: WebAssembly.Instance): Promise<void>;
+  }
+  export default function install(scope: object): new () => Go;
+}
+
+interface ErrorConstructor {
+  captureStackTrace?(target: object, above?: unknown): void;
+}

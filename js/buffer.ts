@@ -1,0 +1,103 @@
+import { expected } from "./check.ts";
+import type { Context } from "./context.ts";
+import type { Gpu } from "./gpu.ts";
+import { inner, Resource } from "./resource.ts";
+import type { Type } from "./type.ts";
+
+/** An image, a canvas or a video frame. */
+export type Picture = ImageData | GPUCopyExternalImageSource;
+
+/** What a buffer can be filled from. */
+export type Data = ArrayBufferView | ArrayBufferLike | readonly unknown[] | Record<string, unknown>;
+
+/** Gives a buffer's data again, after the device was lost. */
+export type Restore = () => Data | Picture | Promise<Data | Picture>;
+
+/** A uniform buffer fits the adapter's limit for uniforms, and no kernel may write it. */
+export type BufferKind = "storage" | "uniform";
+
+/** @internal */
+export interface BufferSpec {
+  type: Type;
+  /** The type as the caller gave it. */
+  given: string | Type;
+  kind: BufferKind;
+  label: string;
+  restore: Restore | undefined;
+  size?: [width: number, height: number] | undefined;
+}
+
+/** @internal */
+export type BufferDescription = [handle: number, length: number, byteLength: number];
+
+/** GPU memory that holds elements of one type. `T` is what reading it back gives. */
+export class Buffer<T = unknown> extends Resource {
+  /** The number of elements. */
+  readonly length: number;
+  readonly byteLength: number;
+  /** The type of an element: its name, or a kernel's struct. It can be passed as `type`. */
+  readonly type: string | Type;
+  readonly kind: BufferKind;
+  readonly label: string;
+  /** The size of the image that it was uploaded from, if it was. */
+  declare readonly width?: number;
+  declare readonly height?: number;
+  /** Only carries `T`; it has no value. */
+  declare private readonly contents?: T;
+  readonly #context: Context;
+  readonly #spec: BufferSpec;
+  readonly #restorable: WeakRef<Buffer> | undefined;
+
+  /** @internal */
+  constructor(context: Context, [handle, length, byteLength]: BufferDescription, spec: BufferSpec) {
+    super(context, handle);
+    this.#context = context;
+    this.#spec = spec;
+    this.length = length;
+    this.byteLength = byteLength;
+    this.type = spec.given;
+    this.kind = spec.kind;
+    this.label = spec.label;
+    if (spec.size) [this.width, this.height] = spec.size;
+    if (spec.restore) {
+      this.#restorable = new WeakRef(this);
+      context.restorable.add(this.#restorable);
+    }
+  }
+
+  /** @internal */
+  static specOf(buffer: Buffer): BufferSpec {
+    return buffer.#spec;
+  }
+
+  /** The device that it is on. */
+  get gpu(): Gpu {
+    return this.#context.gpu;
+  }
+
+  /** Its GPUBuffer, which may be longer than it is. Call `gpu.flush()` before your own work reads it. */
+  get raw(): GPUBuffer {
+    const { bridge } = this.#context;
+    return bridge.call("raw", this[inner].on(bridge, "raw", this));
+  }
+
+  /** `raw` with its exact size, for a bind group. */
+  get binding(): GPUBufferBinding {
+    return { buffer: this.raw, offset: 0, size: Math.ceil(this.byteLength / 4) * 4 };
+  }
+
+  override dispose(): void {
+    if (this.#restorable) this.#context.restorable.delete(this.#restorable);
+    super.dispose();
+  }
+
+  override toString(): string {
+    return this.label ? `buffer '${this.label}'` : `a buffer of ${this.length} ${this.type}`;
+  }
+}
+
+/** @internal */
+export function bufferId(context: Context, op: string, name: string, value: unknown): number {
+  if (!(value instanceof Buffer)) expected(op, name, "a buffer", value);
+  return value[inner].on(context.bridge, op, value);
+}

@@ -1,0 +1,51 @@
+import { describe, tagOf, WeftError } from "./errors.ts";
+
+export function refuse(op: string, message: string): never {
+  throw new WeftError("argument", op, message);
+}
+
+export function expected(op: string, name: string, wanted: string, value: unknown): never {
+  refuse(op, `${name} must be ${wanted}, not ${describe(value)}`);
+}
+
+export function isCount(value: unknown): value is number {
+  return Number.isSafeInteger(value) && (value as number) >= 0;
+}
+
+/** Checks a size or an offset. It is required unless `absent` is given. */
+export function count(op: string, name: string, value: unknown, absent?: number): number {
+  if (value === undefined && absent !== undefined) return absent;
+  return isCount(value) ? value : expected(op, name, "a whole number, 0 or more", value);
+}
+
+export function text(op: string, name: string, value: unknown, absent?: string): string {
+  if (value === undefined && absent !== undefined) return absent;
+  return typeof value === "string" ? value : expected(op, name, "a string", value);
+}
+
+export function callable<F>(op: string, name: string, value: F): F {
+  return typeof value === "function" ? value : expected(op, name, "a function", value);
+}
+
+/** Returns the index of value among choices; the first is the default. */
+export function choice(op: string, name: string, value: unknown, choices: readonly string[]): number {
+  const index = value === undefined ? 0 : choices.indexOf(value as string);
+  return index >= 0 ? index : expected(op, name, choices.map((c) => `"${c}"`).join(" or "), value);
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  if (typeof value !== "object" || value === null) return false;
+  return Object.getPrototypeOf(value) === Object.prototype || tagOf(value) === "Object";
+}
+
+const none = Object.freeze({});
+
+/** Checks an options object. A misspelt option would otherwise be ignored in silence. */
+export function options<T extends object>(op: string, value: T | undefined, known: readonly (keyof T)[]): Partial<T> {
+  if (value === undefined) return none;
+  if (!isRecord(value)) expected(op, "the options", `an object with ${known.join(", ")}`, value);
+  for (const key in value) {
+    if (!known.includes(key as keyof T)) refuse(op, `there is no option "${key}"; the options are ${known.join(", ")}`);
+  }
+  return value;
+}

@@ -1,0 +1,20 @@
+import type { Bridge } from "./bridge.ts";
+import type { Buffer } from "./buffer.ts";
+import type { Gpu } from "./gpu.ts";
+import type { Resource } from "./resource.ts";
+import type { Stream } from "./stream.ts";
+import type { Type } from "./type.ts";
+
+/** What the objects of one device share. */
+export class Context {
+  gpu!: Gpu;
+  /** The stream in force, and its handle. */
+  stream!: Stream;
+  streamId = 0;
+  /** What each open `scope` has made, innermost last. */
+  readonly scopes: Resource[][] = [];
+  readonly restorable = new Set<WeakRef<Buffer>>();
+  readonly namedTypes = new Map<string, Type>();
+
+  constructor(readonly bridge: Bridge) {}
+}

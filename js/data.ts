@@ -1,0 +1,138 @@
+import { expected, isRecord, refuse } from "./check.ts";
+import { tagOf, WeftError } from "./errors.ts";
+import { isList, type Layout, pack, packList, type Scalar, unpack, unpackList } from "./layout.ts";
+
+const arrayNames = {
+  f32: "Float32Array",
+  f16: "Float16Array",
+  i32: "Int32Array",
+  u32: "Uint32Array",
+  i8: "Int8Array",
+  u8: "Uint8Array",
+  i16: "Int16Array",
+  u16: "Uint16Array",
+} as const;
+
+const scalarsByTag = new Map<string, Scalar>([
+  ...Object.entries(arrayNames).map(([scalar, name]) => [name, scalar] as [string, Scalar]),
+  ["Uint8ClampedArray", "u8"],
+]);
+
+/** Returns the bytes of a view or an ArrayBuffer, without copying them. */
+export function bytesOf(data: unknown): Uint8Array | undefined {
+  if (ArrayBuffer.isView(data)) return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+  return tagOf(data).endsWith("ArrayBuffer") ? new Uint8Array(data as ArrayBuffer) : undefined;
+}
+
+/** The format of a typed array's elements, if the GPU has it. */
+export function scalarOf(data: unknown): Scalar | undefined {
+  return scalarsByTag.get(tagOf(data));
+}
+
+/** The type that data has when the caller names none. */
+export function naturalType(op: string, data: unknown): Scalar {
+  const scalar = scalarOf(data);
+  if (scalar) return scalar;
+  if (Array.isArray(data)) refuse(op, `a plain array needs a type, such as { type: "f32" } or a kernel's struct`);
+  if (isList(data)) {
+    const tag = tagOf(data);
+    const to = tag === "Float64Array" ? "f32" : tag === "BigInt64Array" ? "i32" : "u32";
+    refuse(
+      op,
+      `the GPU has no 64-bit numbers: pass { type: "${to}" } to convert the ${tag}, or use a ${arrayNames[to]}`,
+    );
+  }
+  return bytesOf(data) ? "u8" : expected(op, "data", "a typed array, an ArrayBuffer, an array or an image", data);
+}
+
+/**
+ * Whether a typed array or an ArrayBuffer is taken as bytes that are already laid out, rather than
+ * as values to convert.
+ */
+export function isLaidOut(data: unknown, layout: Layout): boolean {
+  if (!isList(data)) return bytesOf(data) !== undefined;
+  const scalar = scalarOf(data);
+  return scalar === layout.scalar || (scalar !== undefined && layout.holdsStructs);
+}
+
+/** Lays data out as elements of a type. It copies nothing that is laid out already. */
+export function encode(op: string, data: unknown, layout: Layout): Uint8Array {
+  if (isLaidOut(data, layout)) return bytesOf(data) as Uint8Array;
+  if (layout.tail) return packValue(op, "data", Array.isArray(data) && data.length === 1 ? data[0] : data, layout);
+  if (!isList(data)) {
+    expected(
+      op,
+      "data",
+      isRecord(data) ? "an array of such objects" : "a typed array, an ArrayBuffer or an array",
+      data,
+    );
+  }
+  let elem = layout;
+  if (layout.kind !== "number" && typeof data[0] !== "object") {
+    if (layout.padded || layout.size !== layout.stride || layout.scalar === "mixed") {
+      refuse(
+        op,
+        `flat numbers do not fit ${layout.name}, whose stride of ${layout.stride} bytes has padding or mixed types: give each element its own array or object`,
+      );
+    }
+    while (elem.kind !== "number") elem = elem.elem ?? (elem.members[0]?.type as Layout);
+  }
+  if (elem.name === "f32" && tagOf(data) === "Float64Array") {
+    return bytesOf(new Float32Array(data as Float64Array)) as Uint8Array;
+  }
+  const bytes = new Uint8Array(data.length * elem.stride);
+  const problem = packList(elem, new DataView(bytes.buffer), 0, data);
+  return problem ? refuse(op, `data${problem}`) : bytes;
+}
+
+function packValue(op: string, name: string, value: unknown, layout: Layout): Uint8Array {
+  const bytes = new Uint8Array(layout.sizeOf(value));
+  const problem = pack(layout, new DataView(bytes.buffer), 0, value);
+  return problem ? refuse(op, name + problem) : bytes;
+}
+
+/** Refuses a typed array that could mean either its values or its bytes. */
+export function checkSameFormat(op: string, data: unknown, layout: Layout): void {
+  if (ArrayBuffer.isView(data) && !isLaidOut(data, layout)) {
+    const wanted = arrayNames[layout.scalar === "mixed" ? "u8" : layout.scalar];
+    refuse(
+      op,
+      `the buffer holds ${layout.name}, so data cannot be a ${tagOf(data)}: convert it with new ${wanted}(data), or pass a DataView of its bytes`,
+    );
+  }
+}
+
+/** The reverse of {@link encode}, for bytes that fill their ArrayBuffer. */
+export function decode(bytes: Uint8Array<ArrayBuffer>, layout: Layout): unknown {
+  if (layout.holdsStructs) {
+    const view = new DataView(bytes.buffer);
+    if (!layout.tail) return unpackList(layout, view, 0, bytes.length / layout.stride);
+    return bytes.length > 0 ? [unpack(layout, view, 0)] : [];
+  }
+  const name = arrayNames[layout.scalar as Scalar];
+  const TypedArray = globalThis[name] as (new (buffer: ArrayBuffer) => unknown) | undefined;
+  if (!TypedArray)
+    throw new WeftError("unavailable", "readback", `this browser has no ${name}: read into a Uint16Array`);
+  return new TypedArray(bytes.buffer);
+}
+
+/** The size of an image, a canvas or a video frame, or undefined for anything else. */
+export function imageSize(data: unknown): [width: number, height: number] | undefined {
+  const sizes = data as Record<string, number>;
+  const read = (width: string, height: string): [number, number] => [sizes[width] ?? 0, sizes[height] ?? 0];
+  switch (tagOf(data)) {
+    case "ImageData":
+    case "ImageBitmap":
+    case "HTMLCanvasElement":
+    case "OffscreenCanvas":
+      return read("width", "height");
+    case "HTMLImageElement":
+      return read("naturalWidth", "naturalHeight");
+    case "HTMLVideoElement":
+      return read("videoWidth", "videoHeight");
+    case "VideoFrame":
+      return read("displayWidth", "displayHeight");
+    default:
+      return undefined;
+  }
+}

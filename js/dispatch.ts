@@ -1,0 +1,167 @@
+import { accepted, type Bridge } from "./bridge.ts";
+import { type Buffer, bufferId } from "./buffer.ts";
+import { count, expected, isCount, isRecord, options, refuse } from "./check.ts";
+import type { Context } from "./context.ts";
+import { bytesOf, isLaidOut, scalarOf } from "./data.ts";
+import { describe, tagOf } from "./errors.ts";
+import { Kernel, type Slot } from "./kernel.ts";
+import { isList, type Layout, pack } from "./layout.ts";
+import { inner, Resource } from "./resource.ts";
+
+/** A count along one axis, or along each of up to three. */
+export type Size = number | readonly number[];
+
+/** How many invocations a dispatch runs. */
+export type Grid =
+  | { threads: Size }
+  | { workgroups: Size }
+  /** Three u32 workgroup counts in a buffer, from element `offset` on. */
+  | { indirect: Buffer; offset?: number };
+
+const op = "dispatch";
+
+// How wasm/kernel.go expects an argument to be tagged.
+const absentArg = 0;
+const objectArg = 1;
+const packedArg = 2;
+const bytesArg = 3;
+const handleArg = 4;
+
+/** @internal */
+export function dispatch(
+  context: Context,
+  stream: number,
+  kernel: unknown,
+  args: unknown,
+  grid: unknown,
+): Promise<void> {
+  if (!(kernel instanceof Kernel)) expected(op, "the kernel", "a kernel from compile", kernel);
+  const { bridge } = context;
+  const { slots } = Kernel.shapeOf(kernel);
+  if (!isRecord(args) || args instanceof Resource) {
+    misuse(kernel, `the arguments must be an object, by binding name, not ${describe(args)}`);
+  }
+  const { calls } = bridge;
+  const frame = bridge.open();
+  frame[0] = stream;
+  frame[1] = kernel[inner].on(bridge, op, kernel);
+  let at = 2;
+  let packed = 0;
+  let given = 0;
+  for (const slot of slots) {
+    const value = args[slot.name];
+    if (value === undefined || (typeof value === "function" && slot.name in Object.prototype)) {
+      frame[at++] = absentArg;
+      continue;
+    }
+    given++;
+    if (value instanceof Resource) {
+      frame[at++] = objectArg;
+      frame[at++] = value[inner].on(bridge, op, value);
+      continue;
+    }
+    const size = passValue(bridge, kernel, slot, value, packed);
+    if (size < 0) {
+      frame[at++] = slot.layout ? bytesArg : handleArg;
+    } else {
+      frame[at++] = packedArg;
+      frame[at++] = packed;
+      frame[at++] = size;
+      packed += size;
+    }
+  }
+  for (const _ in args) given--;
+  if (given !== 0) checkNames(kernel, args);
+  passGrid(context, frame, at, grid);
+  if (bridge.calls !== calls) refuse(op, "a getter in the arguments called Weft: compute its value first");
+  return accepted(bridge.enter(bridge.codes.dispatch as number));
+}
+
+function misuse(kernel: Kernel, message: string): never {
+  refuse(op, `${message}. ${Kernel.shapeOf(kernel).signature}`);
+}
+
+function checkNames(kernel: Kernel, args: object): void {
+  for (const name in args) {
+    if (!kernel.bindings.some((binding) => binding.name === name)) misuse(kernel, `there is no binding '${name}'`);
+  }
+}
+
+const handleTags = { texture: /^GPU(TextureView|ExternalTexture)$/, sampler: /^GPUSampler$/ };
+
+/** Packs a value at an offset in the bridge's values and returns its size, or passes it by reference and returns -1. */
+function passValue(bridge: Bridge, kernel: Kernel, { name, kind, layout }: Slot, value: unknown, at: number): number {
+  if (!layout) {
+    if (!handleTags[kind as "texture" | "sampler"].test(tagOf(value))) {
+      misuse(
+        kernel,
+        `'${name}' must be a ${kind === "texture" ? "GPUTextureView" : "GPUSampler"}, not ${describe(value)}`,
+      );
+    }
+    bridge.refs.push(value);
+    return -1;
+  }
+  if (kind === "read_write") misuse(kernel, `'${name}' is written, so it must be a buffer, not ${describe(value)}`);
+  if (typeof value === "object" && !isRecord(value) && passesAsBytes(kernel, name, layout, value)) {
+    bridge.refs.push(bytesOf(value));
+    return -1;
+  }
+  const size = layout.sizeOf(value);
+  const fits = at + size <= bridge.valueBytes.length;
+  const own = fits ? undefined : new Uint8Array(size);
+  if (fits) bridge.valueBytes.fill(0, at, at + size);
+  const problem = own ? pack(layout, new DataView(own.buffer), 0, value) : pack(layout, bridge.values, at, value);
+  if (problem) misuse(kernel, name + problem);
+  if (own) bridge.refs.push(own);
+  return own ? -1 : size;
+}
+
+function passesAsBytes(kernel: Kernel, name: string, layout: Layout, value: unknown): boolean {
+  if (!isList(value)) return isLaidOut(value, layout);
+  if (Array.isArray(value) || (layout.kind !== "array" && layout.kind !== "struct")) return false;
+  // As with a buffer, flat numbers must be the binding's own, with no padding to get wrong.
+  if (scalarOf(value) !== layout.scalar || layout.padded) {
+    const { stride } = layout.elem ?? layout;
+    misuse(
+      kernel,
+      `'${name}' is ${layout.name}, with a stride of ${stride} bytes, and cannot be ${describe(value)}: convert it, or upload it with a type`,
+    );
+  }
+  return true;
+}
+
+const gridOptions = ["threads", "workgroups", "indirect", "offset"] as const;
+
+// The values of engine.GridKind.
+const threadGrid = 1;
+const workgroupGrid = 2;
+const indirectGrid = 3;
+
+function passGrid(context: Context, frame: Float64Array, at: number, grid: unknown): void {
+  const { threads, workgroups, indirect, offset } = options(op, grid as Record<string, unknown>, gridOptions);
+  const ways = Number(threads !== undefined) + Number(workgroups !== undefined) + Number(indirect !== undefined);
+  if (ways !== 1 || (offset !== undefined && indirect === undefined)) {
+    refuse(op, "give the size as one of { threads }, { workgroups } and { indirect, offset }");
+  }
+  if (indirect !== undefined) {
+    frame[at] = indirectGrid;
+    frame[at + 1] = bufferId(context, op, "indirect", indirect);
+    frame[at + 2] = count(op, "offset", offset, 0);
+    return;
+  }
+  const size = threads === undefined ? workgroups : threads;
+  frame[at] = threads === undefined ? workgroupGrid : threadGrid;
+  frame[at + 2] = frame[at + 3] = 1;
+  if (isCount(size)) {
+    frame[at + 1] = size;
+  } else if (Array.isArray(size) && size.length >= 1 && size.length <= 3) {
+    for (let i = 0; i < size.length; i++) frame[at + 1 + i] = count(op, "each size", size[i]);
+  } else {
+    expected(
+      op,
+      threads === undefined ? "workgroups" : "threads",
+      "a whole number, 0 or more, or up to three of them",
+      size,
+    );
+  }
+}

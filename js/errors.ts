@@ -1,0 +1,66 @@
+/** The class of a {@link WeftError}. */
+export type ErrorCode =
+  "unavailable" | "load" | "argument" | "compile" | "limit" | "out-of-memory" | "disposed" | "device-lost" | "backend";
+
+/** Every failure. Its message says what to change. */
+export class WeftError extends Error {
+  override readonly name = "WeftError";
+  readonly code: ErrorCode;
+  /** The call that failed. */
+  readonly op: string;
+  /** Where a `compile` error is in the source, counting from 1. */
+  declare line?: number;
+  declare column?: number;
+
+  constructor(code: ErrorCode, op: string, message: string, options?: ErrorOptions) {
+    super(`${op}: ${message}`, options);
+    this.code = code;
+    this.op = op;
+  }
+}
+
+/** Anything else that is thrown during a call came from the caller's objects, such as a getter. */
+export function typed(op: string, thrown: unknown): WeftError {
+  if (thrown instanceof WeftError) return thrown;
+  const what = thrown instanceof Error ? thrown.message : describe(thrown);
+  return new WeftError("argument", op, `an argument could not be read: ${what}`, { cause: thrown });
+}
+
+/** Runs the body of a call that throws. */
+export function throwing<T>(op: string, body: () => T): T {
+  try {
+    return body();
+  } catch (thrown) {
+    throw typed(op, thrown);
+  }
+}
+
+/** Runs the body of a call that rejects. */
+export function rejecting<T>(op: string, body: () => Promise<T>): Promise<T> {
+  try {
+    return body();
+  } catch (thrown) {
+    return Promise.reject(typed(op, thrown));
+  }
+}
+
+/** Names a value in a message. It never throws. */
+export function describe(value: unknown): string {
+  if (typeof value === "string") return JSON.stringify(value.slice(0, 40));
+  if (typeof value === "bigint") return `${value}n`;
+  if (typeof value === "function") return "a function";
+  if (typeof value !== "object" || value === null) return String(value);
+  try {
+    if (value instanceof Promise) return "a promise (await it first)";
+    if (Array.isArray(value)) return `an array of ${value.length}`;
+    const tag = tagOf(value);
+    return tag === "Object" ? "an object" : `${/^[AEIO]/.test(tag) ? "an" : "a"} ${tag}`;
+  } catch {
+    return "an object that cannot be read";
+  }
+}
+
+/** A built-in object's class. Unlike instanceof, it holds across frames. */
+export function tagOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice(8, -1);
+}

@@ -1,0 +1,280 @@
+import { accepted } from "./bridge.ts";
+import {
+  Buffer,
+  type BufferDescription,
+  type BufferKind,
+  type BufferSpec,
+  bufferId,
+  type Data,
+  type Picture,
+  type Restore,
+} from "./buffer.ts";
+import { callable, choice, count, expected, isRecord, options, refuse, text } from "./check.ts";
+import type { ContentsOf, ContentsOfData } from "./contents.ts";
+import type { Context } from "./context.ts";
+import { bytesOf, checkSameFormat, decode, encode, imageSize, naturalType } from "./data.ts";
+import { dispatch, type Grid } from "./dispatch.ts";
+import { rejecting, tagOf, throwing, typed } from "./errors.ts";
+import { Kernel, type KernelDescription } from "./kernel.ts";
+import { inner } from "./resource.ts";
+import { resolveType, type Type } from "./type.ts";
+
+export interface BufferOptions {
+  /** What errors call the buffer. */
+  label?: string;
+  kind?: BufferKind;
+  /** Called by `gpu.recover()` for the buffer's data. */
+  restore?: Restore;
+}
+
+export interface CompileOptions {
+  /** The entry point, if the source has several. */
+  entry?: string;
+  /** Values for overrides, by name or by `@id`. */
+  constants?: Record<string, number | boolean>;
+  label?: string;
+}
+
+/** Offsets and lengths count elements. */
+export interface ReadbackOptions {
+  offset?: number;
+  length?: number;
+  /** Aborting rejects with the signal's reason. It ends the wait, not the work. */
+  signal?: AbortSignal;
+}
+
+export interface DrawOptions {
+  /** By default the size of the image that the buffer came from, or else the canvas's. */
+  width?: number;
+  height?: number;
+  /** The f32 values that become black and white; by default 0 and 1. */
+  range?: readonly [number, number];
+}
+
+const kinds = ["storage", "uniform"] as const;
+let lastTicket = 0;
+
+/** The calls that a device and its streams share. */
+export abstract class Queue {
+  /** @internal */
+  readonly [inner]: Context;
+
+  /** @internal */
+  constructor(context: Context) {
+    this[inner] = context;
+  }
+
+  /** @internal The handle of the stream that calls go to. */
+  protected abstract get streamId(): number;
+
+  #spec(op: string, type: unknown, { label, kind, restore }: BufferOptions): BufferSpec {
+    return {
+      type: resolveType(this[inner], op, type),
+      given: type as string | Type,
+      kind: kinds[choice(op, "kind", kind, kinds)] as BufferKind,
+      label: text(op, "label", label, ""),
+      restore: restore === undefined ? undefined : callable(op, "restore", restore),
+    };
+  }
+
+  #create<T>(call: string, op: string, spec: BufferSpec, length: number, ...rest: unknown[]): T {
+    const { bridge } = this[inner];
+    const type = spec.type[inner].handle.on(bridge, op, `type ${spec.type}`);
+    return bridge.call(call, this.streamId, type, length, kinds.indexOf(spec.kind), spec.label, ...rest);
+  }
+
+  #adopt<T>(spec: BufferSpec, made: Promise<BufferDescription>): Promise<Buffer<T>> {
+    return made.then((description) => new Buffer(this[inner], description, spec));
+  }
+
+  /**
+   * Makes a buffer that holds data. A scalar `type` converts values; a struct `type` takes objects, or
+   * a typed array as bytes already laid out. An image becomes RGBA bytes, or floats from 0 to 1 with
+   * the type "f32" or "vec4f".
+   */
+  upload<const N extends string | Type>(
+    data: Data | Picture,
+    options: BufferOptions & { type: N },
+  ): Promise<Buffer<ContentsOf<N>>>;
+  upload<D extends ArrayBufferView | ArrayBufferLike | Picture>(
+    data: D,
+    options?: BufferOptions,
+  ): Promise<Buffer<ContentsOfData<D>>>;
+  upload(data: unknown, given?: BufferOptions & { type?: string | Type }): Promise<Buffer> {
+    const op = "upload";
+    return rejecting(op, () => {
+      const { type, ...rest } = options(op, given, ["type", "label", "kind", "restore"]);
+      const size = imageSize(data);
+      const spec = this.#spec(op, type !== undefined ? type : size ? "u8" : naturalType(op, data), rest);
+      if (size) return this.#adopt({ ...spec, size }, this.#create("uploadImage", op, spec, 0, data, ...size));
+      const { layout } = spec.type[inner];
+      const bytes = encode(op, data, layout);
+      const { offset, elem } = layout.tail ?? { offset: 0, elem: layout };
+      const length = (bytes.length - offset) / elem.stride;
+      if (!Number.isInteger(length) || length < 0) {
+        refuse(op, `${bytes.length} bytes are no whole number of ${elem.name}, whose stride is ${elem.stride} bytes`);
+      }
+      return this.#adopt(spec, this.#create(op, op, spec, length, bytes));
+    });
+  }
+
+  /** Makes a buffer of zeros. */
+  alloc<const N extends string | Type>(
+    given: BufferOptions & { type: N; length: number },
+  ): Promise<Buffer<ContentsOf<N>>> {
+    const op = "alloc";
+    return rejecting(op, () => {
+      const { type, length, ...rest } = options(op, given, ["type", "length", "label", "kind", "restore"]);
+      const spec = this.#spec(op, type, rest);
+      return this.#adopt(spec, this.#create(op, op, spec, count(op, "length", length)));
+    });
+  }
+
+  /** Makes a buffer over your own GPUBuffer, which Weft never destroys. By default it takes all of it. */
+  wrap<const N extends string | Type>(
+    buffer: GPUBuffer,
+    given: { type: N; length?: number; label?: string },
+  ): Buffer<ContentsOf<N>> {
+    const op = "wrap";
+    return throwing(op, () => {
+      const { type, length, ...rest } = options(op, given, ["type", "length", "label"]);
+      if (tagOf(buffer) !== "GPUBuffer") expected(op, "the buffer", "a GPUBuffer", buffer);
+      const spec = this.#spec(op, type, rest);
+      return new Buffer(this[inner], this.#create(op, op, spec, count(op, "length", length, Number.NaN), buffer), spec);
+    });
+  }
+
+  /** Replaces elements, from `offset` on. */
+  write(buffer: Buffer, data: Data, given?: { offset?: number }): Promise<void> {
+    const op = "write";
+    return rejecting(op, () => {
+      const context = this[inner];
+      bufferId(context, op, "the first argument", buffer);
+      const offset = count(op, "offset", options(op, given, ["offset"]).offset, 0);
+      const { layout } = Buffer.specOf(buffer).type[inner];
+      checkSameFormat(op, data, layout);
+      const bytes = encode(op, data, layout);
+      return accepted(context.bridge.call(op, this.streamId, bufferId(context, op, "buffer", buffer), offset, bytes));
+    });
+  }
+
+  /** Copies elements between buffers of one layout; by default, all of `from`. The ranges may overlap. */
+  copy(from: Buffer, to: Buffer, given?: { fromOffset?: number; toOffset?: number; length?: number }): Promise<void> {
+    const op = "copy";
+    return rejecting(op, () => {
+      const context = this[inner];
+      const { fromOffset, toOffset, length } = options(op, given, ["fromOffset", "toOffset", "length"]);
+      const source = [bufferId(context, op, "from", from), count(op, "fromOffset", fromOffset, 0)];
+      const target = [bufferId(context, op, "to", to), count(op, "toOffset", toOffset, 0)];
+      return accepted(
+        context.bridge.call(op, this.streamId, ...source, ...target, count(op, "length", length, Number.NaN)),
+      );
+    });
+  }
+
+  /** Sets all of a buffer to zero. */
+  clear(buffer: Buffer): Promise<void> {
+    const op = "clear";
+    const context = this[inner];
+    return rejecting(op, () =>
+      accepted(context.bridge.call(op, this.streamId, bufferId(context, op, "the argument", buffer))),
+    );
+  }
+
+  /** Compiles WGSL. Kernels from the same source and options share the work. */
+  compile(wgsl: string, given?: CompileOptions): Promise<Kernel> {
+    const op = "compile";
+    return rejecting(op, () => {
+      const context = this[inner];
+      const { entry, label, constants = {} } = options(op, given, ["entry", "constants", "label"]);
+      if (!isRecord(constants)) expected(op, "constants", "an object of numbers", constants);
+      const pairs = Object.entries(constants).map(([name, value]) => {
+        if (typeof value !== "number" && typeof value !== "boolean")
+          expected(op, `constant ${name}`, "a number", value);
+        return [name, Number(value)];
+      });
+      const texts = [text(op, "the source", wgsl), text(op, "entry", entry, ""), text(op, "label", label, "")];
+      return context.bridge
+        .apply<Promise<KernelDescription>>(op, [this.streamId, ...texts, pairs.length, ...pairs.flat()])
+        .then((description) => new Kernel(context, description));
+    });
+  }
+
+  /**
+   * Queues a run of the kernel. `args` are by binding name: buffers, or for what the kernel only reads,
+   * tensors and plain values. The promise means "accepted", not "finished".
+   */
+  dispatch(kernel: Kernel, args: Readonly<Record<string, unknown>>, grid: Grid): Promise<void> {
+    try {
+      return dispatch(this[inner], this.streamId, kernel, args, grid);
+    } catch (thrown) {
+      return Promise.reject(typed("dispatch", thrown));
+    }
+  }
+
+  /** Reads elements back: a typed array, or objects for a struct. `into` receives the bytes instead. */
+  readback<I extends ArrayBufferView | ArrayBufferLike>(
+    buffer: Buffer,
+    options: ReadbackOptions & { into: I },
+  ): Promise<I>;
+  readback<T>(buffer: Buffer<T>, options?: ReadbackOptions): Promise<T>;
+  readback(buffer: Buffer, given?: ReadbackOptions & { into?: unknown }): Promise<unknown> {
+    const op = "readback";
+    return rejecting(op, () => {
+      const context = this[inner];
+      const { bridge } = context;
+      const { offset, length, into, signal } = options(op, given, ["offset", "length", "into", "signal"]);
+      const id = bufferId(context, op, "the first argument", buffer);
+      const range = [count(op, "offset", offset, 0), count(op, "length", length, Number.NaN)];
+      const room =
+        into === undefined
+          ? undefined
+          : (bytesOf(into) ?? expected(op, "into", "a typed array or an ArrayBuffer", into));
+      if (signal !== undefined && tagOf(signal) !== "AbortSignal") expected(op, "signal", "an AbortSignal", signal);
+      if (signal?.aborted) return Promise.reject(signal.reason);
+
+      const ticket = signal ? ++lastTicket : 0;
+      const { layout } = Buffer.specOf(buffer).type[inner];
+      const read = bridge
+        .call<Promise<Uint8Array<ArrayBuffer>>>(op, this.streamId, id, ...range, ticket, room)
+        .then((bytes) => into ?? decode(bytes, layout));
+      return signal ? abortable(read, signal, () => bridge.call("abandon", ticket)) : read;
+    });
+  }
+
+  /** Shows a buffer on a canvas, without a readback: RGBA bytes, or one, three or four f32 a pixel. */
+  draw(buffer: Buffer, canvas: HTMLCanvasElement | OffscreenCanvas, given?: DrawOptions): Promise<void> {
+    const op = "draw";
+    return rejecting(op, () => {
+      const context = this[inner];
+      const { width, height, range = [0, 1] } = options(op, given, ["width", "height", "range"]);
+      const id = bufferId(context, op, "the first argument", buffer);
+      if (!/^(HTMLCanvasElement|OffscreenCanvas)$/.test(tagOf(canvas)))
+        expected(op, "the second argument", "a canvas", canvas);
+      if (!Array.isArray(range) || range.length !== 2 || !range.every(Number.isFinite)) {
+        expected(op, "range", "two finite numbers", range);
+      }
+      const size = [
+        count(op, "width", width, buffer.width ?? canvas.width),
+        count(op, "height", height, buffer.height ?? canvas.height),
+      ];
+      return accepted(context.bridge.call(op, this.streamId, id, ...size, ...range, canvas));
+    });
+  }
+
+  /** Resolves when all earlier work has finished. It rejects with the stream's first failure since the last call. */
+  synchronize(): Promise<void> {
+    return rejecting("synchronize", () => this[inner].bridge.call("synchronize", this.streamId));
+  }
+}
+
+function abortable<T>(pending: Promise<T>, signal: AbortSignal, abandon: () => void): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => {
+      abandon();
+      reject(signal.reason);
+    };
+    signal.addEventListener("abort", abort, { once: true });
+    pending.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}

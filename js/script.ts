@@ -1,0 +1,16 @@
+// The classic script, whose exports become the global `weft`.
+import type { Gpu } from "./gpu.ts";
+import { type InitOptions, initBeside } from "./init.ts";
+
+export { WeftError } from "./errors.ts";
+export { available } from "./init.ts";
+
+// Both are known only while the script first runs. importScripts has no currentScript, but a stack
+// trace names the file.
+const scriptUrl =
+  (globalThis.document?.currentScript as HTMLScriptElement | null | undefined)?.src ||
+  new Error().stack?.match(/https?:\/\/.*?(?=:\d+:\d+)/)?.[0];
+
+export function init(options?: InitOptions): Promise<Gpu> {
+  return initBeside(() => new URL("weft.wasm", scriptUrl ?? location.href), options);
+}

@@ -1,0 +1,123 @@
+//go:build js
+
+package main
+
+import (
+	"example.com/weft/gpu/wgsl"
+	"example.com/weft/internal/driver"
+	"example.com/weft/internal/engine"
+)
+
+func (a *arguments) spec() engine.Spec {
+	return engine.Spec{Type: object[*wgsl.Type](a), Length: a.int(), Kind: engine.Kind(a.int()), Label: a.string()}
+}
+
+func describeBuffer(b *engine.Buffer) []any { return []any{newHandle(b), b.Spec().Length, b.Size()} }
+
+// bufferPromise returns a promise of the buffer that start makes.
+func (a *arguments) bufferPromise(s *engine.Stream, start func(done func(*engine.Buffer, error)) error) (any, error) {
+	return a.promise(s.Device(), func(settle func(any, error)) error {
+		return start(func(b *engine.Buffer, err error) {
+			if err != nil {
+				settle(nil, err)
+			} else {
+				settle(describeBuffer(b), nil)
+			}
+		})
+	})
+}
+
+var bufferOperations = []operation{
+	{"type", func(a *arguments) (any, error) {
+		op := a.string()
+		t, err := wgsl.ParseType(a.string())
+		if err != nil {
+			return nil, engine.Typed(op, err)
+		}
+		return layouts{}.withHandle(engine.ElementOf(t)), nil
+	}},
+	{"upload", func(a *arguments) (any, error) {
+		s := a.stream()
+		return a.bufferPromise(s, func(done func(*engine.Buffer, error)) error { return s.Create(a.op, a.spec(), a.bytes(), done) })
+	}},
+	{"alloc", func(a *arguments) (any, error) {
+		s := a.stream()
+		return a.bufferPromise(s, func(done func(*engine.Buffer, error)) error { return s.Create(a.op, a.spec(), nil, done) })
+	}},
+	{"uploadImage", func(a *arguments) (any, error) {
+		s, spec := a.stream(), a.spec()
+		return a.bufferPromise(s, func(done func(*engine.Buffer, error)) error {
+			return s.UploadImage(a.ref(), a.int(), a.int(), spec, done)
+		})
+	}},
+	{"wrap", func(a *arguments) (any, error) {
+		s, spec := a.stream(), a.spec()
+		b, err := s.Wrap(a.ref(), spec)
+		if err != nil {
+			return nil, err
+		}
+		return describeBuffer(b), nil
+	}},
+	{"raw", func(a *arguments) (any, error) {
+		b := a.buffer()
+		return now(func(settle func(any, error)) error { return b.Device().DefaultStream().Expose(b, settle) })
+	}},
+	{"write", func(a *arguments) (any, error) {
+		s := a.stream()
+		return a.accepted(s, s.Write(a.buffer(), a.int(), a.bytes()))
+	}},
+	{"copy", func(a *arguments) (any, error) {
+		s := a.stream()
+		return a.accepted(s, s.Copy(a.buffer(), a.int(), a.buffer(), a.int(), a.int()))
+	}},
+	{"clear", func(a *arguments) (any, error) {
+		s := a.stream()
+		return a.accepted(s, s.Clear(a.buffer()))
+	}},
+	{"draw", func(a *arguments) (any, error) {
+		s, b := a.stream(), a.buffer()
+		picture := engine.Picture{Width: a.int(), Height: a.int(), Low: float32(a.float()), High: float32(a.float())}
+		return a.accepted(s, s.Draw(b, a.ref(), picture))
+	}},
+	{"readback", readback},
+	{"abandon", func(a *arguments) (any, error) {
+		if transfer := transfers[a.int()]; transfer != nil {
+			transfer.Abandon()
+		}
+		return nil, nil
+	}},
+}
+
+// transfers has the readbacks that can be aborted, by a ticket of JavaScript's choosing.
+var transfers = map[int]*engine.Transfer{}
+
+// readback resolves to the bytes, which are in into if that is given.
+func readback(a *arguments) (any, error) {
+	s, b, offset := a.stream(), a.buffer(), a.int()
+	length, err := s.CheckReadback(b, offset, a.int())
+	if err != nil {
+		return nil, err
+	}
+	ticket, to := a.int(), driver.JSBytes{Array: a.ref(), Size: length * b.Stride()}
+	if to.Array.IsUndefined() {
+		if to.Array = host.Call("allocate", to.Size); to.Array.IsUndefined() {
+			return nil, engine.Errorf(engine.OutOfMemory, a.op, "the page cannot allocate %d bytes: read in parts", to.Size)
+		}
+	} else if room := to.Array.Length(); room < to.Size {
+		return nil, engine.Errorf(engine.Argument, a.op, "into has %d bytes, and the data needs %d", room, to.Size)
+	} else if room > to.Size {
+		to.Array = to.Array.Call("subarray", 0, to.Size)
+	}
+	return a.promise(s.Device(), func(settle func(any, error)) error {
+		settled := false
+		transfer, err := s.Readback(b, offset, to, func(err error) {
+			delete(transfers, ticket)
+			settled = true
+			settle(to.Array, err)
+		})
+		if err == nil && ticket != 0 && !settled {
+			transfers[ticket] = transfer
+		}
+		return err
+	})
+}

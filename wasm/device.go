@@ -1,0 +1,133 @@
+//go:build js
+
+package main
+
+import (
+	"context"
+
+	"example.com/weft/gpu"
+	"example.com/weft/internal/driver"
+	"example.com/weft/internal/engine"
+)
+
+type dict = map[string]any
+
+// JavaScript holds a device by the handle of its default stream.
+func (a *arguments) device() *engine.Device { return a.stream().Device() }
+
+func (a *arguments) ownDevice() []gpu.Option {
+	if device := a.ref(); !device.IsUndefined() {
+		return []gpu.Option{gpu.OnDevice(device)}
+	}
+	return nil
+}
+
+var deviceOperations = []operation{
+	{"release", release},
+	{"init", func(a *arguments) (any, error) {
+		options := append(a.ownDevice(), gpu.MemoryLimit(a.int()))
+		if a.bool() {
+			options = append(options, gpu.LowPower())
+		}
+		return a.goPromise(func() (any, error) {
+			d, err := gpu.Open(context.Background(), options...)
+			if err != nil {
+				failure := *engine.Typed("init", err)
+				failure.Op = "init"
+				return nil, &failure
+			}
+			return newHandle((*engine.Device)(d).DefaultStream()), nil
+		})
+	}},
+	{"recover", func(a *arguments) (any, error) {
+		d, options := (*gpu.Device)(a.device()), a.ownDevice()
+		return a.goPromise(func() (any, error) {
+			before := d.Lost()
+			err := d.Recover(context.Background(), options...)
+			return d.Lost() != before, err
+		})
+	}},
+	{"lost", func(a *arguments) (any, error) {
+		ended, reason := a.device().Ended()
+		return a.goPromise(func() (any, error) {
+			<-ended
+			return errorValue("lost", reason()), nil
+		})
+	}},
+	{"dispose", func(a *arguments) (any, error) {
+		d := a.device()
+		return a.promise(d, func(settle func(any, error)) error {
+			d.Close(func() { settle(nil, nil) })
+			return nil
+		})
+	}},
+	{"info", func(a *arguments) (any, error) { return describeDevice(a.device()), nil }},
+	{"device", func(a *arguments) (any, error) { return a.device().Host().Device(), nil }},
+	{"stats", func(a *arguments) (any, error) {
+		return now(func(settle func(any, error)) error {
+			a.device().Stats(func(stats engine.Stats) { settle(describeStats(stats), nil) })
+			return nil
+		})
+	}},
+	{"flush", func(a *arguments) (any, error) {
+		d := a.device()
+		d.Flush()
+		return nil, d.Check(a.op)
+	}},
+	{"stream", func(a *arguments) (any, error) {
+		s := a.device().NewStream()
+		return []any{newHandle(s), s.ID()}, s.Device().Check(a.op)
+	}},
+	{"synchronize", func(a *arguments) (any, error) {
+		s := a.stream()
+		return a.promise(s.Device(), func(settle func(any, error)) error {
+			return s.Synchronize(func(err error) { settle(nil, err) })
+		})
+	}},
+	{"profile", func(a *arguments) (any, error) {
+		profiler, err := a.stream().StartProfile()
+		if err != nil {
+			return nil, err
+		}
+		return newHandle(profiler), nil
+	}},
+	{"endProfile", func(a *arguments) (any, error) {
+		return a.promise(a.device(), func(settle func(any, error)) error {
+			return object[*engine.Profiler](a).Stop(func(p engine.Profile, err error) { settle(describeProfile(p), err) })
+		})
+	}},
+}
+
+func describeDevice(d *engine.Device) dict {
+	info, limits := d.Info(), dict{}
+	for _, limit := range driver.Named(&info.Limits) {
+		limits[limit.Name] = *limit.Value
+	}
+	return dict{
+		"vendor": info.Vendor, "architecture": info.Architecture, "description": info.Description,
+		"software": info.Software, "features": listOf(info.Features), "limits": limits,
+	}
+}
+
+func describeStats(s engine.Stats) dict {
+	return dict{
+		"liveBytes": s.LiveBytes, "liveBuffers": s.LiveBuffers, "pooledBytes": s.PooledBytes, "stagingBytes": s.StagingBytes,
+		"dispatches": s.Dispatches, "submits": s.Submits, "compiles": s.Compiles,
+	}
+}
+
+func describeProfile(p engine.Profile) dict {
+	kernels := make([]any, len(p.Kernels))
+	for i, k := range p.Kernels {
+		kernels[i] = dict{"label": k.Label, "dispatches": k.Dispatches, "ms": k.Time.Seconds() * 1e3}
+	}
+	return dict{"timed": p.Timed, "ms": p.Total.Seconds() * 1e3, "kernels": kernels}
+}
+
+func listOf[T any](items []T) []any {
+	list := make([]any, len(items))
+	for i, item := range items {
+		list[i] = item
+	}
+	return list
+}
