@@ -1,5 +1,6 @@
 import { type ErrorCode, WeftError } from "./errors.ts";
 import { Layout } from "./layout.ts";
+import { createRelay } from "./relay.ts";
 
 /** What wasm/main.go announces when it has started. */
 export interface Greeting {
@@ -23,20 +24,17 @@ const gaveRef = 2;
 const wakeSoon = 4;
 
 /** What Go may call. */
-export function createHost(ready: (greeting: Greeting) => void) {
+export function createHost(ready: (greeting: Greeting) => void, running: () => Bridge) {
   return {
+    relay: createRelay(
+      () => running().memory,
+      (ticket, rejected, problem) => running().call("finished", ticket, Number(rejected), problem),
+    ),
     refs: [] as unknown[],
     ready,
     layout: (...parts: ConstructorParameters<typeof Layout>): Layout => new Layout(...parts),
     error(code: ErrorCode, op: string, message: string, line: number, column: number): WeftError {
       return Object.assign(new WeftError(code, op, message), line > 0 ? { line, column } : {});
-    },
-    allocate(size: number): Uint8Array | undefined {
-      try {
-        return new Uint8Array(size);
-      } catch {
-        return undefined;
-      }
     },
   };
 }
@@ -65,8 +63,8 @@ export class Bridge {
     this.#view();
   }
 
-  get memoryBytes(): number {
-    return this.#exports.mem.buffer.byteLength;
+  get memory(): ArrayBuffer {
+    return this.#exports.mem.buffer;
   }
 
   #view(): void {

@@ -24,6 +24,14 @@ export function bytesOf(data: unknown): Uint8Array | undefined {
   return tagOf(data).endsWith("ArrayBuffer") ? new Uint8Array(data as ArrayBuffer) : undefined;
 }
 
+export function allocate(op: string, size: number): Uint8Array<ArrayBuffer> {
+  try {
+    return new Uint8Array(size);
+  } catch (cause) {
+    throw new WeftError("out-of-memory", op, `the page cannot allocate ${size} bytes: work in parts`, { cause });
+  }
+}
+
 /** The format of a typed array's elements, if the GPU has it. */
 export function scalarOf(data: unknown): Scalar | undefined {
   return scalarsByTag.get(tagOf(data));
@@ -80,13 +88,13 @@ export function encode(op: string, data: unknown, layout: Layout): Uint8Array {
   if (elem.name === "f32" && tagOf(data) === "Float64Array") {
     return bytesOf(new Float32Array(data as Float64Array)) as Uint8Array;
   }
-  const bytes = new Uint8Array(data.length * elem.stride);
+  const bytes = allocate(op, data.length * elem.stride);
   const problem = packList(elem, new DataView(bytes.buffer), 0, data);
   return problem ? refuse(op, `data${problem}`) : bytes;
 }
 
 function packValue(op: string, name: string, value: unknown, layout: Layout): Uint8Array {
-  const bytes = new Uint8Array(layout.sizeOf(value));
+  const bytes = allocate(op, layout.sizeOf(value));
   const problem = pack(layout, new DataView(bytes.buffer), 0, value);
   return problem ? refuse(op, name + problem) : bytes;
 }

@@ -117,7 +117,7 @@ export class Gpu extends Queue {
   }
 
   stats(): Stats {
-    return { ...this.#call<Stats>("stats"), wasmBytes: this[inner].bridge.memoryBytes };
+    return { ...this.#call<Stats>("stats"), wasmBytes: this[inner].bridge.memory.byteLength };
   }
 
   /** Times every dispatch that is made until `fn`, or the promise that it returns, is done. */

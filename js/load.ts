@@ -104,9 +104,12 @@ function privateScope(own: Record<PropertyKey, unknown>): object {
 async function start(module: WebAssembly.Module, name: string): Promise<Bridge> {
   const mismatch = `${name} is not the weft.wasm of this version of Weft: deploy both files of one build, and clear any cache`;
   let greeting: Greeting | undefined;
-  const host = createHost((announced) => {
-    greeting = announced;
-  });
+  const host = createHost(
+    (announced) => {
+      greeting = announced;
+    },
+    () => bridge,
+  );
   if (!WebAssembly.Module.exports(module).some(({ name }) => name === "call")) throw failure(mismatch);
   const Go = install(privateScope({ __proto__: null, weftHost: host, fs: null, process: null, path: null, Go: null }));
   const go = new Go();
@@ -116,5 +119,6 @@ async function start(module: WebAssembly.Module, name: string): Promise<Bridge> 
   // This runs main up to its first wait, by which time it has greeted us.
   go.run(instance).catch(() => undefined);
   if (greeting?.build !== BUILD) throw failure(mismatch);
-  return new Bridge(instance.exports as unknown as Exports, greeting, host.refs);
+  const bridge: Bridge = new Bridge(instance.exports as unknown as Exports, greeting, host.refs);
+  return bridge;
 }

@@ -12,9 +12,9 @@ import {
 import { callable, choice, count, expected, isRecord, options, refuse, text } from "./check.ts";
 import type { ContentsOf, ContentsOfData } from "./contents.ts";
 import type { Context } from "./context.ts";
-import { bytesOf, checkSameFormat, decode, encode, imageSize, naturalType } from "./data.ts";
+import { allocate, bytesOf, checkSameFormat, decode, encode, imageSize, naturalType } from "./data.ts";
 import { dispatch, type Grid } from "./dispatch.ts";
-import { rejecting, tagOf, throwing, typed } from "./errors.ts";
+import { rejecting, tagOf, throwing, typed, type WeftError } from "./errors.ts";
 import { Kernel, type KernelDescription } from "./kernel.ts";
 import { inner } from "./resource.ts";
 import { resolveType, type Type } from "./type.ts";
@@ -225,19 +225,24 @@ export abstract class Queue {
       const { bridge } = context;
       const { offset, length, into, signal } = options(op, given, ["offset", "length", "into", "signal"]);
       const id = bufferId(context, op, "the first argument", buffer);
-      const range = [count(op, "offset", offset, 0), count(op, "length", length, Number.NaN)];
-      const room =
-        into === undefined
-          ? undefined
-          : (bytesOf(into) ?? expected(op, "into", "a typed array or an ArrayBuffer", into));
+      const first = count(op, "offset", offset, 0);
+      const wanted = count(op, "length", length, Math.max(buffer.length - first, 0));
       if (signal !== undefined && tagOf(signal) !== "AbortSignal") expected(op, "signal", "an AbortSignal", signal);
+      // Go refuses a length past the end; it must not be allocated first.
+      const bytes =
+        into === undefined
+          ? allocate(op, (Math.min(wanted, buffer.length) * buffer.byteLength) / (buffer.length || 1))
+          : (bytesOf(into) ?? expected(op, "into", "a typed array or an ArrayBuffer", into));
       if (signal?.aborted) return Promise.reject(signal.reason);
 
       const ticket = signal ? ++lastTicket : 0;
       const { layout } = Buffer.specOf(buffer).type[inner];
-      const read = bridge
-        .call<Promise<Uint8Array<ArrayBuffer>>>(op, this.streamId, id, ...range, ticket, room)
-        .then((bytes) => into ?? decode(bytes, layout));
+      const read = new Promise<WeftError | undefined>((settle) => {
+        bridge.call(op, this.streamId, id, first, wanted, ticket, bytes, settle);
+      }).then((failure) => {
+        if (failure) throw failure;
+        return into ?? decode(bytes as Uint8Array<ArrayBuffer>, layout);
+      });
       return signal ? abortable(read, signal, () => bridge.call("abandon", ticket)) : read;
     });
   }

@@ -28,10 +28,11 @@ func (a *arguments) float() float64 {
 
 // int reads NaN, which stands for "not given", as engine.Rest.
 func (a *arguments) int() int {
-	if f := a.float(); !math.IsNaN(f) {
-		return int(f)
+	f := frame[a.number]
+	if a.number++; math.IsNaN(f) {
+		return engine.Rest
 	}
-	return engine.Rest
+	return int(f)
 }
 
 func (a *arguments) bool() bool { return a.float() != 0 }
@@ -94,11 +95,13 @@ func release(a *arguments) (any, error) {
 
 var promiseClass = js.Global().Get("Promise")
 
+// wakePoller lets goroutines run after the call, if d has a poller or is nil.
+func (a *arguments) wakePoller(d *engine.Device) { a.wake = d == nil || d.Info().PollEvery > 0 }
+
 // promise returns a promise that start's callback settles. d is the device that it waits for, if any.
 func (a *arguments) promise(d *engine.Device, start func(settle func(any, error)) error) (any, error) {
 	op, parts := a.op, promiseClass.Call("withResolvers")
-	// Where the device has a poller, it is a goroutine.
-	a.wake = d == nil || d.Info().PollEvery > 0
+	a.wakePoller(d)
 	err := start(func(result any, err error) {
 		if err != nil {
 			parts.Get("reject").Invoke(errorValue(op, err))

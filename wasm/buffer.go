@@ -4,7 +4,6 @@ package main
 
 import (
 	"example.com/weft/gpu/wgsl"
-	"example.com/weft/internal/driver"
 	"example.com/weft/internal/engine"
 )
 
@@ -91,33 +90,31 @@ var bufferOperations = []operation{
 // transfers has the readbacks that can be aborted, by a ticket of JavaScript's choosing.
 var transfers = map[int]*engine.Transfer{}
 
-// readback resolves to the bytes, which are in into if that is given.
+// readback calls a function with nothing or an error. A promise from Go would cost a tenth of a small
+// readback's round trip.
 func readback(a *arguments) (any, error) {
 	s, b, offset := a.stream(), a.buffer(), a.int()
 	length, err := s.CheckReadback(b, offset, a.int())
 	if err != nil {
 		return nil, err
 	}
-	ticket, to := a.int(), driver.JSBytes{Array: a.ref(), Size: length * b.Stride()}
-	if to.Array.IsUndefined() {
-		if to.Array = host.Call("allocate", to.Size); to.Array.IsUndefined() {
-			return nil, engine.Errorf(engine.OutOfMemory, a.op, "the page cannot allocate %d bytes: read in parts", to.Size)
-		}
-	} else if room := to.Array.Length(); room < to.Size {
-		return nil, engine.Errorf(engine.Argument, a.op, "into has %d bytes, and the data needs %d", room, to.Size)
-	} else if room > to.Size {
-		to.Array = to.Array.Call("subarray", 0, to.Size)
+	ticket, to, settle := a.int(), a.bytes(), a.ref()
+	size := length * b.Stride()
+	if to.Size < size {
+		return nil, engine.Errorf(engine.Argument, a.op, "into has %d bytes, and the data needs %d", to.Size, size)
 	}
-	return a.promise(s.Device(), func(settle func(any, error)) error {
-		settled := false
-		transfer, err := s.Readback(b, offset, to, func(err error) {
-			delete(transfers, ticket)
-			settled = true
-			settle(to.Array, err)
-		})
-		if err == nil && ticket != 0 && !settled {
-			transfers[ticket] = transfer
+	a.wakePoller(s.Device())
+	settled := false
+	transfer, err := s.Readback(b, offset, to.Slice(0, size), func(err error) {
+		delete(transfers, ticket)
+		if settled = true; err != nil {
+			settle.Invoke(errorValue("readback", err))
+		} else {
+			settle.Invoke()
 		}
-		return err
 	})
+	if err == nil && ticket != 0 && !settled {
+		transfers[ticket] = transfer
+	}
+	return nil, err
 }

@@ -24,6 +24,10 @@ func (a *arguments) ownDevice() []gpu.Option {
 
 var deviceOperations = []operation{
 	{"release", release},
+	{"finished", func(a *arguments) (any, error) {
+		driver.Relay.Finished(a.int(), a.bool(), a.ref())
+		return nil, nil
+	}},
 	{"init", func(a *arguments) (any, error) {
 		options := append(a.ownDevice(), gpu.MemoryLimit(a.int()))
 		if a.bool() {

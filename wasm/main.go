@@ -12,6 +12,7 @@ import (
 	"syscall/js"
 	"unsafe"
 
+	"example.com/weft/internal/driver"
 	"example.com/weft/internal/engine"
 )
 
@@ -52,6 +53,8 @@ type operation struct {
 func main() {
 	host = js.Global().Get("weftHost")
 	refs = host.Get("refs")
+	relay := host.Get("relay")
+	driver.Relay.Objects, driver.Relay.Play, driver.Relay.Read = relay.Get("objects"), relay.Get("play"), relay.Get("read")
 	operations = append(append(deviceOperations, bufferOperations...), kernelOperations...)
 	codes := map[string]any{}
 	for code, op := range operations {

@@ -12,8 +12,9 @@ import (
 
 // Variant says how [Entry.Rewrite] should change a module. The zero value changes nothing.
 type Variant struct {
-	// LowerOverrides turns overrides into constants, for compilers that lack them.
-	LowerOverrides bool
+	// Lower suits the module to the native driver's compiler, which lacks overrides, and forgets a
+	// struct's @align attributes when that struct is a member of another.
+	Lower bool
 	// Grid puts a new entry point in front of the old one. It reads a uniform at @group(0)
 	// @binding(GridIndex), of three vec3u: the first workgroup of this dispatch, the workgroup count
 	// of the whole grid, and its thread count. Unless the entry point is cooperative, threads past
@@ -48,8 +49,9 @@ func (e *Entry) Rewrite(v Variant) (p Program, err error) {
 	defer catch(&err)
 	w := rewriter{Entry: e}
 	p = Program{Entry: e.Name, Constants: map[string]float64{}}
-	if v.LowerOverrides {
+	if v.Lower {
 		w.lowerOverrides()
+		w.spellOutAlignment()
 	} else {
 		for d, given := range e.given {
 			p.Constants[e.keys[d]] = given.toFloat()
@@ -107,6 +109,25 @@ func (w *rewriter) lowerOverrides() {
 		}
 		w.blank(extent{d.tokens[0].start(), semicolon.end()})
 		fmt.Fprintf(&w.appendix, "\nconst %s: %s = %s;", d.name.text, scalar, initial)
+	}
+}
+
+func (w *rewriter) spellOutAlignment() {
+	if !slices.ContainsFunc(w.module.order, func(d *decl) bool {
+		return slices.ContainsFunc(d.fields, func(f field) bool { return findAttribute(f.attributes, "align") != nil })
+	}) {
+		return
+	}
+	r := w.module.newResolver()
+	for _, d := range w.module.order {
+		for _, f := range d.fields {
+			if d.keyword != "struct" || findAttribute(f.attributes, "align") != nil {
+				continue
+			}
+			if t := r.typeOf(f.typ); t.Kind == Struct || t.Kind == Array {
+				w.edits = append(w.edits, edit{extent{f.name.start(), f.name.start()}, fmt.Sprintf("@align(%d) ", t.Align)})
+			}
+		}
 	}
 }
 

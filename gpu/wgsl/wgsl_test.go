@@ -112,7 +112,7 @@ func TestOverrides(t *testing.T) {
 	if p, _ := e.Rewrite(wgsl.Variant{}); !reflect.DeepEqual(p.Constants, map[string]float64{"7": 16, "gain": 0.5}) {
 		t.Errorf("constants are %v", p.Constants)
 	}
-	p, _ := e.Rewrite(wgsl.Variant{LowerOverrides: true})
+	p, _ := e.Rewrite(wgsl.Variant{Lower: true})
 	if lowered := mustEntry(t, p.Source, "", nil); strings.Contains(p.Source, "override") || lowered.WorkgroupSize != e.WorkgroupSize {
 		t.Errorf("lowered to %s", p.Source)
 	}
@@ -211,7 +211,7 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 		if e, err := m.Entry("", nil); err == nil {
-			_, _ = e.Rewrite(wgsl.Variant{Grid: true, LowerOverrides: true, Excess: map[string]int{"s": 1}})
+			_, _ = e.Rewrite(wgsl.Variant{Grid: true, Lower: true, Excess: map[string]int{"s": 1}})
 			if p, _ := e.Rewrite(wgsl.Variant{}); p.Source != strings.TrimPrefix(source, "\uFEFF") {
 				t.Fatal("the plain variant changed the source")
 			}

@@ -5,6 +5,9 @@ type Batch struct {
 	Commands []Command
 	// Offsets holds the dynamic offsets of every SetBindGroup.
 	Offsets []uint32
+	// RingData, if there is any, is written to the start of Ring ahead of the commands.
+	Ring     Buffer
+	RingData Bytes
 	// Maps are the buffers to map afterwards.
 	Maps []Mapping
 }

@@ -96,6 +96,9 @@ func (d *dispatch) checkArg(declared *wgsl.Binding, arg *Arg) (int, error) {
 }
 
 func (d *dispatch) checkAliasing() error {
+	if len(d.buffers) < 2 {
+		return nil
+	}
 	k := d.kernel
 	for _, i := range k.program.used {
 		written := d.args[i].Buffer

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"math"
+	"sync/atomic"
 
 	"example.com/weft/gpu/wgsl"
 	"example.com/weft/internal/driver"
@@ -60,9 +61,16 @@ type dispatch struct {
 	grid   Grid
 	shape  shape
 	excess string
-	// These back args and call.buffers for most kernels, so that a dispatch is one allocation.
-	fewArgs    [4]Arg
-	fewBuffers [4]*Buffer
+}
+
+// spareDispatch holds a dispatch that has been recorded, so that the next one allocates nothing.
+var spareDispatch atomic.Pointer[dispatch]
+
+func (d *dispatch) recycle() {
+	clear(d.args)
+	clear(d.buffers)
+	d.stream, d.kernel, d.grid.Counts = nil, nil, nil
+	spareDispatch.Store(d)
 }
 
 // Dispatch runs a kernel. args has an entry for each of the kernel's bindings, in their order.
@@ -71,8 +79,13 @@ func (s *Stream) Dispatch(k *Kernel, args []Arg, grid Grid) error {
 	if k.program.device != s.device {
 		return Errorf(Argument, op, "kernel '%s' is on another device: compile it here too", k.label)
 	}
-	d := &dispatch{call: call{op: op, stream: s, kernel: k}, grid: grid}
-	d.body, d.args, d.buffers = d, append(d.fewArgs[:0], args...), d.fewBuffers[:0]
+	d := spareDispatch.Swap(nil)
+	if d == nil {
+		d = &dispatch{}
+		d.op, d.body = op, d
+	}
+	d.stream, d.kernel, d.grid, d.shape, d.excess, d.bytes = s, k, grid, shape{}, "", 0
+	d.args, d.buffers = append(d.args[:0], args...), d.buffers[:0]
 	if err := d.checkArgs(); err != nil {
 		return err
 	}
@@ -182,6 +195,7 @@ func (d *dispatch) record(r *recorder) {
 		r.reads = append(r.reads, r.writes...)
 	}
 	r.perform(effect{op: d.op, stream: d.stream, leaves: exposure != 0}, exposure, func() error { return d.commands(r, p) })
+	d.recycle()
 }
 
 func (d *dispatch) commands(r *recorder, p *pipeline) error {

@@ -1,8 +1,9 @@
 package engine
 
 import (
-	"bytes"
 	"encoding/binary"
+	"slices"
+	"unsafe"
 
 	"example.com/weft/internal/driver"
 )
@@ -47,7 +48,7 @@ type binder struct {
 	// Reused by each dispatch.
 	bindings []binding
 	entries  []driver.Entry
-	key      []byte
+	key      []uint64
 }
 
 func (b *binder) forgetPass() { b.boundPipeline = nil }
@@ -159,7 +160,7 @@ func (r *recorder) bind(l *launch, index int, first [3]int) error {
 	align := r.limits.MinUniformBufferOffsetAlignment
 	firstOffset := len(r.commands.Offsets)
 	r.entries = r.entries[:0]
-	r.key = binary.LittleEndian.AppendUint64(r.key[:0], l.pipeline.id<<8|uint64(index))
+	r.key = append(r.key[:0], l.pipeline.id<<8|uint64(index))
 	for slot, i := range g.bindings {
 		b, offset := binding{block: r.ring.block, size: gridUniformBytes}, 0
 		if i == gridBinding {
@@ -172,10 +173,10 @@ func (r *recorder) bind(l *launch, index int, first [3]int) error {
 		}
 		entry := driver.Entry{Index: g.slots[slot].Index, Size: b.size, Handle: b.handle}
 		if b.handle != nil {
-			r.key = binary.LittleEndian.AppendUint64(r.key, r.connection.host.Identify(b.handle))
+			r.key = append(r.key, r.connection.host.Identify(b.handle))
 		} else {
 			entry.Buffer = r.use(b.block)
-			r.key = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(r.key, b.block.id), uint64(b.size))
+			r.key = append(r.key, b.block.id, uint64(b.size))
 		}
 		r.entries = append(r.entries, entry)
 	}
@@ -193,14 +194,15 @@ func (r *recorder) bind(l *launch, index int, first [3]int) error {
 // bindGroup returns the bind group for r.key and r.entries.
 func (r *recorder) bindGroup(p *pipeline, index int) (group driver.Resource, err error) {
 	g := &p.groups[index]
-	if g.lastEpoch == r.epoch && bytes.Equal(g.lastKey, r.key) {
+	if g.lastEpoch == r.epoch && slices.Equal(g.lastKey, r.key) {
 		return g.last, nil
 	}
-	if group = r.groups[string(r.key)]; group == nil {
+	key := unsafe.Slice((*byte)(unsafe.Pointer(&r.key[0])), 8*len(r.key))
+	if group = r.groups[string(key)]; group == nil {
 		if group, err = r.driver.CreateBindGroup(p.handle, index, r.entries); err != nil {
 			return nil, err
 		}
-		r.groups[string(r.key)], r.resources[group] = group, struct{}{}
+		r.groups[string(key)], r.resources[group] = group, struct{}{}
 	}
 	g.last, g.lastKey, g.lastEpoch = group, append(g.lastKey[:0], r.key...), r.epoch
 	return group, nil

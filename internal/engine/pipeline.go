@@ -34,7 +34,7 @@ type groupLayout struct {
 	bindings []int
 	// last is the bind group of the previous dispatch, which is usually that of the next.
 	last      driver.Resource
-	lastKey   []byte
+	lastKey   []uint64
 	lastEpoch uint64
 }
 
@@ -98,8 +98,8 @@ func (r *recorder) pipeline(k *Kernel, v variant, background bool) *pipeline {
 	return built
 }
 
-func (p *program) rewrite(v variant, lowerOverrides bool) (wgsl.Program, error) {
-	change := wgsl.Variant{LowerOverrides: lowerOverrides, Grid: v.grid, GridIndex: p.gridIndex, Excess: map[string]int{}}
+func (p *program) rewrite(v variant, lower bool) (wgsl.Program, error) {
+	change := wgsl.Variant{Lower: lower, Grid: v.grid, GridIndex: p.gridIndex, Excess: map[string]int{}}
 	for i, excess := range []rune(v.excess) {
 		if excess > 0 {
 			change.Excess[p.entry.Bindings[i].Name] = int(excess)

@@ -9,10 +9,10 @@ import (
 const (
 	// A batch is submitted at this weight, so that the GPU works while the next one is recorded.
 	// A command weighs 1, and so does bytesPerWeight of data.
-	maxBatchWeight = 128
+	maxBatchWeight = 32
 	bytesPerWeight = 64 << 10
 	// Past this many unfinished batches, or this weight of queued jobs, producers should wait.
-	maxInFlight = 24
+	maxInFlight = 64
 	maxBacklog  = 1024
 )
 
@@ -217,15 +217,9 @@ func (r *recorder) flush() {
 func (r *recorder) submit(b *batch) {
 	r.resolveTimers()
 	finish := r.callback(func(err error) { r.finish(b, err) })
-	var err error
-	if len(r.ring.bytes) > 0 {
-		err = r.driver.WriteBuffer(r.ring.block.buffer, 0, driver.Bytes(r.ring.bytes))
-	}
-	if err == nil {
-		r.ledger.Submits++
-		err = r.driver.Submit(&r.commands, finish)
-	}
-	if err != nil {
+	r.commands.Ring, r.commands.RingData = r.ring.block.buffer, r.ring.bytes
+	r.ledger.Submits++
+	if err := r.driver.Submit(&r.commands, finish); err != nil {
 		finish(err)
 	}
 	r.inFlight = append(r.inFlight, b)

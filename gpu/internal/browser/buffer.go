@@ -13,6 +13,7 @@ type buffer struct {
 	device *device
 	value  js.Value
 	usage  driver.Usage
+	slot   slot
 	// wrapped marks the page's own buffer.
 	wrapped bool
 	// trusted is set once the buffer is known to be valid, and while the page cannot have destroyed it.
@@ -39,10 +40,13 @@ func (d *device) CreateBuffer(size int, usage driver.Usage, verdict func(error))
 }
 
 func (b *buffer) Release() {
-	if !b.wrapped {
+	if b.slot.free(); !b.wrapped {
 		b.value.Call("destroy")
 	}
 }
+
+// mapMode relies on the map modes having the values of the usages.
+func (b *buffer) mapMode() uint32 { return uint32(b.usage & (driver.MapRead | driver.MapWrite)) }
 
 func (b *buffer) mapped(size int) js.Value {
 	return uint8Array.New(b.device.methods.getMappedRange.Invoke(b.value, 0, (size+3)&^3), 0, size)
@@ -55,6 +59,10 @@ func (b *buffer) Read(to driver.Memory) (err error) {
 	case driver.JSBytes:
 		if to.Array.Length() != to.Size {
 			return fmt.Errorf("%w: into was detached or resized before the data arrived", driver.ErrRefused)
+		}
+		if hasRelay() {
+			driver.Relay.Read.Invoke(b.value, to.Array, to.Size)
+			return nil
 		}
 		m.setBytes.Invoke(to.Array, b.mapped(to.Size))
 	case driver.Bytes:

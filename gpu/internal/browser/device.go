@@ -23,11 +23,6 @@ type device struct {
 	bytes, offsets, offsetBytes js.Value
 	offsetsSize                 int
 
-	// A message channel runs soon without a timer's delay, even in a background tab.
-	channel   js.Value
-	onMessage js.Func
-	soon      []func()
-
 	identities   js.Value
 	lastIdentity uint64
 }
@@ -35,17 +30,8 @@ type device struct {
 func newDevice(value js.Value, info driver.Info, owned bool) *device {
 	d := &device{
 		value: value, queue: value.Get("queue"), info: info, owned: owned, methods: bindMethods(),
-		channel: js.Global().Get("MessageChannel").New(), identities: js.Global().Get("WeakMap").New(),
+		identities: js.Global().Get("WeakMap").New(),
 	}
-	d.onMessage = js.FuncOf(func(js.Value, []js.Value) any {
-		due := d.soon
-		d.soon = nil
-		for _, f := range due {
-			f()
-		}
-		return nil
-	})
-	d.channel.Get("port1").Set("onmessage", d.onMessage)
 	settle(value.Get("lost"), func(why js.Value, _ bool) {
 		d.lost = fmt.Errorf("%w (%s: %s)", driver.ErrLost, why.Get("reason").String(), why.Get("message").String())
 		if d.onLost != nil {
@@ -64,18 +50,13 @@ func (d *device) OnLost(f func(error)) {
 	}
 }
 
-func (d *device) Soon(f func()) {
-	d.soon = append(d.soon, f)
-	d.channel.Get("port2").Call("postMessage", 0)
-}
+// Soon waits a little, so that a loop of small readbacks does not pay for a timer each.
+func (d *device) Soon(f func()) { setTimeout.Invoke(once(func(js.Value) { f() }), 4) }
 
 func (d *device) Poll() { d.methods.submit.Invoke(d.queue, array.New()) }
 
 func (d *device) Close() {
 	d.onLost = nil
-	d.channel.Get("port1").Set("onmessage", js.Null())
-	d.channel.Get("port1").Call("close")
-	d.onMessage.Release()
 	if d.owned {
 		d.value.Call("destroy")
 	}
@@ -137,7 +118,7 @@ func (d *device) report(scopes, others []js.Value, done func(error)) {
 // reportRejection waits a little: a dying device rejects promises just before it says that it is lost.
 func (d *device) reportRejection(err error, done func(error)) {
 	const graceMilliseconds = 250
-	js.Global().Get("setTimeout").Invoke(once(func(js.Value) {
+	setTimeout.Invoke(once(func(js.Value) {
 		if d.lost != nil {
 			err = d.lost
 		}
@@ -146,9 +127,12 @@ func (d *device) reportRejection(err error, done func(error)) {
 }
 
 // resource is an object that the garbage collector frees.
-type resource struct{ value js.Value }
+type resource struct {
+	value js.Value
+	slot  slot
+}
 
-func (*resource) Release() {}
+func (r *resource) Release() { r.slot.free() }
 
 // destroyable is an object that holds GPU memory until it is destroyed.
 type destroyable struct{ value js.Value }

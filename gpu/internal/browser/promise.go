@@ -16,6 +16,7 @@ var (
 	object     = js.Global().Get("Object")
 	array      = js.Global().Get("Array")
 	promise    = js.Global().Get("Promise")
+	setTimeout = js.Global().Get("setTimeout")
 	uint8Array = js.Global().Get("Uint8Array")
 )
 

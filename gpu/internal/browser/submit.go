@@ -45,17 +45,22 @@ func bindMethods() methods {
 }
 
 func (d *device) Submit(batch *driver.Batch, done func(error)) error {
+	if d.canRelay(batch) {
+		return d.relay(batch, done)
+	}
 	m := &d.methods
 	var waits []js.Value
 	scopes, err := d.scoped(func() {
+		if size := len(batch.RingData); size > 0 {
+			m.writeBuffer.Invoke(d.queue, valueOf(batch.Ring), 0, d.carry(batch.RingData), 0, size)
+		}
 		d.carryOffsets(batch.Offsets)
 		encoder := m.createCommandEncoder.Invoke(d.value)
 		d.encode(encoder, batch.Commands)
 		m.submit.Invoke(d.queue, array.New(m.finish.Invoke(encoder)))
 		for _, mapping := range batch.Maps {
 			b := mapping.Buffer.(*buffer)
-			// The map modes have the values of the usages.
-			waits = append(waits, m.mapAsync.Invoke(b.value, uint32(b.usage&(driver.MapRead|driver.MapWrite)), 0, mapping.Size))
+			waits = append(waits, m.mapAsync.Invoke(b.value, b.mapMode(), 0, mapping.Size))
 		}
 		// A buffer is mapped only when the submit that used it has finished.
 		if len(waits) == 0 {

@@ -278,7 +278,7 @@ func (d *Device) Submit(batch *driver.Batch, done func(error)) error {
 	if err != nil {
 		return err
 	}
-	inner := &driver.Batch{Offsets: batch.Offsets}
+	inner := &driver.Batch{Offsets: batch.Offsets, Ring: unwrap(batch.Ring, &invalid), RingData: batch.RingData}
 	for _, c := range batch.Commands {
 		c.Resource, c.From, c.To = unwrap(c.Resource, &invalid), unwrap(c.From, &invalid), unwrap(c.To, &invalid)
 		inner.Commands = append(inner.Commands, c)

@@ -23,6 +23,11 @@ func (d *device) Submit(batch *driver.Batch, done func(error)) error {
 	if err := validate(batch); err != nil {
 		return err
 	}
+	if len(batch.RingData) > 0 {
+		if err := d.queue.WriteBuffer(handleOf(batch.Ring), 0, batch.RingData); err != nil {
+			return classify(err)
+		}
+	}
 	if err := d.run(func(encoder *wgpu.CommandEncoder) error { return encode(encoder, batch) }); err != nil {
 		return err
 	}

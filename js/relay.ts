@@ -1,0 +1,90 @@
+// Plays the batches that Go has recorded, straight from its memory. It decides nothing: the format
+// is that of gpu/internal/browser/relay.go, and internal/driver/relay_js.go says why it exists.
+
+// The values of driver.Op.
+const setPipeline = 0;
+const setBindGroup = 1;
+const dispatch = 2;
+const dispatchIndirect = 3;
+const copy = 4;
+const clear = 5;
+
+/** Tells Go that a batch has finished: with nothing, with a GPUError, or with a rejection. */
+type Finished = (ticket: number, rejected: boolean, problem: unknown) => void;
+
+export function createRelay(memory: () => ArrayBuffer, finished: Finished) {
+  const objects: unknown[] = [undefined];
+
+  function encode(encoder: GPUCommandEncoder, script: Float64Array, offsets: Uint32Array): number {
+    let pass: GPUComputePassEncoder | undefined;
+    let at = 0;
+    for (; at < script.length; at += 6) {
+      const op = script[at] as number;
+      const a = script[at + 1] as number;
+      const b = script[at + 2] as number;
+      const c = script[at + 3] as number;
+      const d = script[at + 4] as number;
+      if (op < 0) break;
+      if (op > dispatchIndirect) {
+        pass?.end();
+        pass = undefined;
+        const size = script[at + 5] as number;
+        if (op === copy) encoder.copyBufferToBuffer(objects[a] as GPUBuffer, b, objects[c] as GPUBuffer, d, size);
+        else if (op === clear) encoder.clearBuffer(objects[c] as GPUBuffer, d, size);
+        continue;
+      }
+      pass ??= encoder.beginComputePass();
+      if (op === setPipeline) pass.setPipeline(objects[a] as GPUComputePipeline);
+      else if (op === setBindGroup) pass.setBindGroup(b, objects[a] as GPUBindGroup, offsets, c, d);
+      else if (op === dispatch) pass.dispatchWorkgroups(a, b, c);
+      else pass.dispatchWorkgroupsIndirect(objects[a] as GPUBuffer, b);
+    }
+    pass?.end();
+    return at;
+  }
+
+  function play(
+    ticket: number,
+    device: GPUDevice,
+    scriptAddress: number,
+    scriptLength: number,
+    offsetsAddress: number,
+    offsetsLength: number,
+    ring: GPUBuffer,
+    ringAddress: number,
+    ringLength: number,
+  ): void {
+    const heap = memory();
+    // An empty slice's address need not be aligned.
+    const script = new Float64Array(heap, scriptLength && scriptAddress, scriptLength);
+    const waits: Promise<unknown>[] = [];
+    const { queue } = device;
+    let at: number;
+    device.pushErrorScope("validation");
+    try {
+      const encoder = device.createCommandEncoder();
+      at = encode(encoder, script, new Uint32Array(heap, offsetsLength && offsetsAddress, offsetsLength));
+      if (ringLength > 0) queue.writeBuffer(ring, 0, heap, ringAddress, ringLength);
+      queue.submit([encoder.finish()]);
+    } finally {
+      waits.push(device.popErrorScope());
+    }
+    for (; at < script.length; at += 6) {
+      waits.push(
+        (objects[script[at + 1] as number] as GPUBuffer).mapAsync(script[at + 2] as number, 0, script[at + 3]),
+      );
+    }
+    if (waits.length === 1) waits.push(queue.onSubmittedWorkDone());
+    Promise.all(waits).then(
+      ([problem]) => finished(ticket, false, problem ?? undefined),
+      (reason: unknown) => finished(ticket, true, reason),
+    );
+  }
+
+  function read(buffer: GPUBuffer, to: Uint8Array, size: number): void {
+    to.set(new Uint8Array(buffer.getMappedRange(0, (size + 3) & ~3), 0, size));
+    buffer.unmap();
+  }
+
+  return { objects, play, read };
+}
