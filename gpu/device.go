@@ -20,6 +20,7 @@ type settings struct {
 	platformSettings
 	choice      Choice
 	lowPower    bool
+	noAutotune  bool
 	memoryLimit int
 	// wrap lets tests put a fake in front of the driver.
 	wrap func(driver.Device) (driver.Device, error)
@@ -32,6 +33,9 @@ func (c Choice) apply(s *settings)     { s.choice = c }
 
 // LowPower prefers an integrated GPU.
 func LowPower() Option { return optionFunc(func(s *settings) { s.lowPower = true }) }
+
+// NoAutotune has package tensor use its default kernels, so that the same input gives the same bits on every run.
+func NoAutotune() Option { return optionFunc(func(s *settings) { s.noAutotune = true }) }
 
 // MemoryLimit caps the bytes in live and pooled buffers. 0 means no limit.
 func MemoryLimit(bytes int) Option { return optionFunc(func(s *settings) { s.memoryLimit = bytes }) }
@@ -71,6 +75,9 @@ func Open(ctx context.Context, options ...Option) (*Device, error) {
 		}
 		f.id = id
 		d, err := engine.New(device, f.settings.memoryLimit, f)
+		if err == nil {
+			d.SetAutotune(!f.settings.noAutotune)
+		}
 		return (*Device)(d), err
 	})
 }

@@ -42,17 +42,10 @@ type instance[S any] struct {
 	ready bool
 }
 
-type stageKey struct{ device *Device }
-
-func stageOf(ctx context.Context, d *Device) (Stage, bool) {
-	stage, inside := ctx.Value(stageKey{d}).(Stage)
-	return stage, inside
-}
-
 // checkCanWait refuses to wait for a stage from that stage, or for upstream from downstream, which
 // upstream may be waiting for in turn.
 func checkCanWait(ctx context.Context, d *Device, op string, awaited Stage) error {
-	if stage, inside := stageOf(ctx, d); inside && (stage == Downstream || awaited == Upstream) {
+	if stage, inside := d.engine().StageOf(ctx); inside && (stage == engine.Downstream || awaited == Upstream) {
 		return engine.Errorf(ErrArgument, op, "a service cannot wait for its own stage, or for one before it: "+
 			"use Submit, or make this call outside the service")
 	}
@@ -67,7 +60,7 @@ func (d *Device) post(ctx context.Context, stage Stage, op string, f func(contex
 		return err
 	}
 	// Accepted work runs to its end, whatever becomes of the caller's wait.
-	ctx = context.WithValue(context.WithoutCancel(ctx), stageKey{d}, stage)
+	ctx = d.engine().OnStage(context.WithoutCancel(ctx), engine.Stage(stage))
 	d.engine().Post(engine.Stage(stage), op, func() error { return f(ctx) }, done)
 	return nil
 }

@@ -31,7 +31,7 @@ func (s *Stream) Device() *Device { return (*Device)(s.engine().Device()) }
 // stream since it was last synchronized.
 func (s *Stream) Synchronize(ctx context.Context) error {
 	d := s.Device()
-	if stage, inside := stageOf(ctx, d); !inside || stage != Upstream {
+	if stage, inside := d.engine().StageOf(ctx); !inside || stage != engine.Upstream {
 		// What is still upstream was accepted too, and has work to add.
 		if err := d.call(ctx, Upstream, "synchronize", func(context.Context) error { return nil }); err != nil {
 			return err

@@ -23,6 +23,9 @@ const threw = 1;
 const gaveRef = 2;
 const wakeSoon = 4;
 
+const ballast = new FinalizationRegistry<undefined>(() => undefined);
+const ballastBytes = 256 * 2 ** 20;
+
 /** What Go may call. */
 export function createHost(ready: (greeting: Greeting) => void, running: () => Bridge) {
   return {
@@ -32,6 +35,15 @@ export function createHost(ready: (greeting: Greeting) => void, running: () => B
     ),
     refs: [] as unknown[],
     ready,
+    // The collector cannot see GPU memory, but it does count an ArrayBuffer, whose untouched pages cost
+    // nothing. A registered one survives until the full collection that also frees dropped objects.
+    pressure(): void {
+      try {
+        ballast.register(new ArrayBuffer(ballastBytes), undefined);
+      } catch {
+        // Failing to allocate it has prompted a collection too.
+      }
+    },
     layout: (...parts: ConstructorParameters<typeof Layout>): Layout => new Layout(...parts),
     error(code: ErrorCode, op: string, message: string, line: number, column: number): WeftError {
       return Object.assign(new WeftError(code, op, message), line > 0 ? { line, column } : {});

@@ -18,6 +18,23 @@ export function count(op: string, name: string, value: unknown, absent?: number)
   return isCount(value) ? value : expected(op, name, "a whole number, 0 or more", value);
 }
 
+export function integer(op: string, name: string, value: unknown, absent?: number): number {
+  if (value === undefined && absent !== undefined) return absent;
+  return Number.isSafeInteger(value) ? (value as number) : expected(op, name, "a whole number", value);
+}
+
+/** Checks a whole number or an array of them, and returns them after their count. */
+export function integers(op: string, name: string, value: unknown): number[] {
+  const list = Array.isArray(value) ? Array.from(value) : [value];
+  if (!list.every(Number.isSafeInteger) || list.length > 64) expected(op, name, "up to 64 whole numbers", value);
+  return [list.length, ...list];
+}
+
+export function number(op: string, name: string, value: unknown, absent?: number): number {
+  if (value === undefined && absent !== undefined) return absent;
+  return typeof value === "number" ? value : expected(op, name, "a number", value);
+}
+
 export function text(op: string, name: string, value: unknown, absent?: string): string {
   if (value === undefined && absent !== undefined) return absent;
   return typeof value === "string" ? value : expected(op, name, "a string", value);

@@ -38,7 +38,7 @@ export function scalarOf(data: unknown): Scalar | undefined {
 }
 
 /** The type that data has when the caller names none. */
-export function naturalType(op: string, data: unknown): Scalar {
+export function naturalType(op: string, data: unknown, option = "type"): Scalar {
   const scalar = scalarOf(data);
   if (scalar) return scalar;
   if (Array.isArray(data)) refuse(op, `a plain array needs a type, such as { type: "f32" } or a kernel's struct`);
@@ -47,7 +47,7 @@ export function naturalType(op: string, data: unknown): Scalar {
     const to = tag === "Float64Array" ? "f32" : tag === "BigInt64Array" ? "i32" : "u32";
     refuse(
       op,
-      `the GPU has no 64-bit numbers: pass { type: "${to}" } to convert the ${tag}, or use a ${arrayNames[to]}`,
+      `the GPU has no 64-bit numbers: pass { ${option}: "${to}" } to convert the ${tag}, or use a ${arrayNames[to]}`,
     );
   }
   return bytesOf(data) ? "u8" : expected(op, "data", "a typed array, an ArrayBuffer, an array or an image", data);

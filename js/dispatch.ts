@@ -1,5 +1,5 @@
 import { accepted, type Bridge } from "./bridge.ts";
-import { type Buffer, bufferId } from "./buffer.ts";
+import { Buffer, bufferId } from "./buffer.ts";
 import { count, expected, isCount, isRecord, options, refuse } from "./check.ts";
 import type { Context } from "./context.ts";
 import { bytesOf, isLaidOut, scalarOf } from "./data.ts";
@@ -7,6 +7,7 @@ import { describe, tagOf } from "./errors.ts";
 import { Kernel, type Slot } from "./kernel.ts";
 import { isList, type Layout, pack } from "./layout.ts";
 import { inner, Resource } from "./resource.ts";
+import { operand, Tensor } from "./tensor.ts";
 
 /** A count along one axis, or along each of up to three. */
 export type Size = number | readonly number[];
@@ -55,9 +56,9 @@ export function dispatch(
       continue;
     }
     given++;
-    if (value instanceof Resource) {
+    if (value instanceof Buffer || value instanceof Tensor) {
       frame[at++] = objectArg;
-      frame[at++] = value[inner].on(bridge, op, value);
+      frame[at++] = value instanceof Buffer ? value[inner].on(bridge, op, value) : operand(context, op, "", value)[0];
       continue;
     }
     const size = passValue(bridge, kernel, slot, value, packed);

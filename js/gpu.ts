@@ -4,9 +4,9 @@ import { callable, expected, options } from "./check.ts";
 import { Context } from "./context.ts";
 import { imageSize } from "./data.ts";
 import { tagOf, throwing, typed, WeftError } from "./errors.ts";
-import { Queue } from "./queue.ts";
 import { enableUsing, inner } from "./resource.ts";
 import { Stream } from "./stream.ts";
+import { Tensors } from "./tensors.ts";
 
 /** The adapter, with the features and limits that the device has. */
 export interface Info {
@@ -66,7 +66,7 @@ export function ownDevice(op: string, device: unknown): unknown {
 }
 
 /** An open GPU. Its calls go to the current stream. */
-export class Gpu extends Queue {
+export class Gpu extends Tensors {
   declare [Symbol.dispose]: () => void;
   readonly #default: Stream;
   #info: Info;

@@ -16,7 +16,9 @@ import { allocate, bytesOf, checkSameFormat, decode, encode, imageSize, naturalT
 import { dispatch, type Grid } from "./dispatch.ts";
 import { rejecting, tagOf, throwing, typed, type WeftError } from "./errors.ts";
 import { Kernel, type KernelDescription } from "./kernel.ts";
+import type { Layout } from "./layout.ts";
 import { inner } from "./resource.ts";
+import { operand, Tensor } from "./tensor.ts";
 import { resolveType, type Type } from "./type.ts";
 
 export interface BufferOptions {
@@ -44,7 +46,7 @@ export interface ReadbackOptions {
 }
 
 export interface DrawOptions {
-  /** By default the size of the image that the buffer came from, or else the canvas's. */
+  /** By default the size of the image that the buffer came from, or a tensor's first two axes, or else the canvas's. */
   width?: number;
   height?: number;
   /** The f32 values that become black and white; by default 0 and 1. */
@@ -159,12 +161,16 @@ export abstract class Queue {
   }
 
   /** Copies elements between buffers of one layout; by default, all of `from`. The ranges may overlap. */
-  copy(from: Buffer, to: Buffer, given?: { fromOffset?: number; toOffset?: number; length?: number }): Promise<void> {
+  copy(
+    from: Buffer | Tensor,
+    to: Buffer,
+    given?: { fromOffset?: number; toOffset?: number; length?: number },
+  ): Promise<void> {
     const op = "copy";
     return rejecting(op, () => {
       const context = this[inner];
       const { fromOffset, toOffset, length } = options(op, given, ["fromOffset", "toOffset", "length"]);
-      const source = [bufferId(context, op, "from", from), count(op, "fromOffset", fromOffset, 0)];
+      const source = [this.#source(op, from).id, count(op, "fromOffset", fromOffset, 0)];
       const target = [bufferId(context, op, "to", to), count(op, "toOffset", toOffset, 0)];
       return accepted(
         context.bridge.call(op, this.streamId, ...source, ...target, count(op, "length", length, Number.NaN)),
@@ -214,17 +220,18 @@ export abstract class Queue {
 
   /** Reads elements back: a typed array, or objects for a struct. `into` receives the bytes instead. */
   readback<I extends ArrayBufferView | ArrayBufferLike>(
-    buffer: Buffer,
+    source: Buffer | Tensor,
     options: ReadbackOptions & { into: I },
   ): Promise<I>;
   readback<T>(buffer: Buffer<T>, options?: ReadbackOptions): Promise<T>;
-  readback(buffer: Buffer, given?: ReadbackOptions & { into?: unknown }): Promise<unknown> {
+  readback(tensor: Tensor, options?: ReadbackOptions): Promise<ContentsOf<"f32" | "f16" | "i32" | "u32">>;
+  readback(source: Buffer | Tensor, given?: ReadbackOptions & { into?: unknown }): Promise<unknown> {
     const op = "readback";
     return rejecting(op, () => {
       const context = this[inner];
       const { bridge } = context;
       const { offset, length, into, signal } = options(op, given, ["offset", "length", "into", "signal"]);
-      const id = bufferId(context, op, "the first argument", buffer);
+      const { id, layout, ...buffer } = this.#source(op, source);
       const first = count(op, "offset", offset, 0);
       const wanted = count(op, "length", length, Math.max(buffer.length - first, 0));
       if (signal !== undefined && tagOf(signal) !== "AbortSignal") expected(op, "signal", "an AbortSignal", signal);
@@ -236,7 +243,6 @@ export abstract class Queue {
       if (signal?.aborted) return Promise.reject(signal.reason);
 
       const ticket = signal ? ++lastTicket : 0;
-      const { layout } = Buffer.specOf(buffer).type[inner];
       const read = new Promise<WeftError | undefined>((settle) => {
         bridge.call(op, this.streamId, id, first, wanted, ticket, bytes, settle);
       }).then((failure) => {
@@ -247,21 +253,40 @@ export abstract class Queue {
     });
   }
 
-  /** Shows a buffer on a canvas, without a readback: RGBA bytes, or one, three or four f32 a pixel. */
-  draw(buffer: Buffer, canvas: HTMLCanvasElement | OffscreenCanvas, given?: DrawOptions): Promise<void> {
+  #source(op: string, source: unknown): { id: number; layout: Layout; length: number; byteLength: number } {
+    const context = this[inner];
+    if (source instanceof Tensor) {
+      const [id] = operand(context, op, "", source);
+      const { layout } = resolveType(context, op, source.dtype === "bool" ? "u32" : source.dtype)[inner];
+      return { id, layout, length: source.size, byteLength: source.size * layout.size };
+    }
+    if (!(source instanceof Buffer)) expected(op, "the first argument", "a buffer or a tensor", source);
+    const { length, byteLength } = source;
+    return {
+      id: bufferId(context, op, "", source),
+      layout: Buffer.specOf(source).type[inner].layout,
+      length,
+      byteLength,
+    };
+  }
+
+  /** Shows a buffer or a tensor on a canvas, without a readback: RGBA bytes, or one, three or four f32 a pixel. */
+  draw(source: Buffer | Tensor, canvas: HTMLCanvasElement | OffscreenCanvas, given?: DrawOptions): Promise<void> {
     const op = "draw";
     return rejecting(op, () => {
       const context = this[inner];
       const { width, height, range = [0, 1] } = options(op, given, ["width", "height", "range"]);
-      const id = bufferId(context, op, "the first argument", buffer);
+      const { id } = this.#source(op, source);
+      const [rows, columns] =
+        source instanceof Tensor ? (source.shape.length > 1 ? source.shape : []) : [source.height, source.width];
       if (!/^(HTMLCanvasElement|OffscreenCanvas)$/.test(tagOf(canvas)))
         expected(op, "the second argument", "a canvas", canvas);
       if (!Array.isArray(range) || range.length !== 2 || !range.every(Number.isFinite)) {
         expected(op, "range", "two finite numbers", range);
       }
       const size = [
-        count(op, "width", width, buffer.width ?? canvas.width),
-        count(op, "height", height, buffer.height ?? canvas.height),
+        count(op, "width", width, columns ?? canvas.width),
+        count(op, "height", height, rows ?? canvas.height),
       ];
       return accepted(context.bridge.call(op, this.streamId, id, ...size, ...range, canvas));
     });

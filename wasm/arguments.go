@@ -9,6 +9,7 @@ import (
 
 	"example.com/weft/internal/driver"
 	"example.com/weft/internal/engine"
+	"example.com/weft/internal/graph"
 )
 
 // arguments reads a call's arguments in order. JavaScript has checked their types.
@@ -16,6 +17,8 @@ type arguments struct {
 	op               string
 	number, referent int
 	wake             bool
+	graph            *graph.Graph
+	snapshots        []*engine.Buffer
 }
 
 // refusal is the panic that ends a call whose arguments cannot be decoded.
@@ -37,8 +40,13 @@ func (a *arguments) int() int {
 
 func (a *arguments) bool() bool { return a.float() != 0 }
 
+// ints reads a count and then that many, or nil if the count is -1.
 func (a *arguments) ints() []int {
-	list := make([]int, a.int())
+	count := a.int()
+	if count < 0 {
+		return nil
+	}
+	list := make([]int, count)
 	for i := range list {
 		list[i] = a.int()
 	}
@@ -96,7 +104,9 @@ func release(a *arguments) (any, error) {
 var promiseClass = js.Global().Get("Promise")
 
 // wakePoller lets goroutines run after the call, if d has a poller or is nil.
-func (a *arguments) wakePoller(d *engine.Device) { a.wake = d == nil || d.Info().PollEvery > 0 }
+func (a *arguments) wakePoller(d *engine.Device) {
+	a.wake = a.wake || d == nil || d.Info().PollEvery > 0
+}
 
 // promise returns a promise that start's callback settles. d is the device that it waits for, if any.
 func (a *arguments) promise(d *engine.Device, start func(settle func(any, error)) error) (any, error) {
@@ -114,12 +124,17 @@ func (a *arguments) promise(d *engine.Device, start func(settle func(any, error)
 	return parts.Get("promise"), err
 }
 
+// waiting counts the calls whose end a goroutine has to notice.
+var waiting int
+
 // goPromise returns a promise of what f returns on a goroutine of its own, where it may block.
 func (a *arguments) goPromise(f func() (any, error)) (any, error) {
 	op := a.op
 	return a.promise(nil, func(settle func(any, error)) error {
+		waiting++
 		go func() {
 			defer func() {
+				waiting--
 				if value := recover(); value != nil {
 					settle(nil, engine.Recovered(op, value))
 				}

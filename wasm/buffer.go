@@ -67,14 +67,15 @@ var bufferOperations = []operation{
 	}},
 	{"copy", func(a *arguments) (any, error) {
 		s := a.stream()
-		return a.accepted(s, s.Copy(a.buffer(), a.int(), a.buffer(), a.int(), a.int()))
+		return a.accepted(s, s.Copy(a.source(s), a.int(), a.buffer(), a.int(), a.int()))
 	}},
 	{"clear", func(a *arguments) (any, error) {
 		s := a.stream()
 		return a.accepted(s, s.Clear(a.buffer()))
 	}},
 	{"draw", func(a *arguments) (any, error) {
-		s, b := a.stream(), a.buffer()
+		s := a.stream()
+		b := a.source(s)
 		picture := engine.Picture{Width: a.int(), Height: a.int(), Low: float32(a.float()), High: float32(a.float())}
 		return a.accepted(s, s.Draw(b, a.ref(), picture))
 	}},
@@ -93,7 +94,8 @@ var transfers = map[int]*engine.Transfer{}
 // readback calls a function with nothing or an error. A promise from Go would cost a tenth of a small
 // readback's round trip.
 func readback(a *arguments) (any, error) {
-	s, b, offset := a.stream(), a.buffer(), a.int()
+	s := a.stream()
+	b, offset := a.source(s), a.int()
 	length, err := s.CheckReadback(b, offset, a.int())
 	if err != nil {
 		return nil, err

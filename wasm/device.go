@@ -8,6 +8,7 @@ import (
 	"example.com/weft/gpu"
 	"example.com/weft/internal/driver"
 	"example.com/weft/internal/engine"
+	"example.com/weft/internal/graph"
 )
 
 type dict = map[string]any
@@ -26,6 +27,7 @@ var deviceOperations = []operation{
 	{"release", release},
 	{"finished", func(a *arguments) (any, error) {
 		driver.Relay.Finished(a.int(), a.bool(), a.ref())
+		a.wake = waiting > 0 || graph.Tuning()
 		return nil, nil
 	}},
 	{"init", func(a *arguments) (any, error) {
@@ -53,16 +55,21 @@ var deviceOperations = []operation{
 	}},
 	{"lost", func(a *arguments) (any, error) {
 		ended, reason := a.device().Ended()
-		return a.goPromise(func() (any, error) {
-			<-ended
-			return errorValue("lost", reason()), nil
+		// It is not counted as waiting: the end comes in a callback, or through dispose.
+		return a.promise(nil, func(settle func(any, error)) error {
+			go func() {
+				<-ended
+				settle(errorValue("lost", reason()), nil)
+			}()
+			return nil
 		})
 	}},
 	{"dispose", func(a *arguments) (any, error) {
-		d := a.device()
-		return a.promise(d, func(settle func(any, error)) error {
-			d.Close(func() { settle(nil, nil) })
-			return nil
+		closed := make(chan struct{})
+		a.device().Close(func() { close(closed) })
+		return a.goPromise(func() (any, error) {
+			<-closed
+			return nil, nil
 		})
 	}},
 	{"info", func(a *arguments) (any, error) { return describeDevice(a.device()), nil }},

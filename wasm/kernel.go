@@ -49,7 +49,7 @@ func dispatch(a *arguments) (any, error) {
 		switch a.int() {
 		case absentArg:
 		case objectArg:
-			arg.Buffer = a.buffer()
+			arg.Buffer = a.source(s)
 		case packedArg:
 			arg.Value = driver.Bytes(values[a.int():][:a.int()])
 		case bytesArg:

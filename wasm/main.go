@@ -14,6 +14,7 @@ import (
 
 	"example.com/weft/internal/driver"
 	"example.com/weft/internal/engine"
+	"example.com/weft/internal/graph"
 )
 
 // build is set by the bundler, and is the same in the loader that was built with this binary.
@@ -55,7 +56,9 @@ func main() {
 	refs = host.Get("refs")
 	relay := host.Get("relay")
 	driver.Relay.Objects, driver.Relay.Play, driver.Relay.Read = relay.Get("objects"), relay.Get("play"), relay.Get("read")
-	operations = append(append(deviceOperations, bufferOperations...), kernelOperations...)
+	operations = append(append(append(deviceOperations, bufferOperations...), kernelOperations...), tensorOperations()...)
+	engine.OnPressure = func() { host.Call("pressure") }
+	graph.OnTuning = func() { current.wake = true }
 	codes := map[string]any{}
 	for code, op := range operations {
 		codes[op.name] = code
@@ -71,7 +74,7 @@ func main() {
 var current arguments
 
 //go:wasmexport call
-func call(code int32) (status int32) {
+func call(code int32) (status int32) { //nolint:unused // JavaScript calls it
 	op := &operations[code]
 	current = arguments{op: op.name}
 	result, err := current.run(op)
@@ -95,6 +98,9 @@ func call(code int32) (status int32) {
 
 func (a *arguments) run(op *operation) (result any, err error) {
 	defer func() {
+		for _, snapshot := range a.snapshots {
+			snapshot.Dispose()
+		}
 		switch value := recover().(type) {
 		case nil:
 		case refusal:

@@ -41,9 +41,10 @@ func (v value) as(s Scalar) value {
 	n, f := v.integer, v.toFloat()
 	if v.scalar.isFloat() {
 		n = int64(max(min(f, 1<<62), -1<<62))
-		if s == I32 {
+		switch s {
+		case I32:
 			n = max(min(n, math.MaxInt32), math.MinInt32)
-		} else if s == U32 {
+		case U32:
 			n = max(min(n, math.MaxUint32), 0)
 		}
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"strconv"
@@ -51,6 +52,8 @@ type Buffer struct {
 	usage  driver.Usage
 	// frozen marks a snapshot, which nothing may write.
 	frozen bool
+	// tensor marks memory whose value does not change once it is there.
+	tensor bool
 	// identity is that of the GPUBuffer, once the page has it too.
 	identity atomic.Uint64
 	// disposed is guarded by the downstream lock.
@@ -125,7 +128,7 @@ func (d *Device) Reserve(op string, spec Spec) (*Buffer, error) {
 // known to be there, or too small to be worth a wait.
 func (s *Stream) Create(op string, spec Spec, data driver.Memory, done func(*Buffer, error)) error {
 	b, err := s.device.Reserve(op, spec)
-	if err != nil {
+	if err = cmp.Or(err, s.checkNotTaping(op)); err != nil {
 		return err
 	}
 	if data != nil && data.Len() != b.Size() {
@@ -192,8 +195,11 @@ func (s *Stream) Snapshot(op string, b *Buffer) (*Buffer, error) {
 	if err := s.checkBuffer(op, b, driver.Storage|driver.CopyFrom); err != nil {
 		return nil, err
 	}
-	snapshot := &Buffer{device: b.device, spec: b.spec, stride: b.stride, usage: b.usage, frozen: true}
+	snapshot := &Buffer{device: b.device, spec: b.spec, stride: b.stride, usage: b.usage, frozen: true, tensor: true}
 	snapshot.spec.Restore = nil
+	if tape := s.device.taping(); tape != nil {
+		tape.noteMade(snapshot, b)
+	}
 	return snapshot, s.accept(&call{op: op, stream: s, buffers: []*Buffer{b}, body: jobFunc(func(*recorder) {
 		snapshot.share(b)
 	}), failed: func(error) { snapshot.share(b) }})
@@ -204,8 +210,25 @@ func (b *Buffer) share(origin *Buffer) {
 	b.content.holders++
 }
 
-// Freeze makes a buffer read-only. Call it before the buffer is shared between goroutines.
-func (b *Buffer) Freeze() { b.frozen = true }
+// ReserveTensor is Reserve for memory that is written once, by the tensor service.
+func (d *Device) ReserveTensor(op string, spec Spec) (*Buffer, error) {
+	b, err := d.Reserve(op, spec)
+	if err != nil {
+		return nil, err
+	}
+	if b.tensor = true; d.taping() != nil {
+		d.tape.noteMade(b, nil)
+	}
+	return b, nil
+}
+
+// Retype makes a fresh snapshot a flat list of t, which must divide its size.
+func (b *Buffer) Retype(t *wgsl.Type) {
+	b.spec.Type, b.spec.Length, b.stride = t, b.Size()/t.Stride(), t.Stride()
+	if tape := b.device.taping(); tape != nil {
+		tape.retyped(b)
+	}
+}
 
 // DisposeWhenDropped disposes the buffer if it is garbage collected.
 func (b *Buffer) DisposeWhenDropped() { runtime.SetFinalizer(b, (*Buffer).Dispose) }

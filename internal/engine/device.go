@@ -20,6 +20,7 @@ import (
 
 // Device is a GPU and all that has been made on it. It outlives a lost driver device.
 type Device struct {
+	autotune   bool
 	face       any
 	runners    [2]runner
 	connection atomic.Pointer[connection]
@@ -28,6 +29,7 @@ type Device struct {
 	congested  atomic.Bool
 	lastStream atomic.Uint64
 	stream     *Stream
+	tape       *Tape
 
 	mu         sync.Mutex // guards the three maps
 	programs   map[string]*program
@@ -185,3 +187,9 @@ func (d *Device) Stats(done func(Stats)) {
 		done(stats)
 	})
 }
+
+// SetAutotune must be called before the device is shared.
+func (d *Device) SetAutotune(on bool) { d.autotune = on }
+
+// Autotune reports whether the tensor service should tune its kernels.
+func (d *Device) Autotune() bool { return d.autotune }

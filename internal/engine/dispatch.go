@@ -239,7 +239,9 @@ func (d *dispatch) commands(r *recorder, p *pipeline) error {
 	if err := r.launch(&l); err != nil {
 		return err
 	}
-	r.ledger.Dispatches++
+	if !d.stream.background {
+		r.ledger.Dispatches++
+	}
 	for _, i := range copyBack {
 		c := d.args[i].Buffer.content
 		r.copyWords(r.bindings[i].block, 0, c.block, 0, roundUp(c.size, 4))

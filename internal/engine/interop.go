@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	_ "embed"
 	"math"
 
@@ -93,7 +94,7 @@ func (s *Stream) checkImageBytes(op string, sizes ...int) error {
 			return Errorf(Limit, op, "the image takes %d bytes, and this adapter's maxStorageBufferBindingSize is %d", size, limit)
 		}
 	}
-	return s.device.Check(op)
+	return cmp.Or(s.device.Check(op), s.checkNotTaping(op))
 }
 
 // UploadImage makes a buffer of an image's RGBA pixels, row by row: as bytes for the types u8 and

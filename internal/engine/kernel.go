@@ -89,6 +89,10 @@ func (d *Device) Load(source Source) (*Kernel, error) {
 	return &Kernel{program: p, label: cmp.Or(source.Label, p.entry.Name)}, nil
 }
 
+func (k *Kernel) clone() *Kernel {
+	return &Kernel{program: k.program.device.holdProgram(k.program.key, k.program), label: k.label}
+}
+
 // holdProgram returns the program with this key, which is fresh if there was none.
 func (d *Device) holdProgram(key string, fresh *program) *program {
 	d.mu.Lock()

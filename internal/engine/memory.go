@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -29,7 +30,14 @@ type ledger struct {
 	Stats
 	limit int
 	live  []*content
+	// lowWater is the least that LiveBytes has been since OnPressure was called.
+	lowWater int
 }
+
+const pressureBytes = 512 << 20
+
+// OnPressure prompts the garbage collector that owns the callers' objects. It must not block.
+var OnPressure = func() { go runtime.GC() }
 
 func (l *ledger) add(c *content) {
 	if c.slot == 0 {
@@ -37,6 +45,16 @@ func (l *ledger) add(c *content) {
 		c.slot = len(l.live)
 		l.LiveBytes += c.size
 		l.LiveBuffers++
+	}
+	// A collector cannot see GPU memory, so it is told when that has grown.
+	l.lowWater = min(l.lowWater, l.LiveBytes)
+	step := max(l.lowWater/2, pressureBytes)
+	if l.limit > 0 {
+		step = min(step, l.limit/8)
+	}
+	if l.LiveBytes-l.lowWater > step {
+		l.lowWater = l.LiveBytes
+		OnPressure()
 	}
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"runtime"
 	"sync"
 )
@@ -103,6 +104,19 @@ func (d *Device) later(f func()) { d.runners[Downstream].post(d.chore(f)) }
 
 func (d *Device) chore(f func()) job {
 	return &task{"runtime", f, func(err error) { d.recorder.lose(err) }}
+}
+
+type stageKey struct{ device *Device }
+
+// OnStage returns a context that says that its holder runs on a stage of d.
+func (d *Device) OnStage(ctx context.Context, stage Stage) context.Context {
+	return context.WithValue(ctx, stageKey{d}, stage)
+}
+
+// StageOf returns what [Device.OnStage] put in ctx.
+func (d *Device) StageOf(ctx context.Context) (stage Stage, inside bool) {
+	stage, inside = ctx.Value(stageKey{d}).(Stage)
+	return stage, inside
 }
 
 // Local holds one value a device, made on first use.

@@ -6,6 +6,8 @@ import "example.com/weft/internal/driver"
 type Stream struct {
 	device *Device
 	id     uint64
+	// background marks the runtime's own work, which is neither taped nor counted.
+	background bool
 	// failure is the first error since the last Synchronize. It belongs to the downstream stage.
 	failure *Error
 }
@@ -15,6 +17,13 @@ func (d *Device) DefaultStream() *Stream { return d.stream }
 
 // NewStream returns a stream with an ID greater than any before.
 func (d *Device) NewStream() *Stream { return &Stream{device: d, id: d.lastStream.Add(1)} }
+
+// NewBackgroundStream returns a stream for work that the caller did not ask for.
+func (d *Device) NewBackgroundStream() *Stream {
+	s := d.NewStream()
+	s.background = true
+	return s
+}
 
 // ID returns the stream's number on its device.
 func (s *Stream) ID() uint64 { return s.id }
@@ -94,6 +103,9 @@ func (c *call) panicked(value any) {
 func (s *Stream) accept(c *call) error {
 	if !Inline {
 		c.body.retain()
+	}
+	if tape := s.device.taping(); tape != nil && !s.background && s.peekAlive(c) == nil {
+		tape.note(c.body)
 	}
 	down := &s.device.runners[Downstream]
 	down.mu.Lock()

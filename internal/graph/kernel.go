@@ -1,0 +1,283 @@
+package graph
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"example.com/weft/internal/driver"
+	"example.com/weft/internal/engine"
+)
+
+// kernel generates the WGSL that a template calls: functions that load and store fused elements.
+// Numbers go to a uniform, never into the text.
+type kernel struct {
+	graph   *Graph
+	code    []byte
+	numbers []uint32
+	// inputs and outputs are bound in this order, after the template's own table.
+	inputs, outputs []*Node
+	table           *Node
+	// anchor is the node that stands for the value given to a store function.
+	anchor *Node
+	names  int
+}
+
+// emitted is a node's WGSL at the index where it was last needed.
+type emitted struct {
+	at   *index
+	name string
+}
+
+func (g *Graph) newKernel() *kernel { return &kernel{graph: g, code: make([]byte, 0, 1024)} }
+
+// write appends a format in which $0 to $9 stand for args.
+func (k *kernel) write(format string, args ...string) {
+	for {
+		at := strings.IndexByte(format, '$')
+		if at < 0 {
+			k.code = append(k.code, format...)
+			return
+		}
+		k.code = append(append(k.code, format[:at]...), args[format[at+1]-'0']...)
+		format = format[at+2:]
+	}
+}
+
+// The first names of values and numbers are made once: a small kernel spends much of its time on them.
+var valueNames, numberNames = func() (values, numbers [256]string) {
+	for i := range values {
+		values[i], numbers[i] = valueName(i), numberName(i)
+	}
+	return values, numbers
+}()
+
+func valueName(i int) string  { return "v" + strconv.Itoa(i) }
+func numberName(i int) string { return "numbers[" + strconv.Itoa(i/4) + "]." + "xyzw"[i%4:i%4+1] }
+
+func (k *kernel) let(format string, args ...string) (name string) {
+	if k.names < len(valueNames) {
+		name = valueNames[k.names]
+	} else {
+		name = valueName(k.names)
+	}
+	k.names++
+	k.code = append(append(append(k.code, "  let "...), name...), " = "...)
+	k.write(format, args...)
+	k.code = append(k.code, ";\n"...)
+	return name
+}
+
+func (k *kernel) number(n int) string {
+	k.numbers = append(k.numbers, uint32(n))
+	if at := len(k.numbers) - 1; at < len(numberNames) {
+		return numberNames[at]
+	}
+	return numberName(len(k.numbers) - 1)
+}
+
+func (k *kernel) literal(value float64, dtype DType) string {
+	bits := int(value)
+	if dtype.isFloat() {
+		bits = floatBits(value)
+	}
+	return k.let("bitcast<$0>($1)", dtype.register(), k.number(bits))
+}
+
+func floatBits(value float64) int { return int(math.Float32bits(float32(value))) }
+
+// value emits the element of n at x.
+func (k *kernel) value(n *Node, x *index) string {
+	if n.at != x {
+		name := k.evaluate(n, x)
+		n.emitted = emitted{x, name}
+	}
+	return n.name
+}
+
+func (k *kernel) evaluate(n *Node, x *index) string {
+	switch {
+	case n == k.anchor:
+		return "value"
+	case n.buffer != nil:
+		slot := slices.Index(k.inputs, n)
+		if slot < 0 {
+			slot, k.inputs = len(k.inputs), append(k.inputs, n)
+		}
+		return k.let("$0(in$1[$2])", n.dtype.register(), strconv.Itoa(slot), k.flat(x))
+	}
+	switch n.kind {
+	case constant:
+		return k.literal(n.value, n.dtype)
+	case counting:
+		return k.let("i32($0)", k.flat(x))
+	case reshape:
+		return k.value(n.in[0], x)
+	case view:
+		return k.value(n.in[0], k.throughView(n, x))
+	case shear:
+		from, inside := k.throughShear(n, x)
+		return k.masked(n, k.value(n.in[0], from), inside)
+	case take:
+		at := k.let("bitcast<u32>($0)", k.value(n.in[1], x))
+		inside := k.let("$0 < $1", at, k.number(n.in[0].size))
+		from := &index{terms: []term{{1, k.let("select(0u, $0, $1)", at, inside), n.in[0].size}}}
+		return k.masked(n, k.value(n.in[0], from), inside)
+	}
+	var operands [4]string
+	for i, in := range n.in {
+		operands[i] = k.value(in, x)
+	}
+	result := k.let(n.op.code(n.in[len(n.in)-1].dtype), operands[:]...)
+	if n.dtype == F16 {
+		return k.let("toHalf($0)", result)
+	}
+	return result
+}
+
+func (k *kernel) masked(n *Node, value, inside string) string {
+	if inside == "" {
+		return value
+	}
+	return k.let("select($0, $1, $2)", k.literal(n.value, n.dtype), value, inside)
+}
+
+// over is the flat index of (i, j, k) in a shape of three axes.
+func over(a, b, c int) *index {
+	x := &index{}
+	for _, t := range [...]term{{b * c, "i", a}, {c, "j", b}, {1, "k", c}} {
+		if t.bound > 1 || t.name == "k" {
+			x.terms = append(x.terms, t)
+		}
+	}
+	return x
+}
+
+// loader defines a function that gives n's elements, seen as [a, b, c].
+func (k *kernel) loader(name string, n *Node, a, b, c int) {
+	k.write("fn $0(i: u32, j: u32, k: u32) -> $1 {\n", name, n.dtype.register())
+	k.write("  return $0;\n}\n", k.value(n, over(a, b, c)))
+}
+
+// result says where a kernel's values go: through root, in which they stand for anchor, and into out.
+type result struct{ out, root, anchor *Node }
+
+// into stores values as they are.
+func into(out *Node) result { return result{out, out, out} }
+
+// storer defines a function that takes an element of the anchor, seen as [a, b, c].
+func (k *kernel) storer(name string, r result, a, b, c int) {
+	k.write("fn $0(i: u32, j: u32, k: u32, value: $1) {\n", name, r.anchor.dtype.register())
+	x := over(a, b, c)
+	k.anchor = r.anchor
+	value := k.value(r.root, x)
+	k.write("  out$0[$1] = $2($3);\n}\n", strconv.Itoa(len(k.outputs)), k.flat(x), storedAs(r.out.dtype), value)
+	k.anchor, k.outputs = nil, append(k.outputs, r.out)
+}
+
+func storedAs(dtype DType) string {
+	if dtype == F16 {
+		return "f16"
+	}
+	return dtype.register()
+}
+
+func (k *kernel) alias(name string, dtype DType) { k.write("alias $0 = $1;\n", name, dtype.register()) }
+
+// keys defines key, which maps values to u32 in their order or its reverse, and ofKey, which maps back.
+func (k *kernel) keys(dtype DType, descending bool) {
+	to, from := "x", "key"
+	if dtype.isFloat() {
+		to, from = "floatKey(x)", "floatOfKey(key)"
+	} else if dtype == I32 {
+		to, from = "bitcast<u32>(x) ^ 0x80000000u", "bitcast<i32>(key ^ 0x80000000u)"
+	}
+	k.write("fn key(x: $0) -> u32 { return $1($2); }\nfn ofKey(key: u32) -> $0 { return $3; }\n",
+		dtype.register(), "~"[:flag(descending)], to, from)
+}
+
+// launch is one way to run a kernel.
+type launch struct {
+	// templates names files in kernels/, separated by spaces. The first also labels the kernel.
+	templates string
+	// constants is WGSL's u32 constants as names and values, such as "ITEMS 4 SOFTMAX 1".
+	constants string
+	groups    [3]int
+	// sizes fills the template's struct Sizes.
+	sizes []int
+}
+
+// constants formats a launch's constants from their names, separated by spaces, and their values.
+func constants(names string, values ...int) string {
+	text := make([]byte, 0, 2*len(names))
+	for _, value := range values {
+		name, rest, _ := strings.Cut(names, " ")
+		text = append(strconv.AppendInt(append(append(text, name...), ' '), int64(value), 10), ' ')
+		names = rest
+	}
+	return string(text)
+}
+
+// maxKernels bounds the cache of compiled kernels.
+const maxKernels = 2048
+
+// key identifies the kernel's source. The code itself says which buffers it reads, but not their types.
+func (k *kernel) key(l *launch) []byte {
+	key := append(append(append(k.graph.spareCode[:0], l.templates...), l.constants...), k.code...)
+	for _, n := range k.inputs {
+		key = append(key, byte(n.dtype))
+	}
+	k.graph.spareCode = key
+	return key
+}
+
+func (k *kernel) run(l launch) {
+	g := k.graph
+	key := k.key(&l)
+	compiled := g.kernels[string(key)]
+	if compiled == nil {
+		name := string(key)
+		var err error
+		compiled, err = g.device.Load(k.source(&l))
+		g.must(err)
+		g.remember(name, compiled)
+	}
+	g.must(g.stream.Dispatch(compiled, k.args(&l), engine.Grid{Kind: engine.Workgroups, Size: l.groups}))
+}
+
+func (g *Graph) remember(key string, compiled *engine.Kernel) {
+	for other, old := range g.kernels {
+		if len(g.kernels) < maxKernels {
+			break
+		}
+		old.Dispose()
+		delete(g.kernels, other)
+	}
+	g.kernels[key] = compiled
+}
+
+func asBytes(words []uint32) driver.Bytes {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 4*len(words))
+}
+
+func (k *kernel) args(l *launch) []engine.Arg {
+	args := make([]engine.Arg, 0, 3+len(k.inputs)+len(k.outputs))
+	if k.table != nil {
+		args = append(args, engine.Arg{Buffer: k.table.buffer})
+	}
+	sizes := make([]uint32, len(l.sizes))
+	for i, size := range l.sizes {
+		sizes[i] = uint32(size)
+	}
+	numbers := append(k.numbers, 0, 0, 0, 0)[:len(k.numbers)/4*4+4]
+	args = append(args, engine.Arg{Value: asBytes(sizes)}, engine.Arg{Value: asBytes(numbers)})
+	for _, n := range k.inputs {
+		args = append(args, engine.Arg{Buffer: n.buffer})
+	}
+	for _, n := range k.outputs {
+		args = append(args, engine.Arg{Buffer: n.buffer})
+	}
+	return args
+}

@@ -1,0 +1,86 @@
+// One stable pass of a radix sort. A tile is put in order in workgroup memory, so that each digit's
+// keys leave in one run.
+struct Sizes { length: u32, shift: u32, tiles: u32 }
+
+alias Sum = u32;
+
+// First the counts as [digit % 8, thread], with digits from 8 up in the high halves; then the keys.
+var<workgroup> table: array<u32, 2112>;
+// What to add to a place in the tile for its place in the row.
+var<workgroup> shifts: array<u32, 16>;
+
+fn digitOf(bits: u32) -> u32 { return (key(bitcast<Item>(bits)) >> sizes.shift) & 15u; }
+
+fn countBefore(digit: u32, thread: u32, lowTotal: u32) -> u32 {
+  let pair = table[skew(digit % 8u * 256u + thread)];
+  return select(pair & 0xffffu, (pair >> 16u) + lowTotal, digit >= 8u);
+}
+
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) local: u32) {
+  let first = group.x * 2048u;
+  let present = min(sizes.length - first, 2048u);
+  var keys: array<u32, 8>;
+  var digits: array<u32, 8>;
+  var places: array<u32, 8>;
+  // Four bits a digit are enough for a thread's eight keys.
+  var counts = vec2u();
+  for (var i = 0u; i < 8u; i++) { // unroll
+    keys[i] = bitcast<u32>(load(0u, group.y, first + min(local * 8u + i, present - 1u)));
+  }
+  for (var i = 0u; i < 8u; i++) { // unroll
+    // What is past the end sorts last, and is never stored.
+    digits[i] = select(15u, digitOf(keys[i]), local * 8u + i < present);
+    let nibble = digits[i] % 8u * 4u;
+    places[i] = (select(counts.x, counts.y, digits[i] >= 8u) >> nibble) & 15u;
+    counts += select(vec2u(1u << nibble, 0u), vec2u(0u, 1u << nibble), digits[i] >= 8u);
+  }
+  for (var digit = 0u; digit < 8u; digit++) { // unroll
+    table[skew(digit * 256u + local)] = ((counts.x >> (4u * digit)) & 15u) | (((counts.y >> (4u * digit)) & 15u) << 16u);
+  }
+  workgroupBarrier();
+
+  var running: array<u32, 8>;
+  var sum = 0u;
+  for (var i = 0u; i < 8u; i++) { // unroll
+    running[i] = sum;
+    sum += table[skew(local * 8u + i)];
+  }
+  let sums = scanThreads(local, sum);
+  for (var i = 0u; i < 8u; i++) { // unroll
+    table[skew(local * 8u + i)] = sums.before + running[i];
+  }
+  workgroupBarrier();
+
+  for (var i = 0u; i < 8u; i++) { // unroll
+    places[i] += countBefore(digits[i], local, sums.total & 0xffffu);
+  }
+  if (local < 16u) {
+    let at = local * sizes.tiles + group.x;
+    shifts[local] = select(loadTotal(0u, group.y, max(at, 1u) - 1u), 0u, at == 0u) - countBefore(local, 0u, sums.total & 0xffffu);
+  }
+  workgroupBarrier();
+
+  // The keys move, and then with ORIGINS the places where they first stood.
+  var targets: array<u32, 8>;
+  for (var i = 0u; i < 8u; i++) { // unroll
+    table[skew(places[i])] = keys[i];
+  }
+  workgroupBarrier();
+  for (var i = 0u; i < 8u; i++) { // unroll
+    let at = local + i * 256u;
+    let bits = table[skew(at)];
+    targets[i] = shifts[digitOf(bits)] + at;
+    if (at < present) { store(0u, group.y, targets[i], bitcast<Item>(bits)); }
+  }
+  if (ORIGINS == 0u) { return; }
+  workgroupBarrier();
+  for (var i = 0u; i < 8u; i++) { // unroll
+    table[skew(places[i])] = u32(loadOrigin(0u, group.y, first + min(local * 8u + i, present - 1u)));
+  }
+  workgroupBarrier();
+  for (var i = 0u; i < 8u; i++) { // unroll
+    let at = local + i * 256u;
+    if (at < present) { storeOrigin(0u, group.y, targets[i], i32(table[skew(at)])); }
+  }
+}

@@ -1,0 +1,49 @@
+// Adds floats to slots, with a result that does not depend on the order of the threads. Phase 0 finds
+// each slot's largest term, phase 1 sums in 64-bit fixed point at that scale, and phase 2 converts.
+struct Sizes { count: u32, slots: u32 }
+
+// Four words a slot: the largest exponent, the sum's low and high words, and the specials seen.
+@group(0) @binding(1) var<storage, read_write> state: array<atomic<u32>>;
+
+const PLUS_INFINITY = 1u;
+const MINUS_INFINITY = 2u;
+
+fn gather(slot: u32, term: f32) {
+  let exponent = magnitudeBits(term) >> 23u;
+  if (slot >= sizes.slots || exponent == 0u) { return; }
+  if (exponent == 255u) {
+    atomicOr(&state[4u * slot + 3u], select(select(PLUS_INFINITY, MINUS_INFINITY, term < 0.0), PLUS_INFINITY | MINUS_INFINITY, isNaN(term)));
+  } else if (PHASE == 0u) {
+    atomicMax(&state[4u * slot], exponent);
+  } else {
+    let gap = atomicLoad(&state[4u * slot]) - exponent;
+    let doubled = ((magnitudeBits(term) << 8u) | 0x80000000u) >> gap;
+    let size = select((doubled + 1u) / 2u, 0u, gap > 31u);
+    let low = select(size, 0u - size, term < 0.0);
+    let carry = u32(atomicAdd(&state[4u * slot + 1u], low) > ~low);
+    let high = carry - u32(term < 0.0 && size > 0u);
+    if (high != 0u) { atomicAdd(&state[4u * slot + 2u], high); }
+  }
+}
+
+fn total(slot: u32) -> f32 {
+  let specials = atomicLoad(&state[4u * slot + 3u]);
+  if (specials != 0u) {
+    return select(select(notANumber(), infinity(), specials == PLUS_INFINITY), negate(infinity()), specials == MINUS_INFINITY);
+  }
+  var low = atomicLoad(&state[4u * slot + 1u]);
+  var high = atomicLoad(&state[4u * slot + 2u]);
+  let negative = high >= 0x80000000u;
+  if (negative) {
+    high = ~high + u32(low == 0u);
+    low = 0u - low;
+  }
+  let size = (f32(high) * 4.0 + f32(low) * 0x1p-30f) * fromBits(atomicLoad(&state[4u * slot]) << 23u);
+  return select(size, -size, negative);
+}
+
+@compute @workgroup_size(256)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  if (PHASE < 2u && id.x < sizes.count) { gather(bitcast<u32>(loadSlot(0u, 0u, id.x)), load(0u, 0u, id.x)); }
+  if (PHASE == 2u && id.x < sizes.slots) { store(0u, 0u, id.x, total(id.x)); }
+}

@@ -1,0 +1,316 @@
+package graph
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"example.com/weft/internal/engine"
+)
+
+const (
+	// Below this many elements' worth of work, launching a kernel takes longer than any variant saves.
+	worthTuning = 1 << 21
+	// A kernel is tuned in the background on this use: one that runs once or twice is not worth it.
+	usesBeforeTuning = 3
+	// Each variant is timed for about this long.
+	trialTime = 4 * time.Millisecond
+
+	// resultsHeader starts the stored results. Each later line is a key and a variant's number.
+	resultsHeader = "weft-tuning 1\n"
+	maxResults    = 4096
+)
+
+// tuner chooses among a kernel's variants by timing them.
+type tuner struct {
+	options TuningOptions
+	// known maps the key of an adapter, a class of shapes and the sources of all variants to the fastest.
+	known map[string]int
+	// inUse is by a cheaper key that holds only within this run.
+	inUse map[string]*choice
+	// asked counts the open calls of Tune.
+	asked   int
+	queue   []*contest
+	onQuiet []func()
+	// Forced, if positive, is 1 + the variant that every kernel takes. It is for tests.
+	Forced int
+}
+
+// TuningOptions set up a graph's autotuner.
+type TuningOptions struct {
+	// Background times variants as kernels are used, and applies stored results.
+	Background bool
+	// Stored is what Save was last given, in this run or an earlier one. Anything else is ignored.
+	Stored string
+	// Save, if set, stores results. It must not block.
+	Save func(string)
+}
+
+type choice struct {
+	key           string
+	variant, uses int
+	settled       bool
+}
+
+// tuning describes the variants of one launch.
+type tuning struct {
+	work     int
+	shape    []int
+	variants int
+	// reorders is set if the variants sum in different orders, and so give different bits.
+	reorders bool
+	launch   func(variant int) launch
+}
+
+// SetTuning sets up the autotuner.
+func (g *Graph) SetTuning(options TuningOptions) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.options, g.known = options, map[string]int{}
+	lines, ours := strings.CutPrefix(options.Stored, resultsHeader)
+	for _, line := range strings.Split(lines, "\n") {
+		key, number, _ := strings.Cut(line, " ")
+		if variant, err := strconv.Atoi(number); err == nil && variant >= 0 && ours && options.Background {
+			g.known[key] = variant
+		}
+	}
+}
+
+// tuned runs the best variant known.
+func (k *kernel) tuned(t tuning) {
+	g, variant := k.graph, 0
+	if g.Forced > 0 {
+		variant = (g.Forced - 1) % t.variants
+	} else if t.variants > 1 && t.work >= worthTuning && (g.options.Background || g.asked > 0 || g.inUse != nil) {
+		variant = k.choose(&t)
+	}
+	k.run(t.launch(variant))
+}
+
+func (k *kernel) choose(t *tuning) int {
+	g, first := k.graph, t.launch(0)
+	key := k.key(&first)
+	for _, size := range t.shape {
+		key = append(key, byte(ceilLog(size)))
+	}
+	key = append(key, byte(t.variants))
+	c := g.inUse[string(key)]
+	if c == nil {
+		c = &choice{key: k.storedKey(t, key)}
+		if variant, ok := g.known[c.key]; ok && variant < t.variants {
+			c.variant, c.settled = variant, true
+		}
+		if g.inUse == nil {
+			g.inUse = map[string]*choice{}
+		}
+		g.inUse[string(key)] = c
+	}
+	c.uses++
+	// A CPU adapter would spend far longer compiling variants than it could save.
+	background := g.options.Background && c.uses >= usesBeforeTuning && !g.device.Info().Software && len(g.queue) < 4
+	if g.recording == nil && (g.asked > 0 || background) && !c.settled {
+		c.settled = true
+		g.enqueue(k.newContest(t, c))
+	} else if variant, ok := g.known[c.key]; ok && g.asked > 0 && variant < t.variants {
+		c.variant = variant
+	}
+	for _, pending := range g.queue {
+		pending.apply = pending.apply || pending.choice == c && g.asked > 0
+	}
+	return c.variant
+}
+
+func (k *kernel) storedKey(t *tuning, shapeAndCode []byte) string {
+	info := k.graph.device.Info()
+	parts := []string{info.Vendor, info.Architecture, info.Description, info.Backend, library, string(shapeAndCode)}
+	for variant := range t.variants {
+		l := t.launch(variant)
+		parts = append(parts, l.constants)
+		for _, name := range strings.Split(l.templates, " ") {
+			parts = append(parts, *templates[name])
+		}
+	}
+	hash := uint64(14695981039346656037) // FNV-1a
+	for _, part := range parts {
+		for i := range len(part) {
+			hash = (hash ^ uint64(part[i])) * 1099511628211
+		}
+	}
+	return strconv.FormatUint(hash, 36)
+}
+
+// contest times a kernel's variants, on the inputs of one real launch and into spare memory.
+type contest struct {
+	kernel *kernel
+	tuning tuning
+	choice *choice
+	// apply says whether the winner may be used in this run.
+	apply  bool
+	stream *engine.Stream
+}
+
+func (k *kernel) newContest(t *tuning, c *choice) *contest {
+	g, own := k.graph, *k
+	own.inputs, own.outputs = slices.Clone(k.inputs), slices.Clone(k.outputs)
+	for i, n := range own.inputs {
+		own.inputs[i] = &Node{dtype: n.dtype, buffer: g.Snapshot(n)}
+	}
+	for i, n := range own.outputs {
+		own.outputs[i] = &Node{dtype: n.dtype, buffer: g.reserve(n.dtype, n.size, "tuning")}
+	}
+	return &contest{kernel: &own, tuning: *t, choice: c, apply: !t.reorders || g.asked > 0, stream: g.device.NewBackgroundStream()}
+}
+
+func (g *Graph) enqueue(c *contest) {
+	if g.queue = append(g.queue, c); len(g.queue) == 1 {
+		tunersAtWork.Add(1)
+		go g.holdContests()
+		OnTuning()
+	}
+}
+
+var tunersAtWork atomic.Int32
+
+// Tuning reports whether any graph's tuner has a goroutine at work.
+func Tuning() bool { return tunersAtWork.Load() > 0 }
+
+// OnTuning is told when such a goroutine has been started. It must not block.
+var OnTuning = func() {}
+
+func (g *Graph) holdContests() {
+	defer tunersAtWork.Add(-1)
+	g.mu.Lock()
+	for len(g.queue) > 0 {
+		c := g.queue[0]
+		g.mu.Unlock()
+		winner, decided := c.hold()
+		for _, n := range append(c.kernel.inputs, c.kernel.outputs...) {
+			n.buffer.Dispose()
+		}
+		g.mu.Lock()
+		if decided {
+			g.crown(c, winner)
+		}
+		g.queue = g.queue[1:]
+	}
+	waiting := g.onQuiet
+	g.onQuiet = nil
+	g.mu.Unlock()
+	for _, f := range waiting {
+		f()
+	}
+}
+
+func (g *Graph) crown(c *contest, winner int) {
+	if c.apply {
+		c.choice.variant = winner
+	}
+	if g.known == nil || len(g.known) >= maxResults {
+		g.known = map[string]int{}
+	}
+	g.known[c.choice.key] = winner
+	if g.options.Save != nil {
+		text := []byte(resultsHeader)
+		for key, variant := range g.known {
+			text = append(text, key+" "+strconv.Itoa(variant)+"\n"...)
+		}
+		g.options.Save(string(text))
+	}
+}
+
+// hold returns the fastest variant. A failure, such as a lost device, leaves the contest undecided.
+func (c *contest) hold() (winner int, decided bool) {
+	var best time.Duration
+	for variant := range c.tuning.variants {
+		took, err := c.time(c.tuning.launch(variant))
+		// The default stays unless it is beaten by more than the noise.
+		if err == nil && (variant == 0 || took < best-best/100) {
+			winner, best = variant, took
+		} else if err != nil && variant == 0 {
+			return 0, false
+		}
+	}
+	return winner, true
+}
+
+func wait(start func(done func(error)) error) error {
+	finished := make(chan error, 2)
+	if err := start(func(err error) { finished <- err }); err != nil {
+		return err
+	}
+	return <-finished
+}
+
+// time returns how long one run of a variant takes.
+func (c *contest) time(l launch) (each time.Duration, err error) {
+	source := c.kernel.source(&l)
+	source.Label = "tuning " + source.Label + " " + l.constants
+	var compiled *engine.Kernel
+	err = wait(func(done func(error)) error {
+		return c.stream.Compile(source, func(k *engine.Kernel, err error) {
+			compiled = k
+			done(err)
+		})
+	})
+	if err != nil {
+		return 0, err
+	}
+	defer compiled.Dispose()
+	// The first round warms up, and says how many runs fill the trial's time.
+	for round, runs := 0, 1; round < 2 && err == nil; round++ {
+		each, err = c.timeRuns(compiled, &l, runs)
+		runs = min(max(int(trialTime/max(each, 1)), 1), 32)
+	}
+	return each, err
+}
+
+// timeRuns uses the GPU's clock if it has one, and otherwise the time between two waits.
+func (c *contest) timeRuns(compiled *engine.Kernel, l *launch, runs int) (time.Duration, error) {
+	if err := wait(c.stream.Synchronize); err != nil {
+		return 0, err
+	}
+	start := time.Now()
+	profiler, err := c.stream.StartProfile()
+	for i := 0; i < runs && err == nil; i++ {
+		err = c.stream.Dispatch(compiled, c.kernel.args(l), engine.Grid{Kind: engine.Workgroups, Size: l.groups})
+	}
+	var took time.Duration
+	stopErr := wait(func(done func(error)) error {
+		return profiler.Stop(func(p engine.Profile, err error) {
+			took = time.Since(start)
+			for _, row := range p.Kernels {
+				if p.Timed && row.Label == compiled.Label() {
+					took = row.Time
+				}
+			}
+			done(err)
+		})
+	})
+	// A run that failed takes no time, and must not win.
+	return took / time.Duration(runs), cmp.Or(err, stopErr, wait(c.stream.Synchronize))
+}
+
+// BeginTune makes every kernel that is used until EndTune be tuned, and its winner be used from then
+// on even if that changes the order of a sum.
+func (g *Graph) BeginTune() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.asked++
+}
+
+// EndTune calls done when no tuning is left to do.
+func (g *Graph) EndTune(done func()) {
+	g.mu.Lock()
+	g.asked--
+	busy := len(g.queue) > 0
+	if busy {
+		g.onQuiet = append(g.onQuiet, done)
+	}
+	g.mu.Unlock()
+	if !busy {
+		done()
+	}
+}

@@ -1,0 +1,80 @@
+package tensor
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"example.com/weft/gpu"
+	"example.com/weft/gpu/wgsl"
+	"example.com/weft/internal/driver"
+	"example.com/weft/internal/engine"
+	"example.com/weft/internal/graph"
+)
+
+// LoadNpy reads a file of NumPy's save. Wider and narrower numbers become 32-bit ones; an integer
+// that does not fit is an error.
+func LoadNpy(d *gpu.Device, file []byte) *Tensor {
+	return create(d, "loadNpy", func(c *call) *node { return c.LoadNpy(driver.Bytes(file)) })
+}
+
+// LoadSafetensors reads a safetensors file, converting as LoadNpy does.
+func LoadSafetensors(d *gpu.Device, file []byte) (map[string]*Tensor, error) {
+	if d == nil {
+		return nil, engine.Errorf(gpu.ErrArgument, "loadSafetensors", "expected a device, got nil")
+	}
+	tensors := map[string]*Tensor{}
+	err := do(graphOf(d), nil, "loadSafetensors", func(c *call) {
+		names, nodes := c.LoadSafetensors(driver.Bytes(file))
+		for i, t := range c.give(nodes...) {
+			tensors[names[i]] = t
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return tensors, nil
+}
+
+// SaveNpy returns a tensor as an .npy file.
+func SaveNpy(ctx context.Context, t *Tensor) ([]byte, error) {
+	return save(ctx, "saveNpy", []*Tensor{t}, func(nodes []*node) []byte { return graph.NpyHeader(nodes[0]) })
+}
+
+// SaveSafetensors returns at least one named tensor as a safetensors file.
+func SaveSafetensors(ctx context.Context, named map[string]*Tensor) ([]byte, error) {
+	names := slices.Sorted(maps.Keys(named))
+	tensors := make([]*Tensor, len(names))
+	for i, name := range names {
+		tensors[i] = named[name]
+	}
+	return save(ctx, "saveSafetensors", tensors, func(nodes []*node) []byte { return graph.SafetensorsHeader(names, nodes) })
+}
+
+func save(ctx context.Context, op string, tensors []*Tensor, header func([]*node) []byte) (file []byte, err error) {
+	g, err := graphOfAll(op, tensors)
+	if err != nil {
+		return nil, err
+	}
+	if err := do(g, nil, op, func(c *call) { file = header(c.useAll(tensors)) }); err != nil {
+		return nil, err
+	}
+	for _, t := range tensors {
+		data, err := fileData(ctx, op, t)
+		if err != nil {
+			return nil, err
+		}
+		file = append(file, data[:graph.FileBytes(t.node)]...)
+	}
+	return file, nil
+}
+
+func fileData(ctx context.Context, op string, t *Tensor) ([]byte, error) {
+	var b *engine.Buffer
+	if err := upstream(ctx, t.node.Graph(), op, func(c *call) { b = c.Snapshot(graph.ForFile(c.use(t))) }); err != nil {
+		return nil, err
+	}
+	defer b.Dispose()
+	b.Retype(wgsl.U8.Type())
+	return gpu.Readback[byte](ctx, (*gpu.Buffer)(b))
+}

@@ -1,0 +1,44 @@
+package tensor
+
+import (
+	"slices"
+	"sync"
+)
+
+// Scope closes many tensors at once. Whatever is made from a tensor of a scope is in that scope too.
+// The zero value is ready to use.
+type Scope struct {
+	mu      sync.Mutex // guards tensors
+	tensors []*Tensor
+}
+
+func (s *Scope) add(t *Tensor) {
+	if s != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.tensors = append(s.tensors, t)
+	}
+}
+
+// With returns a tensor of the scope with t's value. t itself is not affected.
+func (s *Scope) With(t *Tensor) *Tensor {
+	return t.derive("scope", func(c *call, x *node) *node {
+		c.scope = s
+		return x
+	})
+}
+
+// Keep returns a tensor with t's value that is in no scope.
+func (t *Tensor) Keep() *Tensor { return (*Scope)(nil).With(t) }
+
+// Close closes every tensor of the scope, which can then be used again.
+func (s *Scope) Close() error {
+	s.mu.Lock()
+	tensors := s.tensors
+	s.tensors = nil
+	s.mu.Unlock()
+	for _, t := range slices.Backward(tensors) {
+		_ = t.Close() // it never fails
+	}
+	return nil
+}
