@@ -75,7 +75,7 @@ check() {
   step go test -race $(go list ./... | grep -v /e2e)
   step go test ./gpu/wgsl -run '^$' -fuzz FuzzRead -fuzztime 3s
   step go test ./gpu/wgsl -run '^$' -fuzz FuzzPack -fuzztime 3s
-  step env GOOS=js GOARCH=wasm go test -exec "$tools/inbrowser" -run '^(Test|Example)' ./gpu/...
+  step env GOOS=js GOARCH=wasm go test -exec "$tools/inbrowser" -run '^(Test|Example)' ./gpu/... ./tensor
   step go test -count=1 ./e2e
   echo "All checks passed in ${SECONDS}s."
 }

@@ -23,7 +23,7 @@ var (
 	browser = flag.String("browser", "", "path of the browser (default: an installed Chromium or Chrome)")
 	only    = flag.String("only", "", "run only the rows whose names match this regular expression")
 	who     = flag.String("who", "", "run only the contenders whose names match this regular expression")
-	out     = flag.String("out", ".cache/bench", "folder for results.json and results.md")
+	out     = flag.String("out", ".cache/bench", "folder for results.json, results.md and chart.svg")
 	quick   = flag.Bool("quick", false, "use small sizes and few rounds, to check the benchmark itself")
 	pack    = flag.String("pack", "", "write one binary that holds the whole benchmark, for a host without Go or Node")
 )
@@ -87,7 +87,8 @@ func save(report json.RawMessage) error {
 		return err
 	}
 	fmt.Print(results.table())
-	for name, text := range map[string]string{"results.json": string(indented) + "\n", "results.md": results.table()} {
+	files := map[string]string{"results.json": string(indented) + "\n", "results.md": results.table(), "chart.svg": results.chart()}
+	for name, text := range files {
 		if err := os.WriteFile(filepath.Join(*out, name), []byte(text), 0o644); err != nil {
 			return err
 		}

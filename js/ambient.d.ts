@@ -4,6 +4,7 @@ declare const BUILD: string;
 /** Go's wasm_exec.js, wrapped by the bundler so that it sees `scope` in place of the real global. */
 declare module "go:wasm_exec" {
   interface Go {
+    env: Record<string, string>;
     importObject: WebAssembly.Imports;
     run(instance: WebAssembly.Instance): Promise<void>;
   }

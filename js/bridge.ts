@@ -131,15 +131,31 @@ export class Handle {
     readonly bridge: Bridge,
     /** 0 once released. */
     public id: number,
-    owner: object,
+    owner?: object,
   ) {
+    if (owner) this.releaseWith(owner);
+  }
+
+  /** Releases the handle some time after owner has become garbage. */
+  releaseWith(owner: object): void {
     dropped.register(owner, this);
+  }
+
+  /** Releases many handles of one bridge in few calls. */
+  static releaseAll(handles: readonly Handle[]): void {
+    const perCall = 1024;
+    for (let first = 0; first < handles.length; first += perCall) {
+      const part = handles.slice(first, first + perCall).filter(({ id }) => id !== 0);
+      const args = [part.length, ...part.map(({ id }) => id)];
+      for (const handle of part) handle.id = 0;
+      part[0]?.bridge.apply("release", args);
+    }
   }
 
   release(): void {
     const { id } = this;
     this.id = 0;
-    if (id !== 0) this.bridge.call("release", id);
+    if (id !== 0) this.bridge.call("release", 1, id);
   }
 
   /** The number to pass to a call on bridge. `what` names the object in errors. */

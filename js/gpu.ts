@@ -128,7 +128,7 @@ export class Gpu extends Tensors {
       try {
         return this.#call("endProfile", profiler);
       } finally {
-        this[inner].bridge.call("release", profiler);
+        this[inner].bridge.call("release", 1, profiler);
       }
     };
     try {

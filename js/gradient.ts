@@ -28,7 +28,7 @@ export function valueAndGrad<P extends Tree>(
       return [value, withLeaves(params, make(context, "gradients", [trace]))];
     });
   } finally {
-    bridge.call("release", trace);
+    bridge.call("release", 1, trace);
   }
 }
 

@@ -113,6 +113,8 @@ async function start(module: WebAssembly.Module, name: string): Promise<Bridge> 
   if (!WebAssembly.Module.exports(module).some(({ name }) => name === "call")) throw failure(mismatch);
   const Go = install(privateScope({ __proto__: null, weftHost: host, fs: null, process: null, path: null, Go: null }));
   const go = new Go();
+  // The heap is small and collecting it is slow, so it is collected less often than Go would.
+  go.env = { GOGC: "300" };
   const instance = await WebAssembly.instantiate(module, go.importObject).catch((cause: unknown) => {
     throw failure(mismatch, cause);
   });

@@ -26,8 +26,10 @@ export abstract class Resource {
 
   /** @internal */
   constructor(context: Context, id: number) {
-    this[inner] = new Handle(context.bridge, id, this);
-    context.scopes.at(-1)?.push(this);
+    const scope = context.scopes.at(-1);
+    // Most of what a scope makes dies with it, so only what leaves is shown to the collector.
+    this[inner] = new Handle(context.bridge, id, scope ? undefined : this);
+    scope?.push(this);
   }
 
   get disposed(): boolean {

@@ -1,6 +1,8 @@
+import { Handle } from "./bridge.ts";
 import { callable, refuse } from "./check.ts";
 import type { Context } from "./context.ts";
-import { Resource } from "./resource.ts";
+import { inner, Resource } from "./resource.ts";
+import { Tensor } from "./tensor.ts";
 import { eachLeaf } from "./tree.ts";
 
 const kept = new WeakSet<Resource>();
@@ -33,9 +35,14 @@ export function scope<T>(context: Context, op: string, fn: () => T): T {
     return result;
   } finally {
     context.scopes.pop();
+    const outer = context.scopes.at(-1);
+    const tensors: Handle[] = [];
     for (const resource of made) {
-      if (returned.has(resource)) context.scopes.at(-1)?.push(resource);
-      else if (!kept.has(resource)) resource.dispose();
+      if (returned.has(resource) && outer) outer.push(resource);
+      else if (returned.has(resource) || kept.has(resource)) resource[inner].releaseWith(resource);
+      else if (resource instanceof Tensor) tensors.push(resource[inner]);
+      else resource.dispose();
     }
+    Handle.releaseAll(tensors);
   }
 }

@@ -52,7 +52,9 @@ export const noOperand = [-1, 0] as const;
 
 /** @internal A counted list of tensors. */
 export function operands(context: Context, op: string, name: string, values: readonly unknown[]): number[] {
-  return [values.length, ...values.flatMap((value) => operand(context, op, name, value))];
+  const list = [values.length];
+  for (const value of values) list.push(...operand(context, op, name, value));
+  return list;
 }
 
 /** @internal Makes a call that gives tensors. `call` is its name in Go. */

@@ -1,7 +1,7 @@
-import { isRecord } from "./check.ts";
-
 function isPlain(value: unknown): value is Record<string, unknown> {
-  return isRecord(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+  if (typeof value !== "object" || value === null) return false;
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return prototype === Object.prototype || prototype === null;
 }
 
 /** Calls visit on everything in arrays and plain objects, at any depth. A cycle is followed once. */

@@ -14,11 +14,11 @@ import (
 
 // arguments reads a call's arguments in order. JavaScript has checked their types.
 type arguments struct {
-	op               string
-	number, referent int
-	wake             bool
-	graph            *graph.Graph
-	snapshots        []*engine.Buffer
+	op                        string
+	number, referent, numbers int
+	wake                      bool
+	graph                     *graph.Graph
+	snapshots                 []*engine.Buffer
 }
 
 // refusal is the panic that ends a call whose arguments cannot be decoded.
@@ -93,11 +93,13 @@ func object[T any](a *arguments) T {
 }
 
 func release(a *arguments) (any, error) {
-	handle := a.int()
-	if object, ok := handles[handle].(interface{ Dispose() }); ok {
-		object.Dispose()
+	for range a.int() {
+		handle := a.int()
+		if object, ok := handles[handle].(interface{ Dispose() }); ok {
+			object.Dispose()
+		}
+		handles[handle], freeHandles = nil, append(freeHandles, handle)
 	}
-	handles[handle], freeHandles = nil, append(freeHandles, handle)
 	return nil, nil
 }
 

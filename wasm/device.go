@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"syscall/js"
 
 	"example.com/weft/gpu"
 	"example.com/weft/internal/driver"
@@ -11,7 +12,14 @@ import (
 	"example.com/weft/internal/graph"
 )
 
-type dict = map[string]any
+// fields makes an object of names and values. Unlike a map's, its fields keep their order.
+func fields(pairs ...any) js.Value {
+	object := js.Global().Get("Object").New()
+	for i := 0; i < len(pairs); i += 2 {
+		object.Set(pairs[i].(string), pairs[i+1])
+	}
+	return object
+}
 
 // JavaScript holds a device by the handle of its default stream.
 func (a *arguments) device() *engine.Device { return a.stream().Device() }
@@ -109,30 +117,30 @@ var deviceOperations = []operation{
 	}},
 }
 
-func describeDevice(d *engine.Device) dict {
-	info, limits := d.Info(), dict{}
+func describeDevice(d *engine.Device) js.Value {
+	info, limits := d.Info(), fields()
 	for _, limit := range driver.Named(&info.Limits) {
-		limits[limit.Name] = *limit.Value
+		limits.Set(limit.Name, *limit.Value)
 	}
-	return dict{
-		"vendor": info.Vendor, "architecture": info.Architecture, "description": info.Description,
-		"software": info.Software, "features": listOf(info.Features), "limits": limits,
-	}
+	return fields(
+		"vendor", info.Vendor, "architecture", info.Architecture, "description", info.Description,
+		"software", info.Software, "features", listOf(info.Features), "limits", limits,
+	)
 }
 
-func describeStats(s engine.Stats) dict {
-	return dict{
-		"liveBytes": s.LiveBytes, "liveBuffers": s.LiveBuffers, "pooledBytes": s.PooledBytes, "stagingBytes": s.StagingBytes,
-		"dispatches": s.Dispatches, "submits": s.Submits, "compiles": s.Compiles,
-	}
+func describeStats(s engine.Stats) js.Value {
+	return fields(
+		"liveBytes", s.LiveBytes, "liveBuffers", s.LiveBuffers, "pooledBytes", s.PooledBytes, "stagingBytes", s.StagingBytes,
+		"dispatches", s.Dispatches, "submits", s.Submits, "compiles", s.Compiles,
+	)
 }
 
-func describeProfile(p engine.Profile) dict {
+func describeProfile(p engine.Profile) js.Value {
 	kernels := make([]any, len(p.Kernels))
 	for i, k := range p.Kernels {
-		kernels[i] = dict{"label": k.Label, "dispatches": k.Dispatches, "ms": k.Time.Seconds() * 1e3}
+		kernels[i] = fields("label", k.Label, "dispatches", k.Dispatches, "ms", k.Time.Seconds()*1e3)
 	}
-	return dict{"timed": p.Timed, "ms": p.Total.Seconds() * 1e3, "kernels": kernels}
+	return fields("timed", p.Timed, "ms", p.Total.Seconds()*1e3, "kernels", kernels)
 }
 
 func listOf[T any](items []T) []any {

@@ -70,25 +70,26 @@ func dispatch(a *arguments) (any, error) {
 	return a.accepted(s, s.Dispatch(k, args, grid))
 }
 
-func describeKernel(k *engine.Kernel) dict {
+func describeKernel(k *engine.Kernel) js.Value {
 	seen, entry := layouts{}, k.Entry()
 	var bindings, types []any
 	for _, b := range entry.Bindings {
-		described := dict{"name": b.Name, "group": b.Group, "binding": b.Index, "kind": b.Kind.String(), "used": b.Used}
+		described := fields("name", b.Name, "group", b.Group, "binding", b.Index, "kind", b.Kind.String(), "used", b.Used)
 		if b.Type != nil {
-			described["type"], described["layout"] = b.Type.Name, seen.of(b.Type)
+			described.Set("type", b.Type.Name)
+			described.Set("layout", seen.of(b.Type))
 		} else {
-			described["type"] = b.Handle[0]
+			described.Set("type", b.Handle[0])
 		}
 		bindings = append(bindings, described)
 	}
 	for name, t := range k.Structs() {
 		types = append(types, []any{name, seen.withHandle(engine.ElementOf(t))})
 	}
-	return dict{
-		"handle": newHandle(k), "label": k.Label(), "signature": k.Signature(),
-		"workgroupSize": listOf(entry.WorkgroupSize[:]), "bindings": bindings, "types": types,
-	}
+	return fields(
+		"handle", newHandle(k), "label", k.Label(), "signature", k.Signature(),
+		"workgroupSize", listOf(entry.WorkgroupSize[:]), "bindings", bindings, "types", types,
+	)
 }
 
 // layouts converts types to the Layout of js/layout.ts, each only once.
@@ -98,8 +99,8 @@ var kindNames = [...]string{
 	wgsl.Number: "number", wgsl.Vector: "vector", wgsl.Matrix: "matrix", wgsl.Array: "array", wgsl.Struct: "struct",
 }
 
-func (seen layouts) withHandle(t *wgsl.Type) dict {
-	return dict{"handle": newHandle(t), "layout": seen.of(t)}
+func (seen layouts) withHandle(t *wgsl.Type) js.Value {
+	return fields("handle", newHandle(t), "layout", seen.of(t))
 }
 
 func (seen layouts) of(t *wgsl.Type) js.Value {

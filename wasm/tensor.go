@@ -16,13 +16,17 @@ type tensor struct{ *node }
 
 func (t tensor) Dispose() { t.Graph().Release(t.node, nil) }
 
+// numbers saves allocating a node for each plain number of a call.
+var numbers [3]node
+
 // operand reads a handle and a number: a tensor, or if the handle is 0 that number, or nil if it is -1.
 func (a *arguments) operand() *node {
 	switch handle, value := a.int(), a.float(); handle {
 	case -1:
 		return nil
 	case 0:
-		return a.graph.Number(value)
+		a.numbers++
+		return a.graph.SetNumber(&numbers[a.numbers-1], value)
 	default:
 		n := handles[handle].(tensor).node
 		if n.Graph() != a.graph {

@@ -1,11 +1,14 @@
 import * as jax from "@jax-js/jax";
 import * as tf from "@tensorflow/tfjs-core";
 import "@tensorflow/tfjs-backend-webgpu";
+import "@tensorflow/tfjs-core/dist/register_all_gradients";
 import { init } from "weft";
 import { measure } from "./measure.js";
 import { Raw } from "./raw.js";
 import { runtimeRows } from "./runtime.js";
 import { startUpRows } from "./startup.js";
+import { tensorRows } from "./tensors.js";
+import { trainingRows } from "./training.js";
 
 const query = new URL(import.meta.url).searchParams;
 const quick = query.get("quick") === "true";
@@ -29,6 +32,15 @@ const results = {
   notes: [],
 };
 console.log(`Adapter: ${results.adapter}`);
+
+/** GPU time by kernel for one run, from a batch of its own: timing each dispatch adds gaps between them. */
+async function kernelTimes(gpu, trial, runs) {
+  const repeats = Math.min(runs, 200);
+  const { kernels } = await gpu.profile(async () => {
+    for (let i = 0; i < repeats; i++) await trial.run();
+  });
+  return Object.fromEntries(kernels.map(({ label, ms }) => [label, Number((ms / repeats).toPrecision(3))]));
+}
 
 /** Sets up each contender, and leaves out those that fail or give a wrong result. */
 async function compare(row, context) {
@@ -54,13 +66,14 @@ async function compare(row, context) {
       () => times[i],
       (error) => ({ error: String(error) }),
     );
+    if (name === "Weft" && times[i].ms) measured[name].kernels = await kernelTimes(context.gpu, trial, times[i].runs);
     await trial.dispose?.();
   }
   return measured;
 }
 
 const note = (text) => results.notes.push(text);
-const rows = [...runtimeRows(quick, note), ...startUpRows(contenders)];
+const rows = [...runtimeRows(quick, note), ...tensorRows(quick), ...trainingRows(quick), ...startUpRows(contenders)];
 for (const row of rows.filter(({ name }) => name.match(query.get("only")))) {
   const gpu = await init();
   tf.engine().startScope();
@@ -69,7 +82,9 @@ for (const row of rows.filter(({ name }) => name.match(query.get("only")))) {
   raw.freeAll();
   await gpu.dispose();
   results.rows.push({ name: row.name, work: row.work, unit: row.unit, results: measured });
-  const cells = Object.entries(measured).map(([name, { ms, error }]) => `${name} ${error ?? `${ms} ms`}`);
+  const cells = Object.entries(measured).map(
+    ([name, { ms, error, kernels }]) => `${name} ${error ?? `${ms} ms`} ${JSON.stringify(kernels) ?? ""}`,
+  );
   console.log(`${row.name}: ${cells.join("; ")}`);
   await harness.report(results);
 }

@@ -143,9 +143,17 @@ function transfers(length, note) {
     const wrong = source().findIndex((value, i) => values[i] !== value);
     if (wrong >= 0) throw new Error(`element ${wrong} is wrong`);
   };
-  const watchHeap = (gpu, what) => {
-    const before = gpu.stats().wasmBytes;
-    return () => note(`The wasm memory grew by ${gpu.stats().wasmBytes - before} bytes over every ${what}.`);
+  /** Wraps a run, to note the most that the wasm memory grew during any one. */
+  const watchingHeap = (gpu, what, transfer) => {
+    let most = 0;
+    return {
+      async run() {
+        const before = gpu.stats().wasmBytes;
+        await transfer();
+        most = Math.max(most, gpu.stats().wasmBytes - before);
+      },
+      dispose: () => note(`The wasm memory grew by at most ${most} bytes during a ${what}.`),
+    };
   };
   const chunks = 16;
   const chunkLength = length / chunks;
@@ -155,16 +163,12 @@ function transfers(length, note) {
       ...rate,
       Weft({ gpu }) {
         let buffer;
-        const dispose = watchHeap(gpu, "bulk upload");
-        return {
-          async run() {
-            buffer?.dispose();
-            buffer = await gpu.upload(source());
-            await gpu.synchronize();
-          },
-          check: async () => checkAll(await gpu.readback(buffer)),
-          dispose,
+        const upload = async () => {
+          buffer?.dispose();
+          buffer = await gpu.upload(source());
+          await gpu.synchronize();
         };
+        return { ...watchingHeap(gpu, "bulk upload", upload), check: async () => checkAll(await gpu.readback(buffer)) };
       },
       "Hand-written"({ raw }) {
         const buffer = raw.buffer(4 * length);
@@ -182,11 +186,8 @@ function transfers(length, note) {
       ...rate,
       async Weft({ gpu }) {
         const [buffer, into] = [await gpu.upload(source()), new Float32Array(length)];
-        return {
-          run: () => gpu.readback(buffer, { into }),
-          check: async () => checkAll(into),
-          dispose: watchHeap(gpu, "bulk readback"),
-        };
+        const read = () => gpu.readback(buffer, { into });
+        return { ...watchingHeap(gpu, "bulk readback", read), check: async () => checkAll(into) };
       },
       "Hand-written"({ raw }) {
         const [buffer, into] = [raw.buffer(source()), new Float32Array(length)];
@@ -284,7 +285,7 @@ function soak(dispatches, note) {
         const [second, last] = [samples[1][i], samples[9][i]].map((bytes) => (bytes / 2 ** 20).toFixed(1));
         note(`Soak, ${what}: ${second} MiB after a fifth of the run, ${last} MiB at its end.`);
       }
-      return { Weft: { ms: elapsed } };
+      return { Weft: { ms: Math.round(elapsed) } };
     },
   };
 }

@@ -10,8 +10,12 @@ import (
 )
 
 // Number is a plain number, which takes its type from the tensor that it meets.
-func (g *Graph) Number(value float64) *Node {
-	return &Node{graph: g, dtype: F32, size: 1, value: value, weak: true}
+func (g *Graph) Number(value float64) *Node { return g.SetNumber(new(Node), value) }
+
+// SetNumber makes n such a number. No node keeps one as an input, so n can be reused after the call.
+func (g *Graph) SetNumber(n *Node, value float64) *Node {
+	n.graph, n.dtype, n.size, n.value, n.weak = g, F32, 1, value, true
+	return n
 }
 
 // Full repeats a value, which the type must be able to hold.

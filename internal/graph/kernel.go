@@ -31,31 +31,34 @@ type emitted struct {
 	name string
 }
 
-func (g *Graph) newKernel() *kernel { return &kernel{graph: g, code: make([]byte, 0, 1024)} }
+func (g *Graph) newKernel() *kernel { return &kernel{graph: g, code: make([]byte, 0, 4096)} }
 
 // write appends a format in which $0 to $9 stand for args.
 func (k *kernel) write(format string, args ...string) {
-	for {
-		at := strings.IndexByte(format, '$')
-		if at < 0 {
-			k.code = append(k.code, format...)
-			return
+	code := k.code
+	for i := 0; i < len(format); i++ {
+		if format[i] != '$' {
+			code = append(code, format[i])
+			continue
 		}
-		k.code = append(append(k.code, format[:at]...), args[format[at+1]-'0']...)
-		format = format[at+2:]
+		i++
+		code = append(code, args[format[i]-'0']...)
 	}
+	k.code = code
 }
 
 // The first names of values and numbers are made once: a small kernel spends much of its time on them.
-var valueNames, numberNames = func() (values, numbers [256]string) {
+var valueNames, numberNames, floatNames = func() (values, numbers, floats [256]string) {
 	for i := range values {
 		values[i], numbers[i] = valueName(i), numberName(i)
+		floats[i] = floatName(numbers[i])
 	}
-	return values, numbers
+	return values, numbers, floats
 }()
 
-func valueName(i int) string  { return "v" + strconv.Itoa(i) }
-func numberName(i int) string { return "numbers[" + strconv.Itoa(i/4) + "]." + "xyzw"[i%4:i%4+1] }
+func floatName(number string) string { return "bitcast<f32>(" + number + ")" }
+func valueName(i int) string         { return "v" + strconv.Itoa(i) }
+func numberName(i int) string        { return "numbers[" + strconv.Itoa(i/4) + "]." + "xyzw"[i%4:i%4+1] }
 
 func (k *kernel) let(format string, args ...string) (name string) {
 	if k.names < len(valueNames) {
@@ -79,11 +82,14 @@ func (k *kernel) number(n int) string {
 }
 
 func (k *kernel) literal(value float64, dtype DType) string {
-	bits := int(value)
-	if dtype.isFloat() {
-		bits = floatBits(value)
+	if !dtype.isFloat() {
+		return k.let("bitcast<$0>($1)", dtype.register(), k.number(int(value)))
 	}
-	return k.let("bitcast<$0>($1)", dtype.register(), k.number(bits))
+	at := len(k.numbers)
+	if name := k.number(floatBits(value)); at >= len(floatNames) {
+		return floatName(name)
+	}
+	return floatNames[at]
 }
 
 func floatBits(value float64) int { return int(math.Float32bits(float32(value))) }

@@ -74,7 +74,7 @@ func (g *Graph) runMap(out, root *Node) {
 	k.loader("load", root, 1, 1, root.size)
 	k.storer("store", into(out), 1, 1, root.size)
 	// Copies of a long chain would only slow the compiler.
-	choices := []int{4, 2, 8, 1}[3*flag(k.names > 48):]
+	choices := []int{4, 2, 8, 1}[3*flag(k.names > 32):]
 	k.tuned(tuning{work: root.size, shape: []int{root.size}, variants: len(choices), launch: func(variant int) launch {
 		items := choices[variant]
 		return launch{"map", constants("ITEMS", items), [3]int{ceilDiv(root.size, 256*items), 1, 1}, []int{root.size}}

@@ -16,8 +16,9 @@ const (
 	worthTuning = 1 << 21
 	// A kernel is tuned in the background on this use: one that runs once or twice is not worth it.
 	usesBeforeTuning = 3
-	// Each variant is timed for about this long.
-	trialTime = 4 * time.Millisecond
+	// Each variant is timed in this many rounds, for about this long in each.
+	trialRounds = 4
+	trialTime   = 3 * time.Millisecond
 
 	// resultsHeader starts the stored results. Each later line is a key and a variant's number.
 	resultsHeader = "weft-tuning 1\n"
@@ -223,17 +224,54 @@ func (g *Graph) crown(c *contest, winner int) {
 
 // hold returns the fastest variant. A failure, such as a lost device, leaves the contest undecided.
 func (c *contest) hold() (winner int, decided bool) {
-	var best time.Duration
-	for variant := range c.tuning.variants {
-		took, err := c.time(c.tuning.launch(variant))
-		// The default stays unless it is beaten by more than the noise.
-		if err == nil && (variant == 0 || took < best-best/100) {
-			winner, best = variant, took
-		} else if err != nil && variant == 0 {
-			return 0, false
+	type entrant struct {
+		launch
+		compiled *engine.Kernel
+		ready    chan error
+		best     time.Duration
+	}
+	entrants := make([]entrant, c.tuning.variants)
+	for i := range entrants {
+		e := &entrants[i]
+		e.launch, e.ready = c.tuning.launch(i), make(chan error, 2)
+		source := c.kernel.source(&e.launch)
+		source.Label = "tuning " + source.Label + " " + e.constants
+		if err := c.stream.Compile(source, func(k *engine.Kernel, err error) {
+			e.compiled = k
+			e.ready <- err
+		}); err != nil {
+			e.ready <- err
 		}
 	}
-	return winner, true
+	for i := range entrants {
+		if <-entrants[i].ready == nil {
+			defer entrants[i].compiled.Dispose()
+		}
+	}
+	// An idle GPU runs at a fraction of its clock, so the variants take turns with no compiling between
+	// them, and each keeps its best time. The first round says how many runs fill a trial.
+	for range trialRounds {
+		for i := range entrants {
+			if e := &entrants[i]; e.compiled != nil {
+				runs := 1
+				if e.best > 0 {
+					runs = min(max(int(trialTime/e.best), 1), 32)
+				}
+				took, err := c.timeRuns(e.compiled, &e.launch, runs)
+				if err != nil {
+					return 0, false
+				}
+				e.best = min(max(took, 1), cmp.Or(e.best, time.Hour))
+			}
+		}
+	}
+	for i, e := range entrants {
+		// The default stays unless it is beaten by more than the noise.
+		if best := entrants[winner].best; e.best > 0 && e.best < best-best/200 {
+			winner = i
+		}
+	}
+	return winner, entrants[0].best > 0
 }
 
 func wait(start func(done func(error)) error) error {
@@ -244,34 +282,8 @@ func wait(start func(done func(error)) error) error {
 	return <-finished
 }
 
-// time returns how long one run of a variant takes.
-func (c *contest) time(l launch) (each time.Duration, err error) {
-	source := c.kernel.source(&l)
-	source.Label = "tuning " + source.Label + " " + l.constants
-	var compiled *engine.Kernel
-	err = wait(func(done func(error)) error {
-		return c.stream.Compile(source, func(k *engine.Kernel, err error) {
-			compiled = k
-			done(err)
-		})
-	})
-	if err != nil {
-		return 0, err
-	}
-	defer compiled.Dispose()
-	// The first round warms up, and says how many runs fill the trial's time.
-	for round, runs := 0, 1; round < 2 && err == nil; round++ {
-		each, err = c.timeRuns(compiled, &l, runs)
-		runs = min(max(int(trialTime/max(each, 1)), 1), 32)
-	}
-	return each, err
-}
-
-// timeRuns uses the GPU's clock if it has one, and otherwise the time between two waits.
+// timeRuns uses the GPU's clock if it has one, and otherwise the time until the work is done.
 func (c *contest) timeRuns(compiled *engine.Kernel, l *launch, runs int) (time.Duration, error) {
-	if err := wait(c.stream.Synchronize); err != nil {
-		return 0, err
-	}
 	start := time.Now()
 	profiler, err := c.stream.StartProfile()
 	for i := 0; i < runs && err == nil; i++ {

@@ -8,12 +8,11 @@ const THREADS_N = TILE_N / (4u * QUADS_N);
 // One quad of padding keeps a store down a column off a single bank.
 const PITCH_A = TILE_M / 4u + 1u;
 const PITCH_B = TILE_N / 4u + 1u;
-const WORDS_A = BUFFERS * TILE_K * PITCH_A;
-const WORDS_B = BUFFERS * TILE_K * PITCH_B;
 const SUMS = 4u * QUADS_M * QUADS_N;
 
-var<workgroup> tileA: array<vec4f, WORDS_A>;
-var<workgroup> tileB: array<vec4f, WORDS_B>;
+// Nested arrays, so that a compiler's bounds checks fall on indices that do not change in the loop.
+var<workgroup> tileA: array<array<array<vec4f, PITCH_A>, TILE_K>, BUFFERS>;
+var<workgroup> tileB: array<array<array<vec4f, PITCH_B>, TILE_K>, BUFFERS>;
 
 // The k and the quad that a thread fetches, chosen so that neighbouring threads read neighbouring memory.
 fn place(at: u32, quads: u32, alongK: bool) -> vec2u {
@@ -24,13 +23,13 @@ fn place(at: u32, quads: u32, alongK: bool) -> vec2u {
 fn fetchA(batch: u32, top: u32, k: u32, end: u32) -> vec4f {
   let m = min(top + vec4u(0u, 1u, 2u, 3u) * (TILE_M / 4u), vec4u(sizes.rows - 1u));
   let at = min(k, end - 1u);
-  return select(vec4f(), vec4f(loadA(batch, m.x, at), loadA(batch, m.y, at), loadA(batch, m.z, at), loadA(batch, m.w, at)), k < end);
+  return vec4f(loadA(batch, m.x, at), loadA(batch, m.y, at), loadA(batch, m.z, at), loadA(batch, m.w, at));
 }
 
 fn fetchB(batch: u32, left: u32, k: u32, end: u32) -> vec4f {
   let n = min(left + vec4u(0u, 1u, 2u, 3u) * (TILE_N / 4u), vec4u(sizes.columns - 1u));
   let at = min(k, end - 1u);
-  return select(vec4f(), vec4f(loadB(batch, at, n.x), loadB(batch, at, n.y), loadB(batch, at, n.z), loadB(batch, at, n.w)), k < end);
+  return vec4f(loadB(batch, at, n.x), loadB(batch, at, n.y), loadB(batch, at, n.z), loadB(batch, at, n.w));
 }
 
 @compute @workgroup_size(THREADS)
@@ -40,8 +39,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
   let end = min(begin + sizes.span, sizes.depth);
   let top = group.y * TILE_M;
   let left = group.x * TILE_N;
-  let x = local % THREADS_N;
-  let y = local / THREADS_N;
+  // Each run of 32 threads covers 8 × 4 blocks, which needs the fewest distinct quads.
+  let x = local % 8u + local / 32u % (THREADS_N / 8u) * 8u;
+  let y = local / 8u % 4u + local / (4u * THREADS_N) * 4u;
 
   var sums: array<vec4f, SUMS>;
   var nextA: array<vec4f, FETCHES_A>;
@@ -59,11 +59,11 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
   for (var k = begin; k < end; k += TILE_K) {
     for (var i = 0u; i < FETCHES_A; i++) { // unroll
       let at = place(local + i * THREADS, TILE_M / 4u, A_ALONG_K == 1u);
-      tileA[(side * TILE_K + at.x) * PITCH_A + at.y] = nextA[i];
+      tileA[side][at.x][at.y] = select(vec4f(), nextA[i], k + at.x < end);
     }
     for (var i = 0u; i < FETCHES_B; i++) { // unroll
       let at = place(local + i * THREADS, TILE_N / 4u, B_ALONG_K == 1u);
-      tileB[(side * TILE_K + at.x) * PITCH_B + at.y] = nextB[i];
+      tileB[side][at.x][at.y] = select(vec4f(), nextB[i], k + at.x < end);
     }
     workgroupBarrier();
 
@@ -79,10 +79,10 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
     for (var step = 0u; step < TILE_K; step++) { // unroll
       var b: array<vec4f, QUADS_N>;
       for (var n = 0u; n < QUADS_N; n++) { // unroll
-        b[n] = tileB[(side * TILE_K + step) * PITCH_B + x + n * THREADS_N];
+        b[n] = tileB[side][step][x + n * THREADS_N];
       }
       for (var m = 0u; m < QUADS_M; m++) { // unroll
-        let a = tileA[(side * TILE_K + step) * PITCH_A + y + m * THREADS_M];
+        let a = tileA[side][step][y + m * THREADS_M];
         for (var n = 0u; n < QUADS_N; n++) { // unroll
           let at = 4u * (m * QUADS_N + n);
           sums[at] = fma(a.xxxx, b[n], sums[at]);

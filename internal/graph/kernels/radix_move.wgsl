@@ -26,8 +26,19 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
   // Four bits a digit are enough for a thread's eight keys.
   var counts = vec2u();
   for (var i = 0u; i < 8u; i++) { // unroll
-    keys[i] = bitcast<u32>(load(0u, group.y, first + min(local * 8u + i, present - 1u)));
+    keys[i] = bitcast<u32>(load(0u, group.y, first + min(local + i * 256u, present - 1u)));
   }
+  // Read in order of memory, but ranked in runs of eight a thread.
+  for (var i = 0u; i < 8u; i++) { // unroll
+    table[skew(local + i * 256u)] = keys[i];
+  }
+  workgroupBarrier();
+  for (var i = 0u; i < 8u; i++) { // unroll
+    keys[i] = table[skew(local * 8u + i)];
+  }
+  let entry = min(local, 15u) * sizes.tiles + group.x;
+  let earlier = select(loadTotal(0u, group.y, max(entry, 1u) - 1u), 0u, entry == 0u);
+  workgroupBarrier();
   for (var i = 0u; i < 8u; i++) { // unroll
     // What is past the end sorts last, and is never stored.
     digits[i] = select(15u, digitOf(keys[i]), local * 8u + i < present);
@@ -56,8 +67,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
     places[i] += countBefore(digits[i], local, sums.total & 0xffffu);
   }
   if (local < 16u) {
-    let at = local * sizes.tiles + group.x;
-    shifts[local] = select(loadTotal(0u, group.y, max(at, 1u) - 1u), 0u, at == 0u) - countBefore(local, 0u, sums.total & 0xffffu);
+    shifts[local] = earlier - countBefore(local, 0u, sums.total & 0xffffu);
   }
   workgroupBarrier();
 

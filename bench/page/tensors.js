@@ -1,0 +1,377 @@
+// The rows that measure tensor operations.
+import { jit, lax, nn, numpy as np } from "@jax-js/jax";
+import * as tf from "@tensorflow/tfjs-core";
+import matmulSource from "./matmul.wgsl";
+import { expect, noise } from "./measure.js";
+import sumSource from "./sum.wgsl";
+
+const sumOf = (count, term) => {
+  let sum = 0;
+  for (let i = 0; i < count; i++) sum += term(i);
+  return sum;
+};
+
+const cache = new Map();
+
+/** An input: its shape, and noise unless `fill` gives other data. */
+function input(shape, fill) {
+  const length = shape.reduce((size, n) => size * n);
+  return {
+    shape,
+    data(seed) {
+      const key = `${length} ${seed}`;
+      if (cache.size > 4) cache.clear();
+      if (!cache.has(key)) cache.set(key, noise(length, seed));
+      return fill ? fill(cache.get(key)) : cache.get(key);
+    },
+  };
+}
+
+/**
+ * A row in which each library computes one function of inputs that are already on the GPU.
+ * `want(i, ...data)` is the result's element i, and is checked at a few places.
+ */
+function operation(name, rate, inputs, want, { weft, jax, tfjs, byHand, tolerance = 2e-3, ...others }) {
+  const data = () => inputs.map((one, i) => one.data(i + 1));
+  const check = (values) => {
+    const arrays = data();
+    for (const i of new Set([0, Math.floor(values.length / 3), values.length - 1]))
+      expect(values[i], want(i, ...arrays), tolerance);
+  };
+  return {
+    name,
+    ...rate,
+    async Weft({ gpu }) {
+      const tensors = data().map((values, i) => gpu.tensor(values, inputs[i].shape));
+      await gpu.tune(() => gpu.scope(() => void gpu.evaluate(weft(...tensors))));
+      // Recording is to Weft what jit is to jax-js.
+      const recorded = gpu.record(weft);
+      let last;
+      const run = () => {
+        last?.dispose();
+        last = recorded(...tensors);
+      };
+      return { run, wait: () => gpu.synchronize(), check: async () => check(await gpu.readback(last)) };
+    },
+    "Hand-written":
+      byHand &&
+      (({ raw }) => {
+        const { source, workgroups, results, finish = (values) => values } = byHand;
+        const out = raw.buffer(4 * results);
+        const kernel = raw.kernel(source, [
+          ...data().map((values) => ["read-only-storage", raw.buffer(values)]),
+          ["storage", out],
+        ]);
+        return { ...raw.repeated(kernel, workgroups), check: async () => check(finish(await raw.read(out))) };
+      }),
+    "jax-js":
+      jax &&
+      (() => {
+        const arrays = data().map((values, i) => np.array(values).reshape(inputs[i].shape));
+        const compiled = jit(jax);
+        let last;
+        return {
+          run() {
+            last?.dispose();
+            last = compiled(...arrays.map((array) => array.ref));
+            // jax-js submits an array's work only when asked for it, and has no other way to ask without waiting.
+            void last.blockUntilReady();
+          },
+          wait: () => last.blockUntilReady(),
+          check: async () => check(await last.ref.data()),
+          dispose: () => [last, compiled, ...arrays].map((owned) => owned.dispose()),
+        };
+      }),
+    "TF.js":
+      tfjs &&
+      (() => {
+        const tensors = data().map((values, i) => tf.tensor(values, inputs[i].shape));
+        let last;
+        return {
+          run() {
+            last?.dispose();
+            last = tf.tidy(() => tfjs(...tensors));
+          },
+          wait: waitForTf,
+          check: async () => check(await last.data()),
+        };
+      }),
+    ...others,
+  };
+}
+
+export function waitForTf() {
+  const backend = tf.backend();
+  backend.endComputePassEncoder();
+  if (backend.commandEncoder) backend.submitQueue();
+  return backend.queue.onSubmittedWorkDone();
+}
+
+const moving = (floats) => ({ work: (4 * floats) / 1e6, unit: "GB/s" });
+const computing = (products) => ({ work: (2 * products) / 1e9, unit: "TFLOP/s" });
+
+function copy(n) {
+  const source = `@group(0) @binding(0) var<storage> x: array<vec4f>;
+    @group(0) @binding(1) var<storage, read_write> y: array<vec4f>;
+    @compute @workgroup_size(256) fn main(@builtin(global_invocation_id) id: vec3u) { y[id.x] = x[id.x]; }`;
+  const byHand = { source, workgroups: [n / 1024], results: n };
+  return {
+    ...operation("copy 16M", moving(2 * n), [input([n])], (i, x) => x[i], { byHand, tolerance: 0 }),
+    Weft: undefined,
+  };
+}
+
+function matmul(name, [batch, m, k, n], { left = false, right = false, half = false, baseline = false } = {}) {
+  const lead = batch > 1 ? [batch] : [];
+  const inputs = [left ? [k, m] : [m, k], right ? [n, k] : [k, n]].map((shape) =>
+    input([...lead, ...shape], half ? (data) => new Float16Array(data) : undefined),
+  );
+  const want = (i, a, b) => {
+    const [z, row, column] = [Math.floor(i / (m * n)), Math.floor(i / n) % m, i % n];
+    return sumOf(
+      k,
+      (j) =>
+        a[z * m * k + (left ? j * m + row : row * k + j)] * b[z * k * n + (right ? column * k + j : j * n + column)],
+    );
+  };
+  const product = (multiply) => (a, b) => multiply(left ? a.transpose() : a, right ? b.transpose() : b);
+  return operation(name, n === 1 ? moving(m * k) : computing(batch * m * k * n), inputs, want, {
+    weft: product((a, b) => a.matmul(b)),
+    jax: product(np.matmul),
+    tfjs: half ? undefined : (a, b) => tf.matMul(a, b, left, right),
+    byHand: baseline && {
+      source: `const SIDE = ${n}u; ${matmulSource}`,
+      workgroups: [n / 128, n / 128],
+      results: n * n,
+    },
+    tolerance: 2e-2,
+  });
+}
+
+function elementwise(n, size, peers = true) {
+  const want = (i, x) => Math.tanh(Math.abs(x[i] * 2 + 1) - 0.5);
+  return operation(`five-operation chain ${size}`, moving(2 * n), [input([n])], want, {
+    weft: (x) => x.mul(2).add(1).abs().sub(0.5).tanh(),
+    jax: peers && ((x) => np.tanh(np.abs(x.mul(2).add(1)).sub(0.5))),
+    tfjs: peers && ((x) => tf.tanh(tf.sub(tf.abs(tf.add(tf.mul(x, 2), 1)), 0.5))),
+  });
+}
+
+function sum(n, size, peers = true) {
+  const byHand = {
+    source: sumSource,
+    workgroups: [1024],
+    results: 1024,
+    finish: (totals) => [sumOf(1024, (i) => totals[i])],
+  };
+  const functions = {
+    weft: (x) => x.sum(),
+    jax: peers && ((x) => x.sum()),
+    tfjs: peers && ((x) => tf.sum(x)),
+    byHand: peers && byHand,
+  };
+  return operation(`sum ${size}`, moving(n), [input([n])], (_, x) => sumOf(n, (i) => x[i]), functions);
+}
+
+function cumsum(n, size, peers = true) {
+  // jax-js is left out: its cumsum takes time in the square of the length.
+  const functions = { weft: (x) => x.cumsum(), tfjs: peers && ((x) => tf.cumsum(x)), tolerance: 2e-2 };
+  return operation(`cumsum ${size}`, moving(2 * n), [input([n])], (i, x) => sumOf(i + 1, (j) => x[j]), functions);
+}
+
+function sort(n, size, dtype, peers) {
+  let sorted;
+  const want = (i, x) => {
+    sorted ??= x.slice().sort();
+    return sorted[i];
+  };
+  const keys = input(
+    [n],
+    dtype === "u32" ? (data) => new Uint32Array(data.buffer).map((bits) => Math.imul(bits, 0x9e3779b1)) : undefined,
+  );
+  return operation(`sort ${size} ${dtype}`, { work: n / 1e6, unit: "G keys/s" }, [keys], want, {
+    weft: (x) => x.sort(),
+    jax: peers && ((x) => np.sort(x)),
+    tfjs: peers && ((x) => tf.neg(tf.topk(tf.neg(x), n).values)),
+    tolerance: 0,
+  });
+}
+
+function squareRows(side) {
+  const square = [input([side, side])];
+  const n = side * side;
+  const row = (i, x) => x.subarray(i - (i % side), i - (i % side) + side);
+  const mean = (values, f = (v) => v) => sumOf(side, (j) => f(values[j])) / side;
+  const sums = (axis) => ({ weft: (x) => x.sum(axis), jax: (x) => x.sum(axis), tfjs: (x) => tf.sum(x, axis) });
+  const normalised = (i, x) => {
+    const centre = mean(row(i, x));
+    return (x[i] - centre) / Math.sqrt(mean(row(i, x), (v) => (v - centre) ** 2) + 1e-5);
+  };
+  return [
+    operation("row sums 4096²", moving(n), square, (i, x) => sumOf(side, (j) => x[i * side + j]), sums(1)),
+    operation("column sums 4096²", moving(n), square, (i, x) => sumOf(side, (j) => x[j * side + i]), sums(0)),
+    operation("softmax 4096²", moving(2 * n), square, (i, x) => Math.exp(x[i]) / side / mean(row(i, x), Math.exp), {
+      weft: (x) => x.softmax(),
+      jax: (x) => nn.softmax(x),
+      tfjs: (x) => tf.softmax(x),
+      tolerance: 1e-6,
+    }),
+    operation("layer norm 4096²", moving(2 * n), square, normalised, {
+      weft: (x) => x.layerNorm(),
+      jax: (x) => nn.standardize(x, -1, { epsilon: 1e-5 }),
+      tfjs(x) {
+        const { mean, variance } = tf.moments(x, 1, true);
+        return tf.mul(tf.sub(x, mean), tf.rsqrt(tf.add(variance, 1e-5)));
+      },
+    }),
+    operation("transpose 4096²", moving(2 * n), square, (i, x) => x[(i % side) * side + Math.floor(i / side)], {
+      weft: (x) => x.transpose(),
+      // Without an operation after it, jax-js would only relabel the strides.
+      jax: (x) => x.transpose().add(0),
+      tfjs: (x) => tf.transpose(x),
+    }),
+  ];
+}
+
+function histogram(n, kind) {
+  const values = input([n], (data) =>
+    data.map((v) => (kind === "uniform" ? Math.min(Math.floor((v + 1) * 128), 255) : 85)),
+  );
+  return operation(
+    `histogram 16M into 256 bins, ${kind}`,
+    moving(n),
+    [values],
+    (bin, x) => sumOf(n, (i) => x[i] === bin),
+    {
+      weft: (x) => x.histogram({ bins: 256, range: [0, 256] }),
+      tfjs: kind === "uniform" && ((x) => tf.bincount(tf.cast(x, "int32"), tf.tensor1d([]), 256)),
+      tolerance: 0,
+    },
+  );
+}
+
+function convolution(batch, channels, side) {
+  const area = side * side;
+  // The data is noise, so each library reads it in the layout that suits it. The checked places differ only
+  // in how their index is worked out.
+  const wanted = (pixelAt, weightAt, placeOf) => (i, x, w) => {
+    const [image, output, row, column] = placeOf(i);
+    return sumOf(9 * channels, (j) => {
+      const [c, dy, dx] = [Math.floor(j / 9), Math.floor(j / 3) % 3, j % 3];
+      const [y, z] = [row + dy - 1, column + dx - 1];
+      return y < 0 || z < 0 || y >= side || z >= side
+        ? 0
+        : x[pixelAt(image, c, y * side + z)] * w[weightAt(output, c, dy * 3 + dx)];
+    });
+  };
+  const digits = (i, ...sizes) =>
+    sizes.map((size, at) => Math.floor(i / sizes.slice(at + 1).reduce((a, b) => a * b, 1)) % size);
+  const name = "conv2d 3×3, 32×64×56×56 to 64";
+  const rate = computing(batch * area * channels * channels * 9);
+  const channelsFirst = wanted(
+    (b, c, p) => (b * channels + c) * area + p,
+    (o, c, k) => (o * channels + c) * 9 + k,
+    (i) => digits(i, batch, channels, side, side),
+  );
+  const channelsLast = wanted(
+    (b, c, p) => (b * area + p) * channels + c,
+    (o, c, k) => (k * channels + c) * channels + o,
+    (i) => {
+      const [image, row, column, output] = digits(i, batch, side, side, channels);
+      return [image, output, row, column];
+    },
+  );
+  const last = operation(
+    name,
+    rate,
+    [input([batch, side, side, channels]), input([3, 3, channels, channels])],
+    channelsLast,
+    {
+      tfjs: (x, w) => tf.conv2d(x, w, 1, "same"),
+    },
+  );
+  return operation(
+    name,
+    rate,
+    [input([batch, channels, side, side]), input([channels, channels, 3, 3])],
+    channelsFirst,
+    {
+      weft: (x, w) => x.conv2d(w, { padding: 1 }),
+      jax: (x, w) => lax.conv(x, w, [1, 1], "SAME"),
+      "TF.js": last["TF.js"],
+    },
+  );
+}
+
+function fourier(rows, n) {
+  const term = (row, k, part, at) =>
+    sumOf(n, (j) => {
+      const angle = (-2 * Math.PI * ((j * k) % n)) / n;
+      const [re, im] = at(row * n + j);
+      return part === 0 ? re * Math.cos(angle) - im * Math.sin(angle) : re * Math.sin(angle) + im * Math.cos(angle);
+    });
+  const name = "FFT 1024×4096";
+  // The peers hold real and imaginary parts apart. Both are computed, and the real one is checked.
+  const split = operation(
+    name,
+    {},
+    [input([rows, n]), input([rows, n])],
+    (i, re, im) => term(Math.floor(i / n), i % n, 0, (at) => [re[at], im[at]]),
+    {
+      jax(real, imag) {
+        const result = np.fft.fft({ real, imag });
+        result.imag.dispose();
+        return result.real;
+      },
+      tfjs: (re, im) => tf.real(tf.spectral.fft(tf.complex(re, im))),
+      tolerance: 0.2,
+    },
+  );
+  const want = (i, x) => term(Math.floor(i / 2 / n), (i >> 1) % n, i % 2, (at) => [x[2 * at], x[2 * at + 1]]);
+  return { ...split, Weft: operation(name, {}, [input([rows, n, 2])], want, { weft: (x) => x.fft() }).Weft };
+}
+
+/** @param {boolean} quick */
+export function tensorRows(quick) {
+  const shrink = quick ? 32 : 1;
+  const side = 4096 / shrink;
+  const n = side * side;
+  const cube = (size) => [1, size, size, size];
+  const greatest = (x) => x.reduce((a, b) => Math.max(a, b));
+  const line = [input([n])];
+  return [
+    copy(n),
+    matmul("matmul 4096", cube(side), { baseline: true }),
+    matmul("matmul 4095", cube(side - 1)),
+    matmul("matmul 2000", cube(Math.ceil(2000 / shrink))),
+    matmul("matmul 4096, left transposed", cube(side), { left: true }),
+    matmul("matmul 4096, right transposed", cube(side), { right: true }),
+    ...(quick ? [] : [matmul("matmul 4096, f16", cube(side), { half: true })]),
+    matmul("matrix-vector 8192²", [1, 2 * side, 2 * side, 1]),
+    matmul("batched matmul 64×(512×64×512)", [64 / shrink, 512 / shrink, 64, 512 / shrink]),
+    matmul("matmul 64×65536×64", [1, 64, 65536 / shrink, 64]),
+    elementwise(n, "16M"),
+    sum(n, "16M"),
+    operation("max 16M", moving(n), line, (_, x) => greatest(x), {
+      weft: (x) => x.max(),
+      jax: (x) => x.max(),
+      tfjs: (x) => tf.max(x),
+    }),
+    operation("argmax 16M", moving(n), line, (_, x) => x.indexOf(greatest(x)), {
+      weft: (x) => x.argmax(),
+      jax: (x) => np.argmax(x),
+      tfjs: (x) => tf.argMax(x),
+      tolerance: 0,
+    }),
+    ...squareRows(side),
+    cumsum(n, "16M"),
+    sort(n, "16M", "u32"),
+    sort(n, "16M", "f32"),
+    sort(n / 16, "1M", "f32", true),
+    histogram(n, "uniform"),
+    histogram(n, "all equal"),
+    convolution(32 / shrink, quick ? 4 : 64, quick ? 8 : 56),
+    fourier(1024 / shrink, side),
+    ...[1, 4, 64].flatMap((size) => [elementwise, sum, cumsum].map((row) => row((n / 16) * size, `${size}M`, false))),
+  ];
+}

@@ -1,0 +1,151 @@
+// The rows in which the work is small, and the library's own overhead counts.
+import { jit, nn, numpy as np, valueAndGrad } from "@jax-js/jax";
+import * as tf from "@tensorflow/tfjs-core";
+import { expect, noise } from "./measure.js";
+import { waitForTf } from "./tensors.js";
+
+const tiny = noise(64);
+
+/** A trial that reads its result. Adding 0 to 999 in turn adds 499,500. */
+function chain(run) {
+  let last;
+  return {
+    async run() {
+      last = await run();
+    },
+    check: async () => expect(last[63], tiny[63] + 499_500),
+  };
+}
+
+function addAll(x, add) {
+  let y = x;
+  for (let i = 0; i < 1000; i++) y = add(y, i);
+  return y;
+}
+
+const tinyOperations = {
+  name: "1000 tiny tensor operations",
+  Weft({ gpu }) {
+    const x = gpu.tensor(tiny);
+    return chain(() => gpu.scope(() => [gpu.readback(addAll(x, (y, i) => y.add(i)))])[0]);
+  },
+  "jax-js"() {
+    const x = np.array(tiny);
+    return chain(() => addAll(x.ref, (y, i) => y.add(i)).data());
+  },
+  "TF.js"() {
+    const x = tf.tensor(tiny);
+    const amounts = Array.from({ length: 1000 }, (_, i) => tf.scalar(i));
+    return chain(async () => {
+      const y = tf.tidy(() => addAll(x, (y, i) => tf.add(y, amounts[i])));
+      const values = await y.data();
+      y.dispose();
+      return values;
+    });
+  },
+};
+
+/** Plain SGD on softmax cross-entropy. Each library must bring the loss down from about ln 10. */
+function trainingStep(batch, hidden, recorded) {
+  const rate = 0.1;
+  const shapes = [[784, hidden], [hidden], [hidden, 10], [10]];
+  const initial = () => shapes.map((shape, i) => noise(shape[0] * (shape[1] ?? 1), i + 1).map((v) => v * 0.03));
+  const images = () => noise(batch * 784, 9);
+  const labels = () => Float32Array.from({ length: batch * 10 }, (_, i) => Number(i % 10 === Math.floor(i / 10) % 10));
+  const falling = (read) => {
+    let first;
+    return async () => {
+      const [loss] = await read();
+      if (first === undefined) expect(loss, Math.LN10, 0.05);
+      else if (!(loss < first)) throw new Error(`the loss went from ${first} to ${loss}`);
+      first ??= loss;
+    };
+  };
+  const row = {
+    name: `training step, 784-512-10, batch 256${recorded ? "" : ", not recorded"}`,
+    async Weft({ gpu }) {
+      const optimizer = gpu.optim.sgd(
+        initial().map((data, i) => gpu.tensor(data, shapes[i])),
+        { learningRate: rate },
+      );
+      const lossAndGradient = gpu.valueAndGrad(([w1, b1, w2, b2], x, y) =>
+        x.matmul(w1).add(b1).relu().matmul(w2).add(b2).logSoftmax().mul(y).sum().div(-batch),
+      );
+      const plain = (x, y) => {
+        const [loss, gradients] = lossAndGradient(optimizer.params, x, y);
+        optimizer.step(gradients);
+        return gpu.evaluate(loss);
+      };
+      const step = recorded ? gpu.record(plain) : (x, y) => gpu.scope(() => plain(x, y));
+      const [x, y] = [gpu.tensor(images(), [batch, 784]), gpu.tensor(labels(), [batch, 10])];
+      await gpu.tune(() => lossAndGradient(optimizer.params, x, y));
+      let loss;
+      return {
+        run() {
+          loss?.dispose();
+          loss = step(x, y);
+        },
+        wait: () => gpu.synchronize(),
+        check: falling(() => gpu.readback(loss)),
+      };
+    },
+  };
+  if (!recorded) return row;
+  return {
+    ...row,
+    "jax-js"() {
+      let params = initial().map((data, i) => np.array(data).reshape(shapes[i]));
+      const [x, y] = [np.array(images()).reshape([batch, 784]), np.array(labels()).reshape([batch, 10])];
+      const lossOf = ([w1, b1, w2, b2], x, y) =>
+        nn
+          .logSoftmax(np.matmul(nn.relu(np.matmul(x, w1).add(b1)), w2).add(b2))
+          .mul(y)
+          .sum()
+          .div(-batch);
+      const step = jit((params, x, y) => {
+        const [loss, gradients] = valueAndGrad(lossOf)(
+          params.map((p) => p.ref),
+          x,
+          y,
+        );
+        return [loss, params.map((p, i) => p.sub(gradients[i].mul(rate)))];
+      });
+      let loss;
+      return {
+        run() {
+          loss?.dispose();
+          [loss, params] = step(params, x.ref, y.ref);
+          void params[0].blockUntilReady();
+        },
+        wait: () => params[0].blockUntilReady(),
+        check: falling(() => loss.ref.data()),
+      };
+    },
+    "TF.js"() {
+      const [w1, b1, w2, b2] = initial().map((data, i) => tf.variable(tf.tensor(data, shapes[i])));
+      const [x, y] = [tf.tensor(images(), [batch, 784]), tf.tensor(labels(), [batch, 10])];
+      const optimizer = tf.train.sgd(rate);
+      const lossOf = () => {
+        const h = tf.fused.matMul({ a: x, b: w1, bias: b1, activation: "relu" });
+        return tf.div(tf.sum(tf.mul(tf.logSoftmax(tf.fused.matMul({ a: h, b: w2, bias: b2 })), y)), -batch);
+      };
+      let loss;
+      return {
+        run() {
+          loss?.dispose();
+          loss = optimizer.minimize(lossOf, true, [w1, b1, w2, b2]);
+        },
+        wait: waitForTf,
+        check: falling(() => loss.data()),
+      };
+    },
+  };
+}
+
+/** @param {boolean} quick */
+export function trainingRows(quick) {
+  return [
+    tinyOperations,
+    ...[true, false].map((recorded) => (quick ? trainingStep(16, 16, recorded) : trainingStep(256, 512, recorded))),
+  ];
+}
