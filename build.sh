@@ -10,7 +10,10 @@ usage() {
   cat <<'END'
 ./build.sh                   build dist/ (needs only Go)
 ./build.sh run [script.js]   run a script, by default the quick start, in headless Chromium
-./build.sh serve [port]      serve the demo on localhost
+./build.sh site              build the demo into site/, for any static host
+./build.sh serve [port]      build the demo and serve it on localhost
+./build.sh package           build dist/ with its type declarations
+./build.sh api               rewrite the listings of the public API in api/
 ./build.sh test              run every check
 ./build.sh bench [flags]     run the benchmark; "bench -help" lists the flags
 END
@@ -47,6 +50,42 @@ need_node_modules() {
   [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 }
 
+package() {
+  build
+  # npm has installed the tools already when it calls this to prepare a git dependency.
+  [ -x node_modules/.bin/tsc ] || need_node_modules
+  rm -rf dist/types
+  node_modules/.bin/tsc -p tsconfig.types.json
+}
+
+site() { build && need_node_modules && go run ./internal/cmd/site "$@"; }
+
+# Prints declarations without their comments.
+go_api() {
+  for name in ./gpu ./gpu/wgsl ./tensor "./internal/engine Error" "./internal/driver Limits"; do
+    echo "# $name"
+    # shellcheck disable=SC2086
+    go doc -all $name | grep -E $'^(func|type|const|var|[})]|\t[^/])' | sed -E 's|[[:space:]]*//.*||; s|[[:space:]]+| |g' | grep -v '^ *$'
+  done
+  echo "# only for GOOS=js"
+  GOOS=js GOARCH=wasm go doc ./gpu OnDevice | grep '^func'
+}
+
+typescript_api() {
+  local out=.cache/api
+  rm -rf $out
+  node_modules/.bin/tsc -p tsconfig.types.json --outDir $out
+  for name in index init gpu queue tensors stream resource buffer contents type kernel dispatch tensor operations gradient optimizer record load errors; do
+    echo "# $name"
+    grep -vE '^ *(/\*\*|\*|import |#private)' $out/$name.d.ts
+  done
+}
+
+check_api() {
+  diff -u api/go.txt <(go_api) && diff -u api/typescript.txt <(typescript_api) ||
+    fail "the public API has changed. Released programs must keep working; if they do, run ./build.sh api"
+}
+
 need_test_tools() {
   need_chromium
   need_node_modules
@@ -66,17 +105,19 @@ step() {
 
 check() {
   need_test_tools
-  step build
+  step package
+  step site
   step "$tools/golangci-lint" run
   step env GOOS=js GOARCH=wasm "$tools/golangci-lint" run
   step npx biome ci --error-on-warnings --colors=off
   step npx tsc
+  step check_api
   # shellcheck disable=SC2046
   step go test -race $(go list ./... | grep -v /e2e)
   step go test ./gpu/wgsl -run '^$' -fuzz FuzzRead -fuzztime 3s
   step go test ./gpu/wgsl -run '^$' -fuzz FuzzPack -fuzztime 3s
   step env GOOS=js GOARCH=wasm go test -exec "$tools/inbrowser" -run '^(Test|Example)' ./gpu/... ./tensor
-  step go test -count=1 ./e2e
+  step go test -count=1 -timeout 15m ./e2e
   echo "All checks passed in ${SECONDS}s."
 }
 
@@ -90,7 +131,10 @@ run)
   [[ $script = /* ]] || script=$caller/$script
   build && need_chromium && "$tools/inbrowser" "$script"
   ;;
-serve) build && go run ./internal/cmd/serve "$@" ;;
+site) site ;;
+serve) site "${1:-8080}" ;;
+package) package ;;
+api) need_node_modules && go_api >api/go.txt && typescript_api >api/typescript.txt ;;
 test) check ;;
 bench)
   build

@@ -1,6 +1,6 @@
 //go:build !js
 
-// Package e2e_test runs the scripts in tests/ against dist/, in real browsers.
+// Package e2e_test tests dist/ and site/ in real browsers. "./build.sh test" builds them first.
 package e2e_test
 
 import (

@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 // The ES module.
 import type { Gpu } from "./gpu.ts";
 import { type InitOptions, initBeside } from "./init.ts";

@@ -24,7 +24,7 @@ var unaries = map[string]struct {
 	want func(float64) float64
 }{
 	"negative": {(*T).Negative, func(x float64) float64 { return -x }}, "abs": {(*T).Abs, math.Abs},
-	"sign":  {(*T).Sign, func(x float64) float64 { return x / max(math.Abs(max(min(x, 1), -1)), 1e-300) / max(math.Abs(x), 1) }},
+	"sign":  {(*T).Sign, func(x float64) float64 { return max(min(x*1e300, 1), -1) }},
 	"floor": {(*T).Floor, math.Floor}, "ceil": {(*T).Ceil, math.Ceil}, "round": {(*T).Round, math.RoundToEven}, "trunc": {(*T).Trunc, math.Trunc},
 	"square": {(*T).Square, func(x float64) float64 { return x * x }}, "reciprocal": {(*T).Reciprocal, func(x float64) float64 { return 1 / x }},
 	"sqrt": {(*T).Sqrt, math.Sqrt}, "rsqrt": {(*T).Rsqrt, func(x float64) float64 { return 1 / math.Sqrt(x) }},
@@ -52,9 +52,7 @@ func TestUnaryOperations(t *testing.T) {
 	x = x.apply(func(v float64) float64 { return float64(float32(v)) })
 	for name, op := range unaries {
 		want, floor := x.apply(op.want), 1e-30
-		if name == "sign" {
-			want = x.apply(func(v float64) float64 { return op.want(max(min(v, 1), -1)) })
-		} else if name == "gelu" {
+		if name == "gelu" {
 			floor = 0.1
 		}
 		r.within(name, op.got(r.of(x)), want, 2e-5, floor)

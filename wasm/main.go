@@ -73,8 +73,11 @@ func main() {
 
 var current arguments
 
+// Only JavaScript calls it, which the linter cannot see.
+var _ = call
+
 //go:wasmexport call
-func call(code int32) (status int32) { //nolint:unused // JavaScript calls it
+func call(code int32) (status int32) {
 	op := &operations[code]
 	current = arguments{op: op.name}
 	result, err := current.run(op)

@@ -85,6 +85,8 @@ func chromiumFlags() map[string]any {
 		"enable-unsafe-webgpu": true, "ignore-gpu-blocklist": true, "enable-gpu": true, "disable-gpu-watchdog": true,
 		// Timestamps are otherwise rounded to 0.1 ms.
 		"enable-webgpu-developer-features": true,
+		// An origin on this machine that does not count as secure.
+		"host-resolver-rules": "MAP insecure.test 127.0.0.1",
 		// These let tests collect garbage, see the heap, and crash the GPU process more than once.
 		"js-flags": "--expose-gc", "enable-precise-memory-info": true,
 		"disable-gpu-process-crash-limit": true, "disable-domain-blocking-for-3d-apis": true,

@@ -1,8 +1,9 @@
-// Trains on MNIST: npm ci && ./build.sh run examples/digits/train.js
+// Trains on MNIST: npm ci --ignore-scripts && ./build.sh run examples/digits/train.js
+// It takes seconds on a GPU, and many minutes on a software adapter.
 import { loadDigits } from "./data.js";
 import { createTrainer } from "./model.js";
 
-const [epochs, batch] = [3, 50];
+const [epochs, batch] = [8, 50];
 const gpu = await weft.init();
 const { train, test } = await loadDigits("/node_modules/mnist/src/digits");
 const [images, labels] = [gpu.tensor(train.images, [-1, 784]), gpu.tensor(train.labels)];

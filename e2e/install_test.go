@@ -1,0 +1,168 @@
+//go:build !js
+
+package e2e_test
+
+import (
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// job defines a function that uploads, dispatches and reads back, and gives the result or the error as text.
+const job = `async function job(weft, options) {
+	try {
+		const gpu = await weft.init(options);
+		const double = await gpu.compile("@group(0) @binding(0) var<storage, read_write> x: array<f32>;" +
+			"@compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) { x[id.x] *= 2; }");
+		const x = await gpu.upload(new Float32Array([1, 2, 3]));
+		await gpu.dispatch(double, { x }, { threads: 3 });
+		return (await gpu.readback(x)) + ".";
+	} catch (error) { return error.code + " " + error.message + "."; }
+}
+`
+
+const doubled = "2,4,6"
+
+func page(script, body string) string {
+	return `<!doctype html><script src="` + script + `"></script><script type="module">` + job + body + `</script>`
+}
+
+func TestScriptTag(t *testing.T) {
+	const plain = "document.title = await job(weft);"
+	wasm := read(t, "../dist/weft.wasm")
+	cdn := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Access-Control-Allow-Origin", "*")
+		files("../dist").ServeHTTP(w, r)
+	}))
+	// Another build's hash, in a module that is otherwise sound.
+	_, build, _ := strings.Cut(read(t, "../dist/weft.js"), `build!=="`)
+	folder := folderOf(t, map[string]string{
+		"lib/v1/weft.js": read(t, "../dist/weft.js"), "lib/v1/weft.mjs": read(t, "../dist/weft.mjs"), "lib/v1/weft.wasm": wasm,
+		"weft.txt": wasm, "half.wasm": wasm[:len(wasm)/2], "old.wasm": strings.ReplaceAll(wasm, build[:16], "0123456789abcdef"),
+		"index.html":   page("lib/v1/weft.js", plain),
+		"app/cdn.html": page(cdn+"/weft.js", plain),
+		"retry.html":   page("lib/v1/weft.js", `document.title = await job(weft, { wasm: location.search.slice(1) }) + await job(weft);`),
+		"progress.html": page("lib/v1/weft.js", `let last; const result = await job(weft, { onProgress: (p) => { last = p; } });
+			document.title = last.loaded + "/" + last.total + " " + crossOriginIsolated + " " + result;`),
+		"bytes.html": page("lib/v1/weft.js", `const wasm = await (await fetch("weft.txt")).arrayBuffer();
+			document.title = await job(weft, { wasm }) + await job(weft, { wasm: await WebAssembly.compile(wasm) });`),
+		"nogpu.html":  page("lib/v1/weft.js", `delete Navigator.prototype.gpu; document.title = await weft.available() + " " + await job(weft);`),
+		"csp.html":    `<!doctype html><script src="lib/v1/weft.js"></script><script type="module" src="csp.js"></script>`,
+		"csp.js":      job + plain,
+		"worker.html": `<script>new Worker(location.search.slice(1) + ".js", { type: location.search.slice(1) }).onmessage = (e) => { document.title = e.data; }</script>`,
+		"classic.js":  `importScripts("lib/v1/weft.js");` + job + `job(weft).then(postMessage);`,
+		"module.js":   `import * as weft from "./lib/v1/weft.mjs";` + job + `job(weft).then(postMessage);`,
+	})
+	flaky := 0
+	site := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/csp.html":
+			w.Header().Set("Content-Security-Policy", "default-src 'self'; script-src 'self' "+r.URL.Query().Get("allow"))
+		case "/dropped.wasm":
+			w.Header().Set("Content-Length", fmt.Sprint(len(wasm)))
+			_, _ = w.Write([]byte(wasm[:1000]))
+			return
+		case "/flaky.wasm":
+			if flaky++; flaky > 1 {
+				r.URL.Path = "/lib/v1/weft.wasm"
+			}
+		}
+		files(folder).ServeHTTP(w, r)
+	}))
+	p := openTab(t)
+	for path, want := range map[string][]string{
+		"/": {doubled}, "/app/cdn.html": {doubled}, "/worker.html?classic": {doubled}, "/worker.html?module": {doubled},
+		"/bytes.html":                        {doubled + "." + doubled},
+		"/progress.html":                     {fmt.Sprintf("%d/%[1]d false %s", len(wasm), doubled)},
+		"/retry.html?weft.txt":               {doubled + "." + doubled},
+		"/retry.html?missing.wasm":           {"load", "404", doubled},
+		"/retry.html?csp.html":               {"load", "HTML page", doubled},
+		"/retry.html?half.wasm":              {"load", "cut off", doubled},
+		"/retry.html?dropped.wasm":           {"load", "cut off", doubled},
+		"/retry.html?old.wasm":               {"load", "this version", doubled},
+		"/csp.html?allow='wasm-unsafe-eval'": {doubled},
+		"/csp.html":                          {"load", "'wasm-unsafe-eval'"},
+		"/nogpu.html":                        {"false unavailable", "use a current"},
+	} {
+		p.expect(site+path, want...)
+	}
+	p.expect(site+"/retry.html?flaky.wasm", "404")
+	p.eval(`weft.init({ wasm: "flaky.wasm" }).then(() => { document.title = "again"; })`)
+	p.await("document.title", "again")
+	p.expect(strings.Replace(site, "127.0.0.1", "insecure.test", 1), "unavailable", "https")
+	p.expect("file://"+filepath.Join(folder, "index.html"), "load", "file://")
+}
+
+const typedUse = `import { init, WeftError, type Gpu, type Tensor } from "weft";
+const gpu: Gpu = await init();
+const floats: Float32Array = await gpu.readback(await gpu.upload(new Float32Array(1)));
+const ints: Int32Array = await gpu.readback(await gpu.alloc({ type: "i32", length: 1 }));
+const words: Uint32Array = await gpu.readback(await gpu.upload([[1, 2]], { type: "vec2u" }));
+// @ts-expect-error: the buffer holds u8.
+const wrong: Float32Array = await gpu.readback(await gpu.upload(new Uint8Array(1)));
+using sum = gpu.grad(({ w }: { w: Tensor }) => w.exp().sum())({ w: gpu.ones(2) }).w;
+const step = gpu.record((x: Tensor, rate: Tensor) => x.mul(rate));
+console.log(floats, ints, words, wrong, step(sum, 0.5).shape, WeftError.name);
+`
+
+func TestNpmPackage(t *testing.T) {
+	root, err := filepath.Abs("..")
+	ok(t, err)
+	bin := filepath.Join(root, "node_modules", ".bin")
+	// A repository of the working tree, so that uncommitted changes are tested too.
+	repository := t.TempDir()
+	run(t, root, "sh", "-c", `git ls-files -co --exclude-standard | tar -c --ignore-failed-read -T - | tar -x -C "$0"`, repository)
+	run(t, repository, "sh", "-c", "git init -q && git add -A && git -c user.name=test -c user.email=test@example.com commit -qm test")
+	packed := t.TempDir()
+	run(t, root, "npm", "pack", "--ignore-scripts", "--pack-destination", packed)
+	tarballs, _ := filepath.Glob(filepath.Join(packed, "*.tgz"))
+	run(t, root, filepath.Join(bin, "publint"), "run", "--strict", tarballs[0])
+
+	p := openTab(t)
+	for _, from := range []string{tarballs[0], "git+file://" + repository} {
+		project := folderOf(t, map[string]string{
+			"package.json": `{"type": "module"}`, "use.ts": typedUse,
+			"main.js":    `import * as weft from "weft";` + job + `job(weft).then((result) => { document.title = result; });`,
+			"index.html": `<!doctype html><script type="module" src="/main.js"></script>`,
+			"plain.html": `<script type="importmap">{"imports": {"weft": "/node_modules/weft/dist/weft.mjs"}}</script><script type="module" src="/main.js"></script>`,
+			"server.js":  `import * as weft from "weft";` + job + `console.log(await weft.available(), typeof Go, await job(weft));`,
+		})
+		run(t, project, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", from)
+		p.expect(serve(t, files(project))+"/plain.html", doubled)
+		run(t, project, filepath.Join(bin, "vite"), "build")
+		p.expect(serve(t, files(filepath.Join(project, "dist"))), doubled)
+		run(t, project, filepath.Join(bin, "tsc"), "--strict", "--noEmit", "--target", "es2022", "--module", "nodenext", "use.ts")
+		if output := run(t, project, "node", "server.js"); !strings.HasPrefix(output, "false undefined unavailable") {
+			t.Errorf("on a server it printed %s", output)
+		}
+	}
+}
+
+func TestGoModule(t *testing.T) {
+	root, err := filepath.Abs("..")
+	ok(t, err)
+	project := folderOf(t, map[string]string{
+		"go.mod":       "module example.com/user\ngo 1.26\nrequire example.com/weft v0.0.0\nreplace example.com/weft => " + root,
+		"go.sum":       read(t, "../go.sum"),
+		"main.go":      read(t, "../examples/go/main.go"),
+		"wasm_exec.js": read(t, filepath.Join(strings.TrimSpace(run(t, root, "go", "env", "GOROOT")), "lib/wasm/wasm_exec.js")),
+		"weft.js":      read(t, "../dist/weft.js"), "weft.wasm": read(t, "../dist/weft.wasm"),
+		"index.html": `<script src="wasm_exec.js"></script>` + page("weft.js", `let printed; console.log = (line) => { printed = line; };
+			const go = new Go(), beside = location.search && job(weft);
+			await go.run((await WebAssembly.instantiateStreaming(fetch("main.wasm"), go.importObject)).instance);
+			document.title = printed + (await beside) + ".";`),
+	})
+	run(t, project, "go", "build", "-mod=mod", "-o", "native")
+	if output := run(t, project, "./native"); output != "[2 4 6]\n" {
+		t.Errorf("natively it printed %q", output)
+	}
+	run(t, project, "env", "GOOS=js", "GOARCH=wasm", "go", "build", "-mod=mod", "-o", "main.wasm")
+	if imports := run(t, project, "env", "GOOS=js", "GOARCH=wasm", "go", "list", "-deps"); strings.Contains(imports, "cogentcore") {
+		t.Error("a wasm build imports the native binding")
+	}
+	p, site := openTab(t), serve(t, files(project))
+	p.expect(site, "[2 4 6].")
+	p.expect(site+"/?beside", "[2 4 6]"+doubled)
+}

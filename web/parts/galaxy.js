@@ -1,0 +1,37 @@
+import { createGalaxy } from "../../examples/nbody.js";
+import { statusOf } from "./dom.js";
+
+/** The most stars whose frame should take about 10 ms, going by a small galaxy's. */
+async function starsFor(gpu, canvas) {
+  const trial = gpu.info.software ? 512 : 4096;
+  const frame = await createGalaxy(gpu, canvas, trial);
+  await frame();
+  const start = performance.now();
+  await frame();
+  return Math.round(trial * Math.min(Math.max(Math.sqrt(10 / (performance.now() - start)), 2), 8));
+}
+
+/** @param {HTMLElement} section @param {import("weft").Gpu} gpu */
+export async function setUpGalaxy(section, gpu) {
+  const [canvas, button, status] = [
+    section.querySelector("canvas"),
+    section.querySelector("button"),
+    statusOf(section),
+  ];
+  const count = await starsFor(gpu, canvas);
+  const frame = await createGalaxy(gpu, canvas, count);
+  await frame();
+  status.say(`${count.toLocaleString("en")} stars, so ${(count ** 2).toLocaleString("en")} pulls a frame.`);
+
+  let playing;
+  button.disabled = false;
+  button.onclick = status.guard(async () => {
+    const turn = playing ? undefined : Symbol();
+    playing = turn;
+    button.textContent = playing ? "Pause" : "Play";
+    while (turn && playing === turn) {
+      await new Promise(requestAnimationFrame);
+      await frame();
+    }
+  });
+}
