@@ -103,6 +103,13 @@ step() {
   "$@"
 }
 
+native_tests() {
+  # shellcheck disable=SC2046
+  step go test -race $(go list ./... | grep -v /e2e)
+  step go test ./gpu/wgsl -run '^$' -fuzz FuzzRead -fuzztime 3s
+  step go test ./gpu/wgsl -run '^$' -fuzz FuzzPack -fuzztime 3s
+}
+
 check() {
   need_test_tools
   step package
@@ -112,12 +119,14 @@ check() {
   step npx biome ci --error-on-warnings --colors=off
   step npx tsc
   step check_api
-  # shellcheck disable=SC2046
-  step go test -race $(go list ./... | grep -v /e2e)
-  step go test ./gpu/wgsl -run '^$' -fuzz FuzzRead -fuzztime 3s
-  step go test ./gpu/wgsl -run '^$' -fuzz FuzzPack -fuzztime 3s
-  step env GOOS=js GOARCH=wasm go test -exec "$tools/inbrowser" -run '^(Test|Example)' ./gpu/... ./tensor
-  step go test -count=1 -timeout 15m ./e2e
+  # Compiling shaders on a CPU takes most of the time, and uses one core: so two suites run at once.
+  native_tests >.cache/native.log 2>&1 &
+  local native=$! status=0
+  step env GOOS=js GOARCH=wasm go test -exec "$tools/inbrowser" -run '^(Test|Example)' ./gpu/... ./tensor || status=1
+  wait $native || status=1
+  cat .cache/native.log
+  step go test -count=1 -parallel 2 -timeout 15m ./e2e || status=1
+  [ $status = 0 ] || fail "tests failed"
   echo "All checks passed in ${SECONDS}s."
 }
 

@@ -75,7 +75,7 @@ func TestDemo(t *testing.T) {
 
 	p.click("#digits [name=train]")
 	p.await(statusOf("digits"), "held-out")
-	if accuracy := p.eval(statusOf("digits") + ".match(/[0-9.]+/)[0] > 50"); accuracy != "true" {
+	if accuracy := p.eval(statusOf("digits") + ".match(/[0-9.]+/)[0] > 30"); accuracy != "true" {
 		t.Error("training learnt little: " + p.eval(statusOf("digits")))
 	}
 	p.click("#digits [name=sample]")

@@ -24,6 +24,7 @@ func TestChromium(t *testing.T) { runSuite(t, harness.FindChromium) }
 func TestFirefox(t *testing.T)  { runSuite(t, harness.FindFirefox) }
 
 func runSuite(t *testing.T, find func() (string, error)) {
+	t.Parallel()
 	browser, err := find()
 	if err != nil {
 		t.Fatal(err)

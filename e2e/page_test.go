@@ -25,6 +25,7 @@ type tab struct {
 }
 
 func openTab(t *testing.T) tab {
+	t.Parallel()
 	path, err := harness.FindChromium()
 	ok(t, err)
 	browser, err := harness.Open(t.Context(), path, "about:blank")

@@ -8,7 +8,7 @@ import { inner, Resource } from "./resource.ts";
 export const dtypes = ["bool", "u32", "i32", "f16", "f32"] as const;
 
 /** The type of a tensor's elements. In memory, and so in a readback, a bool is a u32 that is 0 or 1. */
-export type DType = (typeof dtypes)[number];
+export type DType = "bool" | "u32" | "i32" | "f16" | "f32";
 
 /** A number takes its type from the tensor that it meets. */
 export type Operand = Tensor | number;

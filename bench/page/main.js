@@ -12,7 +12,7 @@ import { trainingRows } from "./training.js";
 
 const query = new URL(import.meta.url).searchParams;
 const quick = query.get("quick") === "true";
-const effort = quick ? { batchMs: 1, rounds: 1 } : { batchMs: 60, rounds: 7 };
+const effort = quick ? { batchMs: 1, rounds: 1 } : { batchMs: 150, rounds: 5 };
 const contenders = ["Weft", "Hand-written", "jax-js", "TF.js"].filter((name) => name.match(query.get("who")));
 
 const raw = await Raw.open();
@@ -31,6 +31,8 @@ const results = {
   rows: [],
   notes: [],
 };
+// A peer's stray rejection must not end the run; its row fails its check instead.
+addEventListener("unhandledrejection", (event) => event.stopImmediatePropagation(), { capture: true });
 console.log(`Adapter: ${results.adapter}`);
 
 /** GPU time by kernel for one run, from a batch of its own: timing each dispatch adds gaps between them. */
@@ -59,7 +61,7 @@ async function compare(row, context) {
   }
   const times = await measure(
     trials.map(([, trial]) => trial),
-    effort,
+    { ...effort, batchMs: effort.batchMs * (row.patience ?? 1) },
   );
   for (const [i, [name, trial]] of trials.entries()) {
     measured[name] = await trial.check().then(

@@ -240,6 +240,8 @@ function longKernel(threads, rounds) {
     }`;
   return {
     name: "a long user kernel",
+    // The differences here are as small as the wait at the end of a usual batch.
+    patience: 4,
     async Weft({ gpu }) {
       const [kernel, x] = [await gpu.compile(source), await gpu.alloc({ type: "f32", length: threads })];
       return {

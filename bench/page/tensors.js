@@ -74,8 +74,7 @@ function operation(name, rate, inputs, want, { weft, jax, tfjs, byHand, toleranc
           run() {
             last?.dispose();
             last = compiled(...arrays.map((array) => array.ref));
-            // jax-js submits an array's work only when asked for it, and has no other way to ask without waiting.
-            void last.blockUntilReady();
+            return submitJax(last);
           },
           wait: () => last.blockUntilReady(),
           check: async () => check(await last.ref.data()),
@@ -98,6 +97,12 @@ function operation(name, rate, inputs, want, { weft, jax, tfjs, byHand, toleranc
       }),
     ...others,
   };
+}
+
+/** Has jax-js submit an array's work, without waiting for the GPU. It does that a few microtasks after being asked. */
+export async function submitJax(array) {
+  void array.blockUntilReady();
+  for (let tick = 0; tick < 32; tick++) await undefined;
 }
 
 export function waitForTf() {

@@ -2,7 +2,7 @@
 import { jit, nn, numpy as np, valueAndGrad } from "@jax-js/jax";
 import * as tf from "@tensorflow/tfjs-core";
 import { expect, noise } from "./measure.js";
-import { waitForTf } from "./tensors.js";
+import { submitJax, waitForTf } from "./tensors.js";
 
 const tiny = noise(64);
 
@@ -115,7 +115,7 @@ function trainingStep(batch, hidden, recorded) {
         run() {
           loss?.dispose();
           [loss, params] = step(params, x.ref, y.ref);
-          void params[0].blockUntilReady();
+          return Promise.all([loss, ...params].map(submitJax));
         },
         wait: () => params[0].blockUntilReady(),
         check: falling(() => loss.ref.data()),

@@ -74,7 +74,7 @@ test("types follow the data", async (gpu) => {
   equal(await gpu.readback(gpu.arange(9), { offset: 7 }), [7, 8]);
   if (gpu.info.features.includes("shader-f16")) {
     const h = gpu.tensor(new Float16Array([1, 2, 2049]));
-    equal(await gpu.readback(h.mul(h).sub(h.sum())), new Float16Array([-2050, -2048, Number.POSITIVE_INFINITY]));
+    equal(await gpu.readback(h.mul(h).sub(h.sum())), new Float16Array([-2052, -2048, Number.POSITIVE_INFINITY]));
     equal(
       await gpu.readback(gpu.eye(2, 2, { dtype: "f16" }).matmul(h.slice([0, 2]).broadcastTo([2, 2]))),
       new Float16Array([1, 2, 1, 2]),

@@ -28,7 +28,7 @@ function enableDrawing(pad, onStroke) {
 export function setUpDigits(section, gpu) {
   const [train, clear, sample] = ["train", "clear", "sample"].map((name) => section.querySelector(`[name=${name}]`));
   const [pad, answer, status] = [section.querySelector(".pad"), section.querySelector("output"), statusOf(section)];
-  const [steps, batch, tested] = gpu.info.software ? [40, 16, 100] : [600, 50, 2000];
+  const [steps, batch, tested] = gpu.info.software ? [30, 12, 36] : [600, 50, 2000];
   const read = async (fn) => gpu.scope(() => [gpu.readback(fn())])[0];
   let trainer;
   let digits;
