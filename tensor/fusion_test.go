@@ -92,6 +92,19 @@ func TestLongLoopsStayBounded(t *testing.T) {
 	r.exact("a stencil", y.Sum(), scalar(200))
 }
 
+func TestResultsThatShareAGraphSurviveItsSplitting(t *testing.T) {
+	r := open(t)
+	x := r.of(vector(-1, 5, -2, 7))
+	// One of these lengths has the first result, but not the second, reach the depth at which it is computed.
+	for length := range 64 {
+		if x = x.Add(0); length >= 56 {
+			values, count := x.Compact(x.Greater(0))
+			r.exact("values", values, vector(5, 7, 0, 0))
+			r.exact("count", count, scalar(2))
+		}
+	}
+}
+
 func TestRandomGraphsAgreeFusedAndUnfused(t *testing.T) {
 	r := open(t)
 	build := func(seed uint64, fused bool) *T {

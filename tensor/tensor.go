@@ -135,9 +135,7 @@ func (c *call) useAll(tensors []*Tensor) []*node {
 
 // give wraps nodes for the caller.
 func (c *call) give(nodes ...*node) []*Tensor {
-	for i, n := range nodes {
-		nodes[i] = c.Settled(n)
-	}
+	c.Settle(nodes)
 	tensors := make([]*Tensor, len(nodes))
 	for i, n := range nodes {
 		tensors[i] = &Tensor{node: c.Keep(n), scope: c.scope}

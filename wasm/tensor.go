@@ -71,9 +71,9 @@ var lastGraph *graph.Graph
 
 // give describes tensors in the frame, each as its handle, type, rank and shape, and returns how many.
 func (a *arguments) give(nodes ...*node) any {
+	a.graph.Settle(nodes)
 	room := 1
-	for i, n := range nodes {
-		nodes[i] = a.graph.Settled(n)
+	for _, n := range nodes {
 		room += 3 + len(n.Shape())
 	}
 	if room > len(frame) {

@@ -175,11 +175,11 @@ func TestLimits(t *testing.T) {
 func BenchmarkRead(b *testing.B) {
 	for _, functions := range []int{100, 1000, 10000} {
 		var source strings.Builder
-		source.WriteString("@compute @workgroup_size(1) fn main() { f0(); }")
+		source.WriteString("@compute @workgroup_size(1) fn main() { step0(); }")
 		for i := range functions {
 			fmt.Fprintf(&source, `const n%[1]d = %[1]d + 1; struct S%[1]d { a: vec3f, b: array<f32, n%[1]d> }
 				@group(0) @binding(%[1]d) var<storage> v%[1]d: S%[1]d;
-				fn f%[1]d() { for (var i = 0; i < 4; i++) { let x = v%[1]d.b[i]; } f%[2]d(); }`, i, i+1)
+				fn step%[1]d() { for (var i = 0; i < 4; i++) { let x = v%[1]d.b[i]; } step%[2]d(); }`, i, i+1)
 		}
 		b.Run(fmt.Sprint(source.Len()/1000, "KB"), func(b *testing.B) {
 			b.SetBytes(int64(source.Len()))

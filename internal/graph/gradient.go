@@ -81,7 +81,8 @@ func (t *Trace) accumulate(n, gradient *Node) {
 	if earlier != nil {
 		gradient = Apply("add", earlier, gradient)
 	}
-	if t.gradients[n] = t.graph.Keep(t.graph.Settled(gradient)); earlier != nil {
+	t.graph.Settle([]*Node{gradient})
+	if t.gradients[n] = t.graph.Keep(gradient); earlier != nil {
 		earlier.release()
 	}
 }

@@ -161,16 +161,28 @@ func (g *Graph) Do(s *engine.Stream, op string, f func()) (err error) {
 // maxDepth bounds the graph of a loop that never reads, and with it the planner's recursion.
 const maxDepth = 64
 
-// Settled, inside Do, readies a node for the caller: it gives a plain number a type, and computes a
-// node whose graph has grown deep.
-func (g *Graph) Settled(n *Node) *Node {
-	if n.weak {
-		n = Cast(n, F32)
+// Settle, inside Do, readies nodes for the caller, in place: it gives a plain number a type, and computes
+// a node whose graph has grown deep.
+func (g *Graph) Settle(nodes []*Node) {
+	deep := false
+	for i, n := range nodes {
+		if n.weak {
+			nodes[i] = Cast(n, F32)
+		}
+		deep = deep || n.depth > maxDepth
 	}
-	if n.depth > maxDepth && n.buffer == nil {
-		g.compute(g.borrow(n))
+	if !deep {
+		return
 	}
-	return n
+	// Computing one frees what only it holds, so all must hold their inputs first.
+	for _, n := range nodes {
+		g.borrow(n)
+	}
+	for _, n := range nodes {
+		if n.depth > maxDepth {
+			g.compute(n)
+		}
+	}
 }
 
 // Keep, inside Do, makes a node outlive the call. The caller must Release it.

@@ -72,12 +72,15 @@ func (o *Optimizer) replace(state []*Node) {
 }
 
 // Parameters returns the present parameters.
-func (o *Optimizer) Parameters() []*Node {
+func (o *Optimizer) Parameters() []*Node { return o.present()[:o.count] }
+
+// present returns all of the state, as part of any recording in progress.
+func (o *Optimizer) present() []*Node {
 	if o.state == nil && o.count > 0 {
 		o.graph.fail(engine.Disposed, "the optimiser has been disposed")
 	}
 	o.graph.recording.track(o)
-	return o.state[:o.count]
+	return o.state
 }
 
 // Step updates the parameters. rate is the learning rate, or nil for the optimiser's own.

@@ -23,10 +23,7 @@ func (g *Graph) Record(arguments []*Node, buffers []*engine.Buffer) (*Recording,
 		g.Refuse("a recording cannot start inside another")
 	}
 	for _, n := range arguments {
-		if len(n.traces) > 0 {
-			g.Refuse("a recorded function has no gradient: record the function that calls grad instead")
-		}
-		g.Value(n)
+		g.argument(n)
 	}
 	standIns := make([]*Node, len(arguments))
 	for i, n := range arguments {
@@ -41,6 +38,13 @@ func (g *Graph) Record(arguments []*Node, buffers []*engine.Buffer) (*Recording,
 	}
 	g.recording = r
 	return r, standIns
+}
+
+func (g *Graph) argument(n *Node) *engine.Buffer {
+	if len(n.traces) > 0 {
+		g.Refuse("a recorded function has no gradient: record the function that calls grad instead")
+	}
+	return g.Value(n)
 }
 
 // standIn has n's value in a buffer of its own, so that the tape can tell it from other uses of n.
@@ -69,7 +73,7 @@ func (r *Recording) track(o *Optimizer) {
 // Finish ends the recording with the function's results.
 func (r *Recording) Finish(results []*Node) {
 	for _, o := range r.optimizers {
-		results = append(results, o.Parameters()[:len(o.state)]...)
+		results = append(results, o.present()...)
 	}
 	var buffers []*engine.Buffer
 	for _, n := range results {
@@ -84,13 +88,10 @@ func (r *Recording) Finish(results []*Node) {
 func (r *Recording) Replay(arguments []*Node, buffers []*engine.Buffer) (results []*Node) {
 	g := r.graph
 	for _, o := range r.optimizers {
-		arguments = append(arguments, o.Parameters()[:len(o.state)]...)
+		arguments = append(arguments, o.present()...)
 	}
 	for _, n := range arguments {
-		if len(n.traces) > 0 {
-			g.Refuse("a recorded function has no gradient: record the function that calls grad instead")
-		}
-		buffers = append(buffers, g.Value(n))
+		buffers = append(buffers, g.argument(n))
 	}
 	outputs, err := r.tape.Play(g.stream, buffers)
 	g.must(err)

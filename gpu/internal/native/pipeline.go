@@ -5,6 +5,7 @@ package native
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -98,7 +99,10 @@ func shaderError(err error) error {
 	var reasons []string
 	for line := range strings.Lines(err.Error()) {
 		if line = strings.TrimSpace(line); !framingPattern.MatchString(line) {
-			reasons = append(reasons, strings.TrimPrefix(line, "Shader '' parsing error: "))
+			// wgpu repeats the reason for each layer that passes it on.
+			if reason := strings.TrimPrefix(line, "Shader '' parsing error: "); !slices.Contains(reasons, reason) {
+				reasons = append(reasons, reason)
+			}
 		}
 	}
 	problem := &driver.ShaderError{Message: strings.Join(reasons, "; ")}
