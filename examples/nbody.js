@@ -34,7 +34,8 @@ export async function createGalaxy(gpu, canvas, count, side = 384) {
   let before = await gpu.upload(stars, { type: kernel.types.Star });
   let after = await gpu.alloc({ type: kernel.types.Star, length: count });
   const light = await gpu.alloc({ type: "u32", length: side * side });
-  const tint = gpu.tensor([-0.45, -0.7, -1.4]);
+  // The fewer the stars, the brighter each.
+  const tint = gpu.tensor([-0.45, -0.7, -1.4].map((n) => n * Math.max(8000 / count, 1)));
 
   return function frame() {
     gpu.clear(light);

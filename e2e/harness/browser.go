@@ -25,6 +25,8 @@ type Browser struct {
 	// Tab is the chromedp context. It is nil for Firefox, which is only started and stopped.
 	Tab   context.Context
 	close func()
+	// exited is closed when the browser has ended, for whatever reason.
+	exited <-chan struct{}
 }
 
 // Close ends the browser.
@@ -110,7 +112,7 @@ func openChromium(ctx context.Context, path, url string) (*Browser, error) {
 	}
 	ctx, stop := chromedp.NewExecAllocator(ctx, options...)
 	tab, closeTab := chromedp.NewContext(ctx, chromedp.WithErrorf(func(string, ...any) {}))
-	b := &Browser{Tab: tab, close: func() {
+	b := &Browser{Tab: tab, exited: tab.Done(), close: func() {
 		closeTab()
 		stop()
 	}}
@@ -150,14 +152,19 @@ func openFirefox(ctx context.Context, path, url string) (*Browser, error) {
 	ctx, stop := context.WithCancel(ctx)
 	firefox := exec.CommandContext(ctx, path, "--headless", "--no-remote", "--profile", profile, url)
 	firefox.Cancel, firefox.WaitDelay = func() error { return firefox.Process.Signal(os.Interrupt) }, 5*time.Second
-	b := &Browser{close: func() {
+	exited := make(chan struct{})
+	b := &Browser{exited: exited, close: func() {
 		stop()
-		_ = firefox.Wait() // it was interrupted
+		<-exited
 		_ = os.RemoveAll(profile)
 	}}
 	if err = os.WriteFile(filepath.Join(profile, "user.js"), []byte(firefoxSettings), 0o600); err == nil {
 		err = firefox.Start()
 	}
+	go func() {
+		defer close(exited)
+		_ = firefox.Wait() // it ends by being interrupted
+	}()
 	if err != nil {
 		b.Close()
 		return nil, err

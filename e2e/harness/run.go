@@ -85,6 +85,8 @@ func (s Script) Run(ctx context.Context) error {
 			return errors.New(failure)
 		}
 		return nil
+	case <-browser.exited:
+		return fmt.Errorf("the browser ended before %s did", s.Module)
 	case <-ctx.Done():
 		return fmt.Errorf("%s did not finish: %w", s.Module, ctx.Err())
 	}

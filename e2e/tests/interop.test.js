@@ -108,12 +108,13 @@ test("images, canvases and video frames upload as RGBA", async (gpu) => {
 });
 
 test("draw shows a buffer on a canvas", async (gpu) => {
-  const canvas = document.body.appendChild(document.createElement("canvas"));
+  // Headless Firefox on lavapipe crashes when any WebGPU canvas in the document is presented.
+  const canvas = new OffscreenCanvas(1, 1);
   const shown = async (buffer, options) => {
     gpu.draw(buffer, canvas, options);
+    const picture = await createImageBitmap(await canvas.convertToBlob());
     const context = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
-    context.drawImage(canvas, 0, 0);
-    await gpu.synchronize();
+    context.drawImage(picture, 0, 0);
     return context.getImageData(0, 0, canvas.width, canvas.height).data;
   };
   equal(await shown(await gpu.upload(new ImageData(pixels, width, height))), pixels);

@@ -56,6 +56,6 @@ export function plot(caption, values) {
       "vector-effect": "non-scaling-stroke",
     }),
   );
-  const range = points.length > 0 ? `, from ${short(low)} to ${short(high)}` : "";
+  const range = points.length > 0 ? `; values between ${short(low)} and ${short(high)}` : "";
   return element("figure", {}, svg, element("figcaption", {}, caption + range));
 }
