@@ -12,7 +12,7 @@ import (
 // chart draws Weft's speed over the faster peer's, on a logarithmic scale, for each row that has both.
 func (r results) chart() string {
 	const (
-		rowHeight, top, parity, perDecade = 20, 50, 400, 150
+		rowHeight, top, parity, perDecade = 20, 50, 350, 105
 		width                             = 900
 	)
 	var bars strings.Builder
