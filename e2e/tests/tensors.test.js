@@ -287,3 +287,20 @@ test("tuning results outlive the device, and a damaged store does no harm", asyn
   await finished((await table()).put({ not: "text" }, "results"));
   equal(await tune(), 4);
 });
+
+test("the kernels fit WebGPU's default limits", async () => {
+  const gpu = await weft.init({ device: await (await navigator.gpu.requestAdapter()).requestDevice() });
+  const x = gpu.evaluate(gpu.arange(4096).cast("f32"));
+  const parts = range(20, (i) => gpu.tensor([i]));
+  const cases = [
+    [parts.reduce((sum, part) => sum.add(part)), 190],
+    [x.flip().argsort(), 0],
+    [x.cumsum(), 2048 * 4095],
+    [x.histogram({ bins: 4096, range: [0, 4096] }), 1],
+    [x.softmax(), 1 - 1 / Math.E],
+    [x.reshape([64, 64]).transpose(), 4095],
+    [gpu.stack([x.equal(1), x.less(0)], 1).fft(), Math.sin((2 * Math.PI) / 4096)],
+  ];
+  for (const [tensor, last] of cases) close(await gpu.readback(tensor, { offset: tensor.size - 1 }), [last]);
+  await gpu.dispose();
+});
