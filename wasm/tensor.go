@@ -115,7 +115,14 @@ func tensorOperations() (list []operation) {
 	return append(list, operation{"tuning", setTuning}, operation{"tune", tune})
 }
 
-func elementwise(a *arguments) any { return a.give(graph.Apply(a.op, a.operands()...)) }
+func elementwise(a *arguments) any {
+	var room [3]*node
+	operands := room[:a.int()]
+	for i := range operands {
+		operands[i] = a.operand()
+	}
+	return a.give(graph.Apply(a.op, operands...))
+}
 
 func reduction(a *arguments) any { return a.give(graph.Reduce(a.op, a.operand(), a.ints(), a.bool())) }
 

@@ -17,7 +17,11 @@ type Tape struct {
 	inputs  []int
 	outputs []operand
 	// kept are the tape's own holds on tensors from outside it, by the buffer that they stand for.
-	kept    map[*Buffer]*Buffer
+	kept map[*Buffer]*Buffer
+	// fixed are the buffers that every play uses.
+	fixed []*Buffer
+	// playing has the buffer in each slot during a play.
+	playing []*Buffer
 	paused  bool
 	failure error
 }
@@ -116,13 +120,18 @@ func (t *Tape) note(body body) {
 // noteMade adds the making of b, which is a snapshot of from unless that is nil.
 func (t *Tape) noteMade(b, from *Buffer) {
 	source := t.operand(from)
+	if source.slot != 0 && from.tensor {
+		// Nothing will write it, so it can stand for its own snapshot.
+		t.slots[b] = source.slot
+		return
+	}
 	t.steps = append(t.steps, step{operands: []operand{source}, made: t.newSlot(b), spec: b.spec})
 }
 
 // retyped makes the snapshot that was just made have its new type on each play too.
 func (t *Tape) retyped(b *Buffer) { t.steps[len(t.steps)-1].spec = b.spec }
 
-// Finish stops recording. Each Play returns snapshots of what stands for outputs.
+// Finish stops recording. Each Play returns what stands for outputs.
 func (t *Tape) Finish(outputs []*Buffer) error {
 	needed := make([]bool, t.count+1)
 	for _, b := range outputs {
@@ -135,12 +144,15 @@ func (t *Tape) Finish(outputs []*Buffer) error {
 	for i := len(t.steps) - 1; i >= 0; i-- {
 		s := &t.steps[i]
 		for _, o := range append(s.operands, operand{slot: s.made}) {
+			if o.fixed != nil && !slices.Contains(t.fixed, o.fixed) {
+				t.fixed = append(t.fixed, o.fixed)
+			}
 			if o.slot != 0 && !needed[o.slot] {
 				s.last, needed[o.slot] = append(s.last, o.slot), true
 			}
 		}
 	}
-	t.device.tape, t.slots = nil, nil
+	t.device.tape, t.slots, t.playing = nil, nil, make([]*Buffer, t.count+1)
 	return t.failure
 }
 
@@ -148,24 +160,21 @@ func (t *Tape) Finish(outputs []*Buffer) error {
 func (t *Tape) Play(s *Stream, inputs []*Buffer) (outputs []*Buffer, err error) {
 	const op = "replay"
 	// A refused play must have no effect, so whatever could refuse a later step is checked first.
-	check := &call{op: op, buffers: slices.Clone(inputs)}
-	for i := range t.steps {
-		for _, o := range t.steps[i].operands {
-			if o.fixed != nil {
-				check.buffers = append(check.buffers, o.fixed)
-			}
+	for _, used := range [...][]*Buffer{inputs, t.fixed} {
+		if err := s.peekAlive(&call{op: op, buffers: used}); err != nil {
+			return nil, err
 		}
 	}
-	if err := s.peekAlive(check); err != nil {
-		return nil, err
-	}
-	buffers := make([]*Buffer, t.count+1)
+	buffers := t.playing
 	for i, slot := range t.inputs {
 		buffers[slot] = inputs[i]
 	}
 	defer func() {
+		for _, slot := range t.inputs {
+			buffers[slot] = nil
+		}
 		for slot, b := range buffers {
-			if b != nil && !slices.Contains(t.inputs, slot) {
+			if buffers[slot] = nil; b != nil && (err != nil || !slices.Contains(outputs, b)) {
 				b.Dispose()
 			}
 		}
@@ -176,11 +185,14 @@ func (t *Tape) Play(s *Stream, inputs []*Buffer) (outputs []*Buffer, err error) 
 		}
 	}
 	for _, o := range t.outputs {
-		snapshot, err := s.Snapshot(op, o.in(buffers))
-		if err != nil {
-			return nil, err
+		b := o.in(buffers)
+		// What this play made is handed over as it is, once.
+		if o.fixed != nil || slices.Contains(t.inputs, o.slot) || slices.Contains(outputs, b) {
+			if b, err = s.Snapshot(op, b); err != nil {
+				return nil, err
+			}
 		}
-		outputs = append(outputs, snapshot)
+		outputs = append(outputs, b)
 	}
 	return outputs, nil
 }

@@ -108,7 +108,7 @@ func broadcastShape(g *Graph, a, b []int) []int {
 	return shape
 }
 
-// Apply applies a named elementwise operation, with NumPy's broadcasting. It keeps the slice.
+// Apply applies a named elementwise operation, with NumPy's broadcasting. It overwrites the slice.
 func Apply(name string, operands ...*Node) *Node {
 	g, op := operands[0].graph, operationsByName[name]
 	if op.class == composite {

@@ -7,6 +7,13 @@ type index struct {
 	terms []term
 	// code is the WGSL for the sum, once something has needed it.
 	code string
+	room [4]term
+}
+
+func newIndex() *index {
+	x := &index{}
+	x.terms = x.room[:0]
+	return x
 }
 
 type term struct {
@@ -56,7 +63,8 @@ func (k *kernel) digit(x *index, stride, size int) []term {
 	if size == 1 {
 		return nil
 	}
-	var whole, rest, all []term
+	var whole []term
+	rest, all := make([]term, 0, 8), make([]term, 0, 8)
 	for _, t := range x.terms {
 		switch {
 		case t.bound == 1 || t.factor%(stride*size) == 0:
@@ -73,16 +81,26 @@ func (k *kernel) digit(x *index, stride, size int) []term {
 	case greatestOf(rest) >= stride:
 		// What every factor shares with the stride cancels, and terms below that cannot carry.
 		all, stride = cancel(all, stride)
-		code, greatest = "("+k.sum(all)+") / "+k.number(stride), greatestOf(all)/stride
+		code, greatest = k.quotient("("+k.sum(all)+")", greatestOf(all), stride), greatestOf(all)/stride
 	case greatest < size:
 		return whole
 	default:
 		code = "(" + k.sum(whole) + ")"
 	}
-	if greatest >= size {
-		code += " % " + k.number(size)
+	if code = k.let("$0", code); greatest >= size {
+		code = k.let("$0 - $1 * $2", code, k.quotient(code, greatest, size), k.number(size))
 	}
-	return []term{{1, k.let("$0", code), min(greatest+1, size)}}
+	return []term{{1, code, min(greatest+1, size)}}
+}
+
+// quotient divides a value that is at most greatest. A GPU has no instruction for that, so where it counts
+// a small value is multiplied by a reciprocal instead, which is exact below 2^15.
+func (k *kernel) quotient(value string, greatest, divisor int) string {
+	if !k.arithmeticBound || greatest >= 1<<15 || divisor > 1<<15 {
+		return "(" + value + " / " + k.number(divisor) + ")"
+	}
+	shift := 15 + ceilLog(divisor)
+	return "((" + value + " * " + k.number(ceilDiv(1<<shift, divisor)) + ") >> " + k.number(shift) + ")"
 }
 
 // cancel divides terms and stride by the largest factor among the terms for which the quotient stays the same.
@@ -109,7 +127,7 @@ func cancel(terms []term, stride int) ([]term, int) {
 
 // throughView returns where in its input a view's element is.
 func (k *kernel) throughView(n *Node, x *index) *index {
-	from, stride := &index{}, 1
+	from, stride := newIndex(), 1
 	for axis := len(n.shape) - 1; axis >= 0; {
 		// Axes that are neighbours in the input too count as one.
 		last, size := n.ints[axis], n.shape[axis]
@@ -125,11 +143,12 @@ func (k *kernel) throughView(n *Node, x *index) *index {
 }
 
 // throughShear also returns the WGSL for whether the element is in the input, or "" if it always is.
+// If it is not, the index means nothing.
 func (k *kernel) throughShear(n *Node, x *index) (from *index, inside string) {
 	p := n.ints
 	axis, other, divisor := p[shearAxis], p[shearOther], p[shearDivisor]
 	inner, size, room := product(n.shape[axis+1:]), n.shape[axis], n.in[0].shape[axis]
-	place := &index{}
+	place := newIndex()
 	place.add(k.digit(x, inner, size), p[shearStep])
 	if p[shearOtherStep] != 0 {
 		place.add(k.digit(x, product(n.shape[other+1:]), n.shape[other]), p[shearOtherStep])
@@ -141,12 +160,11 @@ func (k *kernel) throughShear(n *Node, x *index) (from *index, inside string) {
 	if divisor > 1 {
 		by := k.number(divisor)
 		inside = k.let("$0 % $1 == 0u && $0 / $1 < $2", at, by, k.number(room))
-		at = k.let("select(0u, $0 / $1, $2)", at, by, inside)
+		at = k.let("$0 / $1", at, by)
 	} else if low < 0 || high >= room {
 		inside = k.let("$0 < $1", at, k.number(room))
-		at = k.let("select(0u, $0, $1)", at, inside)
 	}
-	from = &index{}
+	from = newIndex()
 	// Axis by axis, so that the terms stay small enough for the next view to tell apart.
 	for a, stride := len(n.shape)-1, 1; a >= 0; a-- {
 		if a == axis {

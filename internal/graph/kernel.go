@@ -18,11 +18,19 @@ type kernel struct {
 	code    []byte
 	numbers []uint32
 	// inputs and outputs are bound in this order, after the template's own table.
-	inputs, outputs []*Node
+	inputs, outputs []bound
 	table           *Node
 	// anchor is the node that stands for the value given to a store function.
 	anchor *Node
 	names  int
+	// arithmeticBound is set if the kernel's time goes on instructions rather than on waiting for memory.
+	arithmeticBound bool
+}
+
+// bound is a node whose buffer a kernel binds, as an array of single values or of vec4.
+type bound struct {
+	*Node
+	quads bool
 }
 
 // emitted is a node's WGSL at the index where it was last needed.
@@ -31,20 +39,23 @@ type emitted struct {
 	name string
 }
 
-func (g *Graph) newKernel() *kernel { return &kernel{graph: g, code: make([]byte, 0, 4096)} }
+// newKernel starts a kernel, which lasts until the next one is started.
+func (g *Graph) newKernel() *kernel {
+	k := &g.generating
+	*k = kernel{graph: g, code: k.code[:0], numbers: k.numbers[:0], inputs: k.inputs[:0], outputs: k.outputs[:0]}
+	return k
+}
 
 // write appends a format in which $0 to $9 stand for args.
 func (k *kernel) write(format string, args ...string) {
-	code := k.code
+	code, from := k.code, 0
 	for i := 0; i < len(format); i++ {
-		if format[i] != '$' {
-			code = append(code, format[i])
-			continue
+		if format[i] == '$' {
+			code = append(append(code, format[from:i]...), args[format[i+1]-'0']...)
+			from = i + 2
 		}
-		i++
-		code = append(code, args[format[i]-'0']...)
 	}
-	k.code = code
+	k.code = append(code, format[from:]...)
 }
 
 // The first names of values and numbers are made once: a small kernel spends much of its time on them.
@@ -60,13 +71,15 @@ func floatName(number string) string { return "bitcast<f32>(" + number + ")" }
 func valueName(i int) string         { return "v" + strconv.Itoa(i) }
 func numberName(i int) string        { return "numbers[" + strconv.Itoa(i/4) + "]." + "xyzw"[i%4:i%4+1] }
 
-func (k *kernel) let(format string, args ...string) (name string) {
-	if k.names < len(valueNames) {
-		name = valueNames[k.names]
-	} else {
-		name = valueName(k.names)
+func (k *kernel) name() string {
+	if k.names++; k.names <= len(valueNames) {
+		return valueNames[k.names-1]
 	}
-	k.names++
+	return valueName(k.names - 1)
+}
+
+func (k *kernel) let(format string, args ...string) string {
+	name := k.name()
 	k.code = append(append(append(k.code, "  let "...), name...), " = "...)
 	k.write(format, args...)
 	k.code = append(k.code, ";\n"...)
@@ -108,11 +121,7 @@ func (k *kernel) evaluate(n *Node, x *index) string {
 	case n == k.anchor:
 		return "value"
 	case n.buffer != nil:
-		slot := slices.Index(k.inputs, n)
-		if slot < 0 {
-			slot, k.inputs = len(k.inputs), append(k.inputs, n)
-		}
-		return k.let("$0(in$1[$2])", n.dtype.register(), strconv.Itoa(slot), k.flat(x))
+		return k.read(n, x)
 	}
 	switch n.kind {
 	case constant:
@@ -124,13 +133,12 @@ func (k *kernel) evaluate(n *Node, x *index) string {
 	case view:
 		return k.value(n.in[0], k.throughView(n, x))
 	case shear:
-		from, inside := k.throughShear(n, x)
-		return k.masked(n, k.value(n.in[0], from), inside)
+		return k.evaluateShear(n, x)
 	case take:
 		at := k.let("bitcast<u32>($0)", k.value(n.in[1], x))
 		inside := k.let("$0 < $1", at, k.number(n.in[0].size))
 		from := &index{terms: []term{{1, k.let("select(0u, $0, $1)", at, inside), n.in[0].size}}}
-		return k.masked(n, k.value(n.in[0], from), inside)
+		return k.let("select($0, $1, $2)", k.literal(n.value, n.dtype), k.value(n.in[0], from), inside)
 	}
 	var operands [4]string
 	for i, in := range n.in {
@@ -143,16 +151,46 @@ func (k *kernel) evaluate(n *Node, x *index) string {
 	return result
 }
 
-func (k *kernel) masked(n *Node, value, inside string) string {
-	if inside == "" {
-		return value
+// read emits a load from n's buffer. The first one decides how that is bound.
+func (k *kernel) read(n *Node, x *index) string {
+	quad, byQuad := quadOf(x)
+	slot := slices.IndexFunc(k.inputs, func(b bound) bool { return b.Node == n })
+	if slot < 0 {
+		slot, k.inputs = len(k.inputs), append(k.inputs, bound{n, byQuad && n.size%4 == 0})
 	}
-	return k.let("select($0, $1, $2)", k.literal(n.value, n.dtype), value, inside)
+	switch register, name := n.dtype.register(), strconv.Itoa(slot); {
+	case !k.inputs[slot].quads:
+		return k.let("$0(in$1[$2])", register, name, k.flat(x))
+	case byQuad:
+		return k.let("$0($1[lane])", register, k.let("in$0[$1]", name, k.sum(quad)))
+	default:
+		return k.let("$0(in$1[$2 / 4u][$2 % 4u])", register, name, k.flat(x))
+	}
+}
+
+// evaluateShear reads through a run of shears with one fill, such as a window's two axes, under one condition.
+func (k *kernel) evaluateShear(n *Node, x *index) string {
+	fill, condition := n.value, ""
+	for ; n.lazy(shear) && math.Float64bits(n.value) == math.Float64bits(fill); n = n.in[0] {
+		var inside string
+		if x, inside = k.throughShear(n, x); inside != "" && condition != "" {
+			condition += " && "
+		}
+		condition += inside
+	}
+	if condition == "" {
+		return k.value(n, x)
+	}
+	// x is this call's own, so nothing outside the branch can refer to what is emitted for it inside.
+	filler, result := k.literal(fill, n.dtype), k.name()
+	k.write("  var $0 = $1;\n  if ($2) {\n", result, filler, condition)
+	k.write("  $0 = $1;\n  }\n", result, k.value(n, x))
+	return result
 }
 
 // over is the flat index of (i, j, k) in a shape of three axes.
 func over(a, b, c int) *index {
-	x := &index{}
+	x := newIndex()
 	for _, t := range [...]term{{b * c, "i", a}, {c, "j", b}, {1, "k", c}} {
 		if t.bound > 1 || t.name == "k" {
 			x.terms = append(x.terms, t)
@@ -180,7 +218,7 @@ func (k *kernel) storer(name string, r result, a, b, c int) {
 	k.anchor = r.anchor
 	value := k.value(r.root, x)
 	k.write("  out$0[$1] = $2($3);\n}\n", strconv.Itoa(len(k.outputs)), k.flat(x), storedAs(r.out.dtype), value)
-	k.anchor, k.outputs = nil, append(k.outputs, r.out)
+	k.anchor, k.outputs = nil, append(k.outputs, bound{Node: r.out})
 }
 
 func storedAs(dtype DType) string {
@@ -231,11 +269,11 @@ const maxKernels = 2048
 
 // key identifies the kernel's source. The code itself says which buffers it reads, but not their types.
 func (k *kernel) key(l *launch) []byte {
-	key := append(append(append(k.graph.spareCode[:0], l.templates...), l.constants...), k.code...)
+	key := append(append(append(k.graph.spareKey[:0], l.templates...), l.constants...), k.code...)
 	for _, n := range k.inputs {
 		key = append(key, byte(n.dtype))
 	}
-	k.graph.spareCode = key
+	k.graph.spareKey = key
 	return key
 }
 
@@ -250,7 +288,8 @@ func (k *kernel) run(l launch) {
 		g.must(err)
 		g.remember(name, compiled)
 	}
-	g.must(g.stream.Dispatch(compiled, k.args(&l), engine.Grid{Kind: engine.Workgroups, Size: l.groups}))
+	g.spareArgs = k.appendArgs(g.spareArgs[:0], &l)
+	g.must(g.stream.Dispatch(compiled, g.spareArgs, engine.Grid{Kind: engine.Workgroups, Size: l.groups}))
 }
 
 func (g *Graph) remember(key string, compiled *engine.Kernel) {
@@ -268,8 +307,7 @@ func asBytes(words []uint32) driver.Bytes {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 4*len(words))
 }
 
-func (k *kernel) args(l *launch) []engine.Arg {
-	args := make([]engine.Arg, 0, 3+len(k.inputs)+len(k.outputs))
+func (k *kernel) appendArgs(args []engine.Arg, l *launch) []engine.Arg {
 	if k.table != nil {
 		args = append(args, engine.Arg{Buffer: k.table.buffer})
 	}

@@ -65,12 +65,14 @@ const maxSize = math.MaxInt32
 
 // Node is a value in the graph.
 type Node struct {
-	graph   *Graph
-	kind    kind
-	dtype   DType
-	shape   []int
-	size    int
-	in      []*Node
+	graph *Graph
+	kind  kind
+	dtype DType
+	shape []int
+	size  int
+	in    []*Node
+	// room saves most nodes allocating in.
+	room    [2]*Node
 	op      *operation
 	reducer *reducer
 	ints    []int
@@ -120,9 +122,12 @@ type Graph struct {
 	temporary []*Node
 	epoch     int
 	kernels   map[string]*engine.Kernel
-	spareCode []byte
-	seeds     uint64
-	recording *Recording
+	// One kernel is generated at a time, so all share this memory.
+	generating kernel
+	spareKey   []byte
+	spareArgs  []engine.Arg
+	seeds      uint64
+	recording  *Recording
 	tuner
 }
 
@@ -291,7 +296,7 @@ func (g *Graph) node(kind kind, dtype DType, shape []int, in ...*Node) *Node {
 		n.kind = constant
 		return n
 	}
-	n.in = in
+	n.in = append(n.room[:0], in...)
 	for _, input := range in {
 		if input.graph != g {
 			g.Refuse("a tensor of shape %v is on another device", input.shape)

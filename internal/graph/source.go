@@ -27,6 +27,10 @@ var (
 	subgroupsTemplate string
 	//go:embed kernels/matmul.wgsl
 	matmulTemplate string
+	//go:embed kernels/matmul_quads.wgsl
+	matmulQuadsTemplate string
+	//go:embed kernels/matmul_singles.wgsl
+	matmulSinglesTemplate string
 	//go:embed kernels/scan.wgsl
 	scanTemplate string
 	//go:embed kernels/rank.wgsl
@@ -45,7 +49,8 @@ var (
 
 var templates = map[string]*string{
 	"map": &mapTemplate, "transpose": &transposeTemplate, "reduce": &reduceTemplate, "normalize": &normalizeTemplate,
-	"lanes": &lanesTemplate, "lanes_subgroups": &subgroupsTemplate, "matmul": &matmulTemplate, "scan": &scanTemplate,
+	"lanes": &lanesTemplate, "lanes_subgroups": &subgroupsTemplate, "scan": &scanTemplate,
+	"matmul": &matmulTemplate, "matmul_quads": &matmulQuadsTemplate, "matmul_singles": &matmulSinglesTemplate,
 	"rank": &rankTemplate, "radix_count": &radixCountTemplate, "radix_move": &radixMoveTemplate,
 	"scatter": &scatterTemplate, "scatter_float": &scatterFloatTemplate, "fft": &fftTemplate,
 }
@@ -72,7 +77,7 @@ func (k *kernel) source(l *launch) engine.Source {
 		if i >= len(k.inputs) {
 			access, name, slot = "read_write", "out", i-len(k.inputs)
 		}
-		fmt.Fprintf(&body, "@group(0) @binding(%d) var<storage, %s> %s%d: array<%s>;\n", 4+i, access, name, slot, storedAs(n.dtype))
+		fmt.Fprintf(&body, "@group(0) @binding(%d) var<storage, %s> %s%d: array<%s>;\n", 4+i, access, name, slot, n.elementType())
 		half = half || n.dtype == F16
 	}
 	if half {
@@ -81,6 +86,13 @@ func (k *kernel) source(l *launch) engine.Source {
 	body.Write(k.code)
 	unroll(&head, strings.Split(withLibrary(body.String()), "\n"), values)
 	return engine.Source{Code: head.String(), Label: names[0]}
+}
+
+func (b bound) elementType() string {
+	if b.quads {
+		return "vec4<" + storedAs(b.dtype) + ">"
+	}
+	return storedAs(b.dtype)
 }
 
 // withLibrary adds the functions of math.wgsl that code calls. Each calls only those above it.

@@ -82,18 +82,21 @@ func (g *Graph) SetTuning(options TuningOptions) {
 
 // tuned runs the best variant known.
 func (k *kernel) tuned(t tuning) {
-	g, variant := k.graph, 0
+	g, l, variant := k.graph, t.launch(0), 0
 	if g.Forced > 0 {
 		variant = (g.Forced - 1) % t.variants
 	} else if t.variants > 1 && t.work >= worthTuning && (g.options.Background || g.asked > 0 || g.inUse != nil) {
-		variant = k.choose(&t)
+		variant = k.choose(&t, k.key(&l))
 	}
-	k.run(t.launch(variant))
+	if variant > 0 {
+		l = t.launch(variant)
+	}
+	k.run(l)
 }
 
-func (k *kernel) choose(t *tuning) int {
-	g, first := k.graph, t.launch(0)
-	key := k.key(&first)
+// choose takes the key of the default variant.
+func (k *kernel) choose(t *tuning, key []byte) int {
+	g := k.graph
 	for _, size := range t.shape {
 		key = append(key, byte(ceilLog(size)))
 	}
@@ -155,12 +158,13 @@ type contest struct {
 
 func (k *kernel) newContest(t *tuning, c *choice) *contest {
 	g, own := k.graph, *k
+	own.code, own.numbers = slices.Clone(k.code), slices.Clone(k.numbers)
 	own.inputs, own.outputs = slices.Clone(k.inputs), slices.Clone(k.outputs)
 	for i, n := range own.inputs {
-		own.inputs[i] = &Node{dtype: n.dtype, buffer: g.Snapshot(n)}
+		own.inputs[i].Node = &Node{dtype: n.dtype, buffer: g.Snapshot(n.Node)}
 	}
 	for i, n := range own.outputs {
-		own.outputs[i] = &Node{dtype: n.dtype, buffer: g.reserve(n.dtype, n.size, "tuning")}
+		own.outputs[i].Node = &Node{dtype: n.dtype, buffer: g.reserve(n.dtype, n.size, "tuning")}
 	}
 	return &contest{kernel: &own, tuning: *t, choice: c, apply: !t.reorders || g.asked > 0, stream: g.device.NewBackgroundStream()}
 }
@@ -287,7 +291,7 @@ func (c *contest) timeRuns(compiled *engine.Kernel, l *launch, runs int) (time.D
 	start := time.Now()
 	profiler, err := c.stream.StartProfile()
 	for i := 0; i < runs && err == nil; i++ {
-		err = c.stream.Dispatch(compiled, c.kernel.args(l), engine.Grid{Kind: engine.Workgroups, Size: l.groups})
+		err = c.stream.Dispatch(compiled, c.kernel.appendArgs(nil, l), engine.Grid{Kind: engine.Workgroups, Size: l.groups})
 	}
 	var took time.Duration
 	stopErr := wait(func(done func(error)) error {

@@ -153,6 +153,8 @@ func sheared(x *Node, size int, fill float64, ints ...int) *Node {
 	}
 	n := x.graph.node(shear, x.dtype, shape, x)
 	n.ints, n.value = ints, filler.value
+	// Each may nest a branch, which counts twice against WGSL's limit of 127 levels.
+	n.depth += flag(x.lazy(shear))
 	return n
 }
 

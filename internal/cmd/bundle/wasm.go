@@ -12,7 +12,7 @@ import (
 )
 
 // inlined are the packages on the path of a dispatch. Elsewhere inlining only adds to the download.
-var inlined = []string{"syscall/js", "sync", "internal/sync", "sync/atomic", "math", "example.com/weft/wasm"}
+var inlined = []string{"runtime", "internal/runtime/...", "internal/abi", "syscall/js", "sync", "internal/sync", "sync/atomic", "math", "example.com/weft/wasm"}
 
 func buildWasm(out, build, goRoot string) error {
 	args := []string{"build", "-trimpath", "-ldflags=-s -w -X main.build=" + build, "-gcflags=all=-l", "-o", out}
