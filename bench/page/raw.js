@@ -2,8 +2,12 @@
 export class Raw {
   static async open() {
     const adapter = await navigator.gpu.requestAdapter({ powerPreference: "high-performance" });
-    const { maxBufferSize, maxStorageBufferBindingSize } = adapter.limits;
-    return new Raw(await adapter.requestDevice({ requiredLimits: { maxBufferSize, maxStorageBufferBindingSize } }));
+    const { maxBufferSize, maxStorageBufferBindingSize, maxComputeWorkgroupStorageSize } = adapter.limits;
+    return new Raw(
+      await adapter.requestDevice({
+        requiredLimits: { maxBufferSize, maxStorageBufferBindingSize, maxComputeWorkgroupStorageSize },
+      }),
+    );
   }
 
   /** @param {GPUDevice} device */
@@ -69,33 +73,56 @@ export class Raw {
   }
 
   /**
-   * A trial whose runs are gathered into one pass, as a careful author would.
-   * @param {ReturnType<Raw["kernel"]>} kernel
-   * @param {[number, number?]} workgroups
+   * A trial whose runs are gathered into one pass, as a careful author would. A step's buffers are by binding.
+   * @param {{ source: string, entry?: string, buffers: Record<number, GPUBuffer>, workgroups: number[] }[]} steps
    */
-  repeated({ pipeline, group }, workgroups) {
-    let runs = 0;
-    return {
-      run: () => void runs++,
-      wait: () => {
-        this.submit((encoder) => {
-          const pass = encoder.beginComputePass();
-          pass.setPipeline(pipeline);
-          pass.setBindGroup(0, group);
-          for (; runs > 0; runs--) pass.dispatchWorkgroups(...workgroups);
-          pass.end();
+  repeated(steps) {
+    const { device } = this;
+    const pipelines = new Map();
+    const dispatches = steps.map(({ source: code, entry: entryPoint, buffers, workgroups }) => {
+      const pipeline =
+        pipelines.get(entryPoint + code) ??
+        device.createComputePipeline({
+          layout: "auto",
+          compute: { module: device.createShaderModule({ code }), entryPoint },
         });
+      pipelines.set(entryPoint + code, pipeline);
+      const entries = Object.entries(buffers).map(([binding, buffer]) => ({ binding, resource: { buffer } }));
+      return {
+        pipeline,
+        workgroups,
+        group: device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries }),
+      };
+    });
+    let runs = 0;
+    const submit = () =>
+      this.submit((encoder) => {
+        const pass = encoder.beginComputePass();
+        for (; runs > 0; runs--) {
+          for (const { pipeline, group, workgroups } of dispatches) {
+            pass.setPipeline(pipeline);
+            pass.setBindGroup(0, group);
+            pass.dispatchWorkgroups(...workgroups);
+          }
+        }
+        pass.end();
+      });
+    return {
+      // Submitting now and then lets the GPU start while the rest is encoded.
+      run: () => ++runs * steps.length >= 64 && submit(),
+      wait: () => {
+        submit();
         return this.queue.onSubmittedWorkDone();
       },
     };
   }
 
   /** @param {GPUBuffer} buffer */
-  async read(buffer) {
+  async read(buffer, Values = Float32Array) {
     const staging = this.staging(buffer.size);
     this.submit((encoder) => encoder.copyBufferToBuffer(buffer, 0, staging, 0, buffer.size));
     await staging.mapAsync(GPUMapMode.READ);
-    return new Float32Array(staging.getMappedRange().slice());
+    return new Values(staging.getMappedRange().slice());
   }
 
   freeAll() {

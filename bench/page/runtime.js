@@ -253,7 +253,7 @@ function longKernel(threads, rounds) {
     "Hand-written"({ raw }) {
       const x = raw.buffer(4 * threads);
       return {
-        ...raw.repeated(raw.kernel(source, [["storage", x]]), [Math.ceil(threads / 256)]),
+        ...raw.repeated([{ source, buffers: [x], workgroups: [Math.ceil(threads / 256)] }]),
         check: async () => expect((await raw.read(x))[threads - 1], 4),
       };
     },

@@ -1,7 +1,7 @@
 // The rows that time a fresh page up to its first result.
 import { expect } from "./measure.js";
 
-const modules = { Weft: "weft", "jax-js": "jax", "TF.js": "tf" };
+const modules = { Weft: "weft", "Hand-written": "raw", "jax-js": "jax", "TF.js": "tf" };
 
 /** Loads a module in a new frame, which shares only the browser's caches with this page. */
 async function firstResult(module, version) {

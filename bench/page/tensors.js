@@ -1,9 +1,8 @@
 // The rows that measure tensor operations.
 import { jit, lax, nn, numpy as np } from "@jax-js/jax";
 import * as tf from "@tensorflow/tfjs-core";
-import matmulSource from "./matmul.wgsl";
+import * as plans from "./byhand/operations.js";
 import { expect, noise } from "./measure.js";
-import sumSource from "./sum.wgsl";
 
 const sumOf = (count, term) => {
   let sum = 0;
@@ -29,9 +28,10 @@ function input(shape, fill) {
 
 /**
  * A row in which each library computes one function of inputs that are already on the GPU.
- * `want(i, ...data)` is the result's element i, and is checked at a few places.
+ * `want(i, ...data)` is the result's element i, and is checked at a few places. `byHand` is a plan, whose
+ * result is read as `Values`.
  */
-function operation(name, rate, inputs, want, { weft, jax, tfjs, byHand, tolerance = 2e-3, ...others }) {
+function operation(name, rate, inputs, want, { weft, jax, tfjs, byHand, Values, tolerance = 2e-3, ...others }) {
   const data = () => inputs.map((one, i) => one.data(i + 1));
   const check = (values) => {
     const arrays = data();
@@ -56,13 +56,8 @@ function operation(name, rate, inputs, want, { weft, jax, tfjs, byHand, toleranc
     "Hand-written":
       byHand &&
       (({ raw }) => {
-        const { source, workgroups, results, finish = (values) => values } = byHand;
-        const out = raw.buffer(4 * results);
-        const kernel = raw.kernel(source, [
-          ...data().map((values) => ["read-only-storage", raw.buffer(values)]),
-          ["storage", out],
-        ]);
-        return { ...raw.repeated(kernel, workgroups), check: async () => check(finish(await raw.read(out))) };
+        const [result, ...steps] = byHand(raw, ...data().map((values) => raw.buffer(values)));
+        return { ...raw.repeated(steps), check: async () => check(await raw.read(result, Values)) };
       }),
     "jax-js":
       jax &&
@@ -74,7 +69,7 @@ function operation(name, rate, inputs, want, { weft, jax, tfjs, byHand, toleranc
           run() {
             last?.dispose();
             last = compiled(...arrays.map((array) => array.ref));
-            return submitJax(last);
+            submitJax(last);
           },
           wait: () => last.blockUntilReady(),
           check: async () => check(await last.ref.data()),
@@ -99,11 +94,8 @@ function operation(name, rate, inputs, want, { weft, jax, tfjs, byHand, toleranc
   };
 }
 
-/** Has jax-js submit an array's work, without waiting for the GPU. It does that a few microtasks after being asked. */
-export async function submitJax(array) {
-  void array.blockUntilReady();
-  for (let tick = 0; tick < 32; tick++) await undefined;
-}
+/** Has jax-js submit an array's work without waiting for the GPU, which it does when asked for the buffer. */
+export const submitJax = (array) => void array.ref.gpuBufferSync();
 
 export function waitForTf() {
   const backend = tf.backend();
@@ -116,17 +108,14 @@ const moving = (floats) => ({ work: (4 * floats) / 1e6, unit: "GB/s" });
 const computing = (products) => ({ work: (2 * products) / 1e9, unit: "TFLOP/s" });
 
 function copy(n) {
-  const source = `@group(0) @binding(0) var<storage> x: array<vec4f>;
-    @group(0) @binding(1) var<storage, read_write> y: array<vec4f>;
-    @compute @workgroup_size(256) fn main(@builtin(global_invocation_id) id: vec3u) { y[id.x] = x[id.x]; }`;
-  const byHand = { source, workgroups: [n / 1024], results: n };
+  const byHand = plans.elementwise("copy");
   return {
     ...operation("copy 16M", moving(2 * n), [input([n])], (i, x) => x[i], { byHand, tolerance: 0 }),
     Weft: undefined,
   };
 }
 
-function matmul(name, [batch, m, k, n], { left = false, right = false, half = false, baseline = false } = {}) {
+function matmul(name, [batch, m, k, n], { left = false, right = false, half = false } = {}) {
   const lead = batch > 1 ? [batch] : [];
   const inputs = [left ? [k, m] : [m, k], right ? [n, k] : [k, n]].map((shape) =>
     input([...lead, ...shape], half ? (data) => new Float16Array(data) : undefined),
@@ -144,11 +133,7 @@ function matmul(name, [batch, m, k, n], { left = false, right = false, half = fa
     weft: product((a, b) => a.matmul(b)),
     jax: product(np.matmul),
     tfjs: half ? undefined : (a, b) => tf.matMul(a, b, left, right),
-    byHand: baseline && {
-      source: `const SIDE = ${n}u; ${matmulSource}`,
-      workgroups: [n / 128, n / 128],
-      results: n * n,
-    },
+    byHand: half ? undefined : plans.matmul([batch, m, k, n], left, right),
     tolerance: 2e-2,
   });
 }
@@ -157,30 +142,30 @@ function elementwise(n, size, peers = true) {
   const want = (i, x) => Math.tanh(Math.abs(x[i] * 2 + 1) - 0.5);
   return operation(`five-operation chain ${size}`, moving(2 * n), [input([n])], want, {
     weft: (x) => x.mul(2).add(1).abs().sub(0.5).tanh(),
+    byHand: peers && plans.elementwise("chain"),
     jax: peers && ((x) => np.tanh(np.abs(x.mul(2).add(1)).sub(0.5))),
     tfjs: peers && ((x) => tf.tanh(tf.sub(tf.abs(tf.add(tf.mul(x, 2), 1)), 0.5))),
   });
 }
 
 function sum(n, size, peers = true) {
-  const byHand = {
-    source: sumSource,
-    workgroups: [1024],
-    results: 1024,
-    finish: (totals) => [sumOf(1024, (i) => totals[i])],
-  };
   const functions = {
     weft: (x) => x.sum(),
     jax: peers && ((x) => x.sum()),
     tfjs: peers && ((x) => tf.sum(x)),
-    byHand: peers && byHand,
+    byHand: peers && plans.reduction("sum"),
   };
   return operation(`sum ${size}`, moving(n), [input([n])], (_, x) => sumOf(n, (i) => x[i]), functions);
 }
 
 function cumsum(n, size, peers = true) {
-  // jax-js is left out: its cumsum takes time in the square of the length.
-  const functions = { weft: (x) => x.cumsum(), tfjs: peers && ((x) => tf.cumsum(x)), tolerance: 2e-2 };
+  const functions = {
+    weft: (x) => x.cumsum(),
+    byHand: peers && plans.cumsum,
+    jax: peers && ((x) => np.cumsum(x)),
+    tfjs: peers && ((x) => tf.cumsum(x)),
+    tolerance: 2e-2,
+  };
   return operation(`cumsum ${size}`, moving(2 * n), [input([n])], (i, x) => sumOf(i + 1, (j) => x[j]), functions);
 }
 
@@ -196,6 +181,8 @@ function sort(n, size, dtype, peers) {
   );
   return operation(`sort ${size} ${dtype}`, { work: n / 1e6, unit: "G keys/s" }, [keys], want, {
     weft: (x) => x.sort(),
+    byHand: plans.sort(dtype),
+    Values: dtype === "u32" ? Uint32Array : Float32Array,
     jax: peers && ((x) => np.sort(x)),
     tfjs: peers && ((x) => tf.neg(tf.topk(tf.neg(x), n).values)),
     tolerance: 0,
@@ -207,7 +194,12 @@ function squareRows(side) {
   const n = side * side;
   const row = (i, x) => x.subarray(i - (i % side), i - (i % side) + side);
   const mean = (values, f = (v) => v) => sumOf(side, (j) => f(values[j])) / side;
-  const sums = (axis) => ({ weft: (x) => x.sum(axis), jax: (x) => x.sum(axis), tfjs: (x) => tf.sum(x, axis) });
+  const sums = (axis) => ({
+    weft: (x) => x.sum(axis),
+    jax: (x) => x.sum(axis),
+    tfjs: (x) => tf.sum(x, axis),
+    byHand: [plans.columnSums, plans.rowSums][axis](side),
+  });
   const normalised = (i, x) => {
     const centre = mean(row(i, x));
     return (x[i] - centre) / Math.sqrt(mean(row(i, x), (v) => (v - centre) ** 2) + 1e-5);
@@ -217,12 +209,14 @@ function squareRows(side) {
     operation("column sums 4096²", moving(n), square, (i, x) => sumOf(side, (j) => x[j * side + i]), sums(0)),
     operation("softmax 4096²", moving(2 * n), square, (i, x) => Math.exp(x[i]) / side / mean(row(i, x), Math.exp), {
       weft: (x) => x.softmax(),
+      byHand: plans.alongRows("softmax", side),
       jax: (x) => nn.softmax(x),
       tfjs: (x) => tf.softmax(x),
       tolerance: 1e-6,
     }),
     operation("layer norm 4096²", moving(2 * n), square, normalised, {
       weft: (x) => x.layerNorm(),
+      byHand: plans.alongRows("layerNorm", side),
       jax: (x) => nn.standardize(x, -1, { epsilon: 1e-5 }),
       tfjs(x) {
         const { mean, variance } = tf.moments(x, 1, true);
@@ -231,6 +225,7 @@ function squareRows(side) {
     }),
     operation("transpose 4096²", moving(2 * n), square, (i, x) => x[(i % side) * side + Math.floor(i / side)], {
       weft: (x) => x.transpose(),
+      byHand: plans.transpose(side),
       // Without an operation after it, jax-js would only relabel the strides.
       jax: (x) => x.transpose().add(0),
       tfjs: (x) => tf.transpose(x),
@@ -249,6 +244,8 @@ function histogram(n, kind) {
     (bin, x) => sumOf(n, (i) => x[i] === bin),
     {
       weft: (x) => x.histogram({ bins: 256, range: [0, 256] }),
+      byHand: plans.histogram,
+      Values: Uint32Array,
       tfjs: kind === "uniform" && ((x) => tf.bincount(tf.cast(x, "int32"), tf.tensor1d([]), 256)),
       tolerance: 0,
     },
@@ -302,6 +299,7 @@ function convolution(batch, channels, side) {
     channelsFirst,
     {
       weft: (x, w) => x.conv2d(w, { padding: 1 }),
+      byHand: plans.convolution(batch, channels, side),
       jax: (x, w) => lax.conv(x, w, [1, 1], "SAME"),
       "TF.js": last["TF.js"],
     },
@@ -333,7 +331,8 @@ function fourier(rows, n) {
     },
   );
   const want = (i, x) => term(Math.floor(i / 2 / n), (i >> 1) % n, i % 2, (at) => [x[2 * at], x[2 * at + 1]]);
-  return { ...split, Weft: operation(name, {}, [input([rows, n, 2])], want, { weft: (x) => x.fft() }).Weft };
+  const paired = operation(name, {}, [input([rows, n, 2])], want, { weft: (x) => x.fft(), byHand: plans.fft(rows, n) });
+  return { ...paired, "jax-js": split["jax-js"], "TF.js": split["TF.js"] };
 }
 
 /** @param {boolean} quick */
@@ -346,7 +345,7 @@ export function tensorRows(quick) {
   const line = [input([n])];
   return [
     copy(n),
-    matmul("matmul 4096", cube(side), { baseline: true }),
+    matmul("matmul 4096", cube(side)),
     matmul("matmul 4095", cube(side - 1)),
     matmul("matmul 2000", cube(Math.ceil(2000 / shrink))),
     matmul("matmul 4096, left transposed", cube(side), { left: true }),
@@ -359,11 +358,13 @@ export function tensorRows(quick) {
     sum(n, "16M"),
     operation("max 16M", moving(n), line, (_, x) => greatest(x), {
       weft: (x) => x.max(),
+      byHand: plans.reduction("greatest"),
       jax: (x) => x.max(),
       tfjs: (x) => tf.max(x),
     }),
     operation("argmax 16M", moving(n), line, (_, x) => x.indexOf(greatest(x)), {
       weft: (x) => x.argmax(),
+      byHand: plans.argmax,
       jax: (x) => np.argmax(x),
       tfjs: (x) => tf.argMax(x),
       tolerance: 0,

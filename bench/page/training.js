@@ -1,6 +1,7 @@
 // The rows in which the work is small, and the library's own overhead counts.
 import { jit, nn, numpy as np, valueAndGrad } from "@jax-js/jax";
 import * as tf from "@tensorflow/tfjs-core";
+import { training } from "./byhand/training.js";
 import { expect, noise } from "./measure.js";
 import { submitJax, waitForTf } from "./tensors.js";
 
@@ -64,21 +65,24 @@ function trainingStep(batch, hidden, recorded) {
   const row = {
     name: `training step, 784-512-10, batch 256${recorded ? "" : ", not recorded"}`,
     async Weft({ gpu }) {
-      const optimizer = gpu.optim.sgd(
-        initial().map((data, i) => gpu.tensor(data, shapes[i])),
-        { learningRate: rate },
-      );
+      const newOptimizer = () =>
+        gpu.optim.sgd(
+          initial().map((data, i) => gpu.tensor(data, shapes[i])),
+          { learningRate: rate },
+        );
       const lossAndGradient = gpu.valueAndGrad(([w1, b1, w2, b2], x, y) =>
         x.matmul(w1).add(b1).relu().matmul(w2).add(b2).logSoftmax().mul(y).sum().div(-batch),
       );
-      const plain = (x, y) => {
-        const [loss, gradients] = lossAndGradient(optimizer.params, x, y);
-        optimizer.step(gradients);
-        return gpu.evaluate(loss);
-      };
-      const step = recorded ? gpu.record(plain) : (x, y) => gpu.scope(() => plain(x, y));
+      const stepOf = (optimizer) => (x, y) =>
+        gpu.scope(() => {
+          const [loss, gradients] = lossAndGradient(optimizer.params, x, y);
+          optimizer.step(gradients);
+          return gpu.evaluate(loss);
+        });
       const [x, y] = [gpu.tensor(images(), [batch, 784]), gpu.tensor(labels(), [batch, 10])];
-      await gpu.tune(() => lossAndGradient(optimizer.params, x, y));
+      // On parameters of its own, so that every library starts from the same ones.
+      await gpu.tune(() => stepOf(newOptimizer())(x, y));
+      const step = recorded ? gpu.record(stepOf(newOptimizer())) : stepOf(newOptimizer());
       let loss;
       return {
         run() {
@@ -93,6 +97,11 @@ function trainingStep(batch, hidden, recorded) {
   if (!recorded) return row;
   return {
     ...row,
+    "Hand-written"({ raw }) {
+      const buffers = [images(), labels(), ...initial()].map((data) => raw.buffer(data));
+      const [loss, ...steps] = training(batch, hidden, rate)(raw, ...buffers);
+      return { ...raw.repeated(steps), check: falling(() => raw.read(loss)) };
+    },
     "jax-js"() {
       let params = initial().map((data, i) => np.array(data).reshape(shapes[i]));
       const [x, y] = [np.array(images()).reshape([batch, 784]), np.array(labels()).reshape([batch, 10])];
@@ -115,7 +124,7 @@ function trainingStep(batch, hidden, recorded) {
         run() {
           loss?.dispose();
           [loss, params] = step(params, x.ref, y.ref);
-          return Promise.all([loss, ...params].map(submitJax));
+          for (const array of [loss, ...params]) submitJax(array);
         },
         wait: () => params[0].blockUntilReady(),
         check: falling(() => loss.ref.data()),

@@ -84,7 +84,7 @@ func (k *kernel) source(l *launch) engine.Source {
 		head.WriteString("enable f16;\n")
 	}
 	body.Write(k.code)
-	unroll(&head, strings.Split(withLibrary(body.String()), "\n"), values)
+	(&unroller{out: &head, values: values}).write(strings.Split(withLibrary(body.String()), "\n"))
 	return engine.Source{Code: head.String(), Label: names[0]}
 }
 
@@ -105,36 +105,4 @@ func withLibrary(code string) string {
 		}
 	}
 	return code
-}
-
-// unroll writes lines with each loop of the form
-//
-//	for (var i = 0u; i < COUNT; i++) { // unroll
-//
-// repeated in place. An array stays in registers only if every index is a constant, and compilers
-// cannot be relied on to see to that.
-func unroll(out *strings.Builder, lines []string, values map[string]int) {
-	for at := 0; at < len(lines); at++ {
-		line := lines[at]
-		if !strings.HasSuffix(line, "{ // unroll") {
-			out.WriteString(line + "\n")
-			continue
-		}
-		indent := strings.Index(line, "for")
-		words, end := strings.Split(line[indent:], " "), at
-		for lines[end] != line[:indent]+"}" {
-			end++
-		}
-		bound := strings.TrimSuffix(words[7], ";")
-		count, named := values[bound]
-		if !named {
-			count, _ = strconv.Atoi(strings.TrimSuffix(bound, "u")) // a template's own literal
-		}
-		for i := range count {
-			fmt.Fprintf(out, "{ let %s = %du;\n", words[2], i)
-			unroll(out, lines[at+1:end], values)
-			out.WriteString("}\n")
-		}
-		at = end
-	}
 }

@@ -10,7 +10,6 @@ const THREADS_N = TILE_N / (4u * QUADS_N);
 // One quad of padding keeps a store down a column off a single bank.
 const PITCH_A = TILE_M / 4u + A_ALONG_K;
 const PITCH_B = TILE_N / 4u + B_ALONG_K;
-const SUMS = 4u * QUADS_M * QUADS_N;
 
 // Nested arrays, so that a compiler's bounds checks fall on indices that do not change in the loop.
 var<workgroup> tileA: array<array<array<vec4f, PITCH_A>, TILE_K>, BUFFERS>;
@@ -37,8 +36,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
   let x = local % 8u + local / 32u % (THREADS_N / 8u) * 8u;
   let y = local / 8u % 4u + local / (4u * THREADS_N) * 4u;
 
-  var nextA: array<vec4f, FETCHES_A>;
-  var nextB: array<vec4f, FETCHES_B>;
+  var nextA: array<vec4f, FETCHES_A>; // unroll
+  var nextB: array<vec4f, FETCHES_B>; // unroll
   for (var i = 0u; i < FETCHES_A; i++) { // unroll
     let at = place(local + i * THREADS, TILE_M / 4u, A_ALONG_K == 1u);
     nextA[i] = fetchA(batch, top, at.y, min(begin + at.x, end - 1u));
@@ -51,7 +50,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
   var side = 0u;
   for (var tile = 0u; tile < TILES; tile++) {
     let left = (group.x * TILES + tile) * TILE_N;
-    var sums = array<vec4f, SUMS>();
+    var sums: array<array<array<vec4f, QUADS_N>, 4>, QUADS_M>; // unroll
     for (var k = begin; k < end; k += TILE_K) {
       for (var i = 0u; i < FETCHES_A; i++) { // unroll
         let at = place(local + i * THREADS, TILE_M / 4u, A_ALONG_K == 1u);
@@ -75,16 +74,15 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
         nextB[i] = fetchB(batch, select(left, left + TILE_N, wraps), at.y, min(nextK + at.x, end - 1u));
       }
       for (var step = 0u; step < TILE_K; step++) { // unroll
-        var b: array<vec4f, QUADS_N>;
+        var quadsB: array<vec4f, QUADS_N>; // unroll
         for (var n = 0u; n < QUADS_N; n++) { // unroll
-          b[n] = tileB[side][step][x + n * THREADS_N];
+          quadsB[n] = tileB[side][step][x + n * THREADS_N];
         }
         for (var m = 0u; m < QUADS_M; m++) { // unroll
           let a = tileA[side][step][y + m * THREADS_M];
           for (var i = 0u; i < 4u; i++) { // unroll
             for (var n = 0u; n < QUADS_N; n++) { // unroll
-              let at = (4u * m + i) * QUADS_N + n;
-              sums[at] = fma(vec4f(a[i]), b[n], sums[at]);
+              sums[m][i][n] = fma(vec4f(a[i]), quadsB[n], sums[m][i][n]);
             }
           }
         }
@@ -97,7 +95,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
       for (var i = 0u; i < 4u; i++) { // unroll
         let row = top + y + m * THREADS_M + i * (TILE_M / 4u);
         for (var n = 0u; n < QUADS_N; n++) { // unroll
-          storeQuad(group.z, row, left, x + n * THREADS_N, sums[(4u * m + i) * QUADS_N + n]);
+          storeQuad(group.z, row, left, x + n * THREADS_N, sums[m][i][n]);
         }
       }
     }

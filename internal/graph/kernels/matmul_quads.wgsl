@@ -6,7 +6,7 @@ fn fetchB(batch: u32, left: u32, quad: u32, k: u32) -> vec4f {
 
 // Stored as they are, the sums would be tied to four aligned registers, whose banks clash with those
 // of the quads that they are multiplied with. A factor that the compiler cannot see through frees them.
-fn storeQuad(batch: u32, row: u32, left: u32, quad: u32, sums: vec4f) {
+fn storeQuad(batch: u32, row: u32, left: u32, quad: u32, values: vec4f) {
   let n = left / 4u + quad;
-  if (row < sizes.rows && n < sizes.columns / 4u) { store(batch, row, n, sums * sizes.one); }
+  if (row < sizes.rows && n < sizes.columns / 4u) { store(batch, row, n, values * sizes.one); }
 }

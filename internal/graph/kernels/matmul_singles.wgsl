@@ -4,9 +4,9 @@ fn fetchB(batch: u32, left: u32, quad: u32, k: u32) -> vec4f {
   return vec4f(loadB(batch, k, n.x), loadB(batch, k, n.y), loadB(batch, k, n.z), loadB(batch, k, n.w));
 }
 
-fn storeQuad(batch: u32, row: u32, left: u32, quad: u32, sums: vec4f) {
+fn storeQuad(batch: u32, row: u32, left: u32, quad: u32, values: vec4f) {
   for (var i = 0u; i < 4u; i++) { // unroll
     let column = left + quad + i * (TILE_N / 4u);
-    if (row < sizes.rows && column < sizes.columns) { store(batch, row, column, sums[i]); }
+    if (row < sizes.rows && column < sizes.columns) { store(batch, row, column, values[i]); }
   }
 }
