@@ -15,6 +15,7 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 var screenshots = flag.String("screenshots", "", "folder for pictures of the demo")
@@ -22,10 +23,28 @@ var screenshots = flag.String("screenshots", "", "folder for pictures of the dem
 func find(selector string) string { return fmt.Sprintf("document.querySelector(%q)", selector) }
 func statusOf(id string) string   { return find("#"+id+" [role=status]") + ".textContent" }
 
-func (p tab) click(selector string) {
+// reach moves the focus to a control with the Tab key alone.
+func (p tab) reach(selector string) {
 	p.Helper()
-	p.await(find(selector)+".disabled", "false")
-	p.eval(find(selector) + ".click()")
+	p.await("Boolean("+find(selector)+".disabled)", "false")
+	for presses := 0; p.eval(find(selector)+".matches(':focus-visible')") != "true"; presses++ {
+		if presses > 80 {
+			p.Fatalf("the keyboard cannot reach %s", selector)
+		}
+		p.press(kb.Tab)
+	}
+}
+
+func (p tab) press(keys string) {
+	p.Helper()
+	ok(p.T, chromedp.Do(p.ctx, chromedp.KeyEvent(keys)))
+}
+
+// activate presses a button from the keyboard.
+func (p tab) activate(selector string) {
+	p.Helper()
+	p.reach(selector)
+	p.press(kb.Enter)
 }
 
 // audit checks the page with axe-core, and that it does not scroll sideways.
@@ -56,13 +75,20 @@ func TestDemo(t *testing.T) {
 	p.visit(site)
 	p.await(find("#adapter")+".textContent", "Running on")
 	p.await(statusOf("playground"), "GPU time")
+	p.reach(".cm-content")
+	p.press("?")
+	p.await(statusOf("playground"), "unexpected character")
+	p.press(kb.Backspace)
+	p.await(statusOf("playground"), "It compiles")
+	p.activate("#playground [type=submit]")
+	p.await(statusOf("playground"), "GPU time")
 
-	p.click("#galaxy button")
+	p.activate("#galaxy button")
 	p.await(find("#galaxy button")+".textContent", "Pause")
-	p.click("#galaxy button")
-	p.await(find("#filters select")+".disabled", "false")
+	p.activate("#galaxy button")
+	p.reach("#filters select")
 	for _, name := range []string{"blur", "sharpen", "posterise", "edges"} {
-		p.eval(fmt.Sprintf("Object.assign(%s, { value: %q }).onchange()", find("#filters select"), name))
+		p.press(kb.ArrowDown)
 		p.await(statusOf("filters"), name)
 	}
 	drop := func(file string) {
@@ -73,14 +99,17 @@ func TestDemo(t *testing.T) {
 	drop(`await new Promise((done) => ` + find("#playground canvas") + `.toBlob(done))`)
 	p.await(statusOf("filters"), "edges")
 
-	p.click("#digits [name=train]")
+	p.activate("#digits [name=train]")
 	p.await(statusOf("digits"), "held-out")
+	if p.eval("document.activeElement.name") != "train" {
+		t.Error("training took the focus away")
+	}
 	if accuracy := p.eval(statusOf("digits") + ".match(/[0-9.]+/)[0] > 30"); accuracy != "true" {
 		t.Error("training learnt little: " + p.eval(statusOf("digits")))
 	}
-	p.click("#digits [name=sample]")
+	p.activate("#digits [name=sample]")
 	p.await("/[0-9]/.test("+find("#digits output")+".value)", "true")
-	p.click("#speed button")
+	p.activate("#speed button")
 	p.await(statusOf("speed"), "Measured on")
 
 	p.audit("light", "light", 1280)
@@ -104,16 +133,16 @@ func TestSharedLinks(t *testing.T) {
 	if shown := p.eval(`document.querySelectorAll(".results *, img, b").length`); shown != "0" {
 		t.Fatal("the link ran, or its text became markup")
 	}
-	p.click("#playground [type=submit]")
+	p.activate("#playground [type=submit]")
 	p.await(find(".results")+".textContent", "b: 16 of 6400141")
-	p.click("#playground [name=share]")
+	p.activate("#playground [name=share]")
 	shared := p.eval("location.href")
 	if !strings.Contains(shared, ".b=64") {
 		t.Errorf("the new link is %s", shared)
 	}
 
 	p.visit(link("b[1] = nope;"))
-	p.click("#playground [type=submit]")
+	p.activate("#playground [type=submit]")
 	p.await(find(".cm-lintRange-error")+"?.textContent", "nope")
 
 	p.visit(strings.Replace(shared, "127.0.0.1", "insecure.test", 1))

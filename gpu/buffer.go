@@ -17,11 +17,14 @@ const (
 	Storage = Kind(engine.Storage)
 	// Uniform fits the adapter's limit for uniforms, and no kernel may write it.
 	Uniform = Kind(engine.Uniform)
-	// Staging carries readbacks. Only the runtime makes such buffers.
-	Staging = Kind(engine.Staging)
 )
 
-func (k Kind) String() string { return engine.Kind(min(k, Staging)).String() }
+func (k Kind) String() string {
+	if k == Uniform {
+		return "uniform"
+	}
+	return "storage"
+}
 
 // Buffer is GPU memory that holds elements of one type. It is freed by Close, or else some time
 // after it has become garbage.

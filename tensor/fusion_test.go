@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
-	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -12,8 +11,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/weft/gpu"
-	"example.com/weft/internal/engine"
-	"example.com/weft/internal/graph"
 	"example.com/weft/tensor"
 )
 
@@ -87,7 +84,7 @@ func TestLongLoopsStayBounded(t *testing.T) {
 	// Fusing each step into the next would double the kernel every time.
 	y := tensor.Ones(r.device, tensor.F32, 300).Add(r.of(scalar(0)))
 	for range 100 {
-		y = y.Slice(0, 1, tensor.Open, 1).Add(y.Slice(0, 0, -1, 1)).Mul(0.5)
+		y = y.Slice(0, 1, tensor.Unbounded, 1).Add(y.Slice(0, 0, -1, 1)).Mul(0.5)
 	}
 	r.exact("a stencil", y.Sum(), scalar(200))
 }
@@ -183,52 +180,4 @@ func TestConcurrentUse(t *testing.T) {
 		})
 	}
 	all.Wait()
-}
-
-func TestEveryVariantIsRight(t *testing.T) {
-	r := open(t)
-	g := graph.Of((*engine.Device)(r.device))
-	a, b, rows := r.random(125, 21), r.random(21, 250), r.random(2, 3001)
-	var firstProduct array
-	for variant := range 14 {
-		g.Forced = variant + 1
-		name := fmt.Sprint("variant ", variant)
-		got := r.of(a).Matmul(r.of(b))
-		if variant == 0 {
-			r.near(name, got, product(a, b))
-			firstProduct = r.read(got)
-		}
-		r.exact(name+" has the same bits", got, firstProduct)
-		if variant < 4 {
-			r.exact(name, r.of(rows).Mul(2), rows.apply(func(v float64) float64 { return 2 * v }))
-			r.near(name, r.of(rows).Sum(1), rows.fold(1, floats.Sum))
-			r.within(name, r.of(rows).Softmax(), rows.alongAxis(1, 3001, softmax), 1e-4, 0)
-		}
-	}
-}
-
-func TestTuningIsStoredAndSurvivesDamage(t *testing.T) {
-	run := func(stored string) (saved string, compiles int) {
-		r := open(t)
-		graph.Of((*engine.Device)(r.device)).SetTuning(graph.TuningOptions{Background: true, Stored: stored, Save: func(s string) { saved = s }})
-		work := func() *T { return tensor.Arange(r.device, tensor.I32, 0, 1<<21, 1).Mod(3) }
-		r.ok(tensor.Tune(t.Context(), r.device, func() error { return tensor.Evaluate(t.Context(), work()) }))
-		compiles = r.stats().Compiles
-		if got := r.read(work()).data; !slices.Equal(got[len(got)-3:], []float64{2, 0, 1}) {
-			t.Errorf("the tuned kernel ends in %v", got[len(got)-3:])
-		}
-		return saved, compiles
-	}
-	stored, compiles := run("")
-	if stored == "" || compiles != 4 {
-		t.Fatalf("tuning compiled %d kernels and stored %q", compiles, stored)
-	}
-	if saved, compiles := run(stored); saved != "" || compiles != 1 {
-		t.Errorf("with stored results it compiled %d kernels", compiles)
-	}
-	for _, damaged := range []string{"\x00junk", stored[:len(stored)-2] + "99\n"} {
-		if saved, _ := run(damaged); saved == "" {
-			t.Errorf("%q was trusted", damaged)
-		}
-	}
 }

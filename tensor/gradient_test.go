@@ -73,7 +73,7 @@ func TestGradients(t *testing.T) {
 			return x.Transpose(2, 0, 1).Reshape(4, 1, 6).BroadcastTo(2, 4, 3, 6).Transpose(3, 1, 0, 2)
 		},
 		"shears": func(x *T) *T {
-			return x.Slice(2, -1, tensor.Open, -2).Flip(0).Pad(1, [2]int{}, [2]int{1, 2}, [2]int{}).Index(0, 1)
+			return x.Slice(2, -1, tensor.Unbounded, -2).Flip(0).Pad(1, [2]int{}, [2]int{1, 2}, [2]int{}).Index(0, 1)
 		},
 		"concat":    func(x *T) *T { return tensor.Stack(1, tensor.Concat(2, x, x.Sin()), tensor.Concat(2, x.Exp(), x)) },
 		"where":     func(x *T) *T { return mask.Where(x.Square(), x.Clip(-0.5, 0.5)) },

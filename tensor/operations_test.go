@@ -34,7 +34,7 @@ func (r rig) randomView(x *T, a array) (*T, array) {
 		return x.Transpose(order...), a.transposed(order...)
 	case choice == 1:
 		start, step := r.IntN((size+1)/2), 1+r.IntN(2)
-		return x.Slice(axis, start-size, tensor.Open, step), remap((size-start+step-1)/step, func(i int) int { return start + i*step })
+		return x.Slice(axis, start-size, tensor.Unbounded, step), remap((size-start+step-1)/step, func(i int) int { return start + i*step })
 	case choice == 2:
 		return x.Flip(axis - len(a.shape)), remap(size, func(i int) int { return size - 1 - i })
 	case choice == 3:
@@ -45,7 +45,7 @@ func (r rig) randomView(x *T, a array) (*T, array) {
 		shape := append([]int{3}, a.shape...)
 		return x.BroadcastTo(shape...), generate(shape, func(at []int) float64 { return a.at(at...) })
 	case choice == 5 && len(a.data) < 300:
-		return tensor.Concat(axis, x, x.Slice(axis, -1, tensor.Open, -1)), remap(2*size, func(i int) int { return min(i, 2*size-1-i) })
+		return tensor.Concat(axis, x, x.Slice(axis, -1, tensor.Unbounded, -1)), remap(2*size, func(i int) int { return min(i, 2*size-1-i) })
 	}
 	var shape []int
 	for rest := len(a.data); rest > 1 || len(shape) == 0; rest /= shape[len(shape)-1] {
@@ -277,6 +277,34 @@ func TestMatmul(t *testing.T) {
 	r.exact("vectors", r.of(vector(1, 2)).Matmul(r.of(vector(3, 4))), scalar(11))
 	r.exact("infinity stays in its row", r.of(array{[]int{2, 1}, []float64{inf, 1}}).Matmul(r.of(array{[]int{1, 2}, []float64{1, 2}})).Reshape(-1), vector(inf, inf, 1, 2))
 	r.fails(r.of(a).Matmul(r.of(a)).Err(), gpu.ErrArgument, "[2 1 5 7] and [2 1 5 7]")
+}
+
+func TestMatmulByQuads(t *testing.T) {
+	r := open(t)
+	a, bias := r.integers(-5, 5, 12, 12), r.integers(-5, 5, 12, 1)
+	x, square := r.of(a), product(a, a)
+	r.exact("one buffer read by quads and singly", x.Matmul(x), square)
+	r.exact("a fused ending of another type", x.Matmul(x).Add(r.of(bias)).Add(x).Cast(tensor.I32),
+		generate(a.shape, func(at []int) float64 { return square.at(at...) + bias.at(at...) + a.at(at...) }))
+	r.exact("a slice that starts inside a quad", x.Matmul(x.Slice(1, 1, 9, 1)),
+		generate([]int{12, 8}, func(at []int) float64 { return square.at(at[0], at[1]+1) }))
+	for range 6 {
+		view, b := r.randomViews(3)
+		if size := len(b.data); size > 0 {
+			tall := array{[]int{size, 4}, slices.Repeat(b.data, 4)}
+			left := r.integers(-3, 3, 2, size)
+			r.near("a view", r.of(left).Matmul(view.Reshape(-1).BroadcastTo(4, size).Reshape(size, 4)), product(left, tall))
+		}
+	}
+}
+
+func TestPaddingUponPadding(t *testing.T) {
+	r := open(t)
+	x, want := r.of(vector(-1)), vector(-1)
+	for i := range 70 {
+		x, want = x.Pad(float64(i), [2]int{0, 1}), vector(append(want.data, float64(i))...)
+	}
+	r.exact("each fill", x, want)
 }
 
 // window lists what a window covers, with fill for the padding.

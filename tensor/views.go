@@ -38,8 +38,8 @@ func (t *Tensor) Flip(axes ...int) *Tensor {
 	return t.derive("flip", func(_ *call, x *node) *node { return graph.Flip(x, orAll(axes)) })
 }
 
-// Open, as a start or stop of [Tensor.Slice], means as far as the axis goes.
-const Open = graph.Open
+// Unbounded, as a start or stop of [Tensor.Slice], means as far as the axis goes.
+const Unbounded = graph.Unbounded
 
 // Slice takes every step-th element of an axis from start up to stop, as Python does.
 func (t *Tensor) Slice(axis, start, stop, step int) *Tensor {

@@ -238,7 +238,7 @@ func (a *arguments) bound() int {
 	if at := a.float(); !math.IsNaN(at) {
 		return int(at)
 	}
-	return graph.Open
+	return graph.Unbounded
 }
 
 // source reads a buffer, or computes a tensor. A tensor's memory comes as a snapshot, which

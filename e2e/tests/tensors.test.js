@@ -258,6 +258,26 @@ test("a recording runs its function once a shape, and refuses what would freeze"
   throws(() => frame(gpu.tensor([0, 0]), b), "disposed");
 });
 
+test("a replay's results are its own, even if they repeat or were given to it", async (gpu) => {
+  const outside = gpu.evaluate(gpu.tensor([7]));
+  const recorded = gpu.record((x) => {
+    const sum = x.sum();
+    return [sum, sum, sum.reshape([1, 1]), x, x.reshape([2, 1]), outside];
+  });
+  for (const result of recorded(gpu.tensor([0, 0]))) result.dispose();
+  const { liveBytes } = gpu.stats();
+  for (const n of [1, 2]) {
+    const x = gpu.tensor([n, 10]);
+    const results = recorded(x);
+    x.dispose();
+    for (const want of [[n + 10], [n + 10], [n + 10], [n, 10], [n, 10], [7]]) {
+      equal(await gpu.readback(results[0]), want);
+      results.shift().dispose();
+    }
+  }
+  assert(gpu.stats().liveBytes <= liveBytes);
+});
+
 test("files", async (gpu) => {
   const tensors = { w: gpu.arange(6).reshape([2, 3]), mask: gpu.tensor([true, false, true]) };
   const file = await gpu.saveSafetensors(tensors);

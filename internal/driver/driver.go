@@ -94,8 +94,6 @@ type Info struct {
 	Backend  string
 	Features []string
 	Limits   Limits
-	// SubgroupMin and SubgroupMax bound the subgroup size, where the feature exists.
-	SubgroupMin, SubgroupMax int
 	// Software is set for an adapter that runs on the CPU.
 	Software bool
 	// Overrides reports whether the compiler knows WGSL's override declarations.

@@ -19,18 +19,13 @@ type Kind uint8
 const (
 	Storage Kind = iota
 	Uniform
-	Staging
 )
 
-func (k Kind) String() string { return [...]string{"storage", "uniform", "staging"}[k] }
-
-func (k Kind) usage() driver.Usage {
-	if k == Staging {
-		return driver.MapRead | driver.CopyTo
-	}
+const (
 	// One usage for all lets any pooled block serve any buffer.
-	return driver.Storage | driver.Uniform | driver.Vertex | driver.Index | driver.Indirect | driver.CopyFrom | driver.CopyTo
-}
+	bufferUsage   = driver.Storage | driver.Uniform | driver.Vertex | driver.Index | driver.Indirect | driver.CopyFrom | driver.CopyTo
+	downloadUsage = driver.MapRead | driver.CopyTo
+)
 
 // Spec describes a buffer.
 type Spec struct {
@@ -105,7 +100,7 @@ func (d *Device) Reserve(op string, spec Spec) (*Buffer, error) {
 		return nil, Errorf(Argument, op, "a buffer needs a length of 0 or more and the kind storage or uniform")
 	}
 	spec.Type = ElementOf(spec.Type)
-	b := &Buffer{device: d, spec: spec, stride: spec.Type.Stride(), usage: spec.Kind.usage()}
+	b := &Buffer{device: d, spec: spec, stride: spec.Type.Stride(), usage: bufferUsage}
 	size := float64(spec.Length) * float64(b.stride)
 	if tail, offset := spec.Type.Tail(); tail != nil {
 		size = float64(offset) + float64(spec.Length)*float64(tail.Stride())

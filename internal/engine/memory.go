@@ -168,10 +168,10 @@ func (r *recorder) takeBlock(op string, size int) (*block, error) {
 	if b := r.pool.take(capacity); b != nil {
 		return b, nil
 	}
-	b, err := r.newBlock(capacity, Storage.usage())
+	b, err := r.newBlock(capacity, bufferUsage)
 	if errors.Is(err, driver.ErrOutOfMemory) {
 		r.freeSpareMemory()
-		b, err = r.newBlock(capacity, Storage.usage())
+		b, err = r.newBlock(capacity, bufferUsage)
 	}
 	if errors.Is(err, driver.ErrOutOfMemory) {
 		return nil, r.ledger.outOfMemory(op, size, noRoomOnGPU)

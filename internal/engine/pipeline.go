@@ -5,6 +5,7 @@ import (
 
 	"example.com/weft/gpu/wgsl"
 	"example.com/weft/internal/driver"
+	"example.com/weft/internal/rewrite"
 )
 
 // variant says which rewriting of a program a dispatch needs.
@@ -98,18 +99,18 @@ func (r *recorder) pipeline(k *Kernel, v variant, background bool) *pipeline {
 	return built
 }
 
-func (p *program) rewrite(v variant, lower bool) (wgsl.Program, error) {
-	change := wgsl.Variant{Lower: lower, Grid: v.grid, GridIndex: p.gridIndex, Excess: map[string]int{}}
+func (p *program) rewritten(v variant, lower bool) (rewrite.Program, error) {
+	change := rewrite.Variant{Lower: lower, Grid: v.grid, GridIndex: p.gridIndex, Excess: map[string]int{}}
 	for i, excess := range []rune(v.excess) {
 		if excess > 0 {
 			change.Excess[p.entry.Bindings[i].Name] = int(excess)
 		}
 	}
-	return p.entry.Rewrite(change)
+	return rewrite.Entry(p.entry, change)
 }
 
 func (r *recorder) describe(k *Kernel, v variant, groups []groupLayout) (driver.PipelineDescriptor, error) {
-	program, err := k.program.rewrite(v, !r.connection.info.Overrides)
+	program, err := k.program.rewritten(v, !r.connection.info.Overrides)
 	desc := driver.PipelineDescriptor{Label: k.label, Source: program.Source, Entry: program.Entry, Constants: program.Constants}
 	for _, g := range groups {
 		desc.Groups = append(desc.Groups, g.slots)

@@ -215,7 +215,7 @@ func (r *recorder) fetch(from *block, offset, size int, read func(chunk *block) 
 	chunk := r.downloads.take(sizeClass(size))
 	if chunk == nil {
 		var err error
-		if chunk, err = r.newBlock(sizeClass(size), Staging.usage()); err != nil {
+		if chunk, err = r.newBlock(sizeClass(size), downloadUsage); err != nil {
 			return err
 		}
 	}

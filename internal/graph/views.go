@@ -158,8 +158,8 @@ func sheared(x *Node, size int, fill float64, ints ...int) *Node {
 	return n
 }
 
-// Open, as a start or stop of [Slice], means as far as the axis goes.
-const Open = math.MinInt64 / 2
+// Unbounded, as a start or stop of [Slice], means as far as the axis goes.
+const Unbounded = math.MinInt64 / 2
 
 // Slice takes every step-th element of an axis from start up to stop, as Python does.
 func Slice(x *Node, axis, start, stop, step int) *Node {
@@ -170,7 +170,7 @@ func Slice(x *Node, axis, start, stop, step int) *Node {
 	}
 	step = max(min(step, size+1), -size-1)
 	place := func(at, open int) int {
-		if at == Open {
+		if at == Unbounded {
 			return open
 		}
 		return max(min(at+size*flag(at < 0), size-back), -back)
@@ -193,7 +193,7 @@ func Index(x *Node, axis, at int) *Node {
 func Flip(x *Node, axes []int) *Node {
 	for axis, chosen := range x.axes(axes) {
 		if chosen {
-			x = Slice(x, axis, Open, Open, -1)
+			x = Slice(x, axis, Unbounded, Unbounded, -1)
 		}
 	}
 	return x

@@ -1,6 +1,6 @@
 import { loadDigits } from "../../examples/digits/data.js";
 import { createTrainer } from "../../examples/digits/model.js";
-import { plot, statusOf } from "./dom.js";
+import { plot, runOnClick, statusOf } from "./dom.js";
 
 /** Lets a pointer draw on the pad, and calls onStroke after each stroke. */
 function enableDrawing(pad, onStroke) {
@@ -86,11 +86,5 @@ export function setUpDigits(section, gpu) {
     sample.disabled = false;
   }
 
-  train.disabled = false;
-  train.onclick = status.guard(() => {
-    train.disabled = true;
-    return learn().finally(() => {
-      train.disabled = false;
-    });
-  });
+  runOnClick(train, status.guard(learn));
 }

@@ -59,3 +59,14 @@ export function plot(caption, values) {
   const range = points.length > 0 ? `; values between ${short(low)} and ${short(high)}` : "";
   return element("figure", {}, svg, element("figcaption", {}, caption + range));
 }
+
+/** Enables a button that runs a long task, one at a time. Disabling it meanwhile would drop the keyboard's focus. */
+export function runOnClick(button, task) {
+  button.disabled = false;
+  button.onclick = async () => {
+    if (button.ariaDisabled === "true") return;
+    button.ariaDisabled = "true";
+    await task();
+    button.ariaDisabled = null;
+  };
+}

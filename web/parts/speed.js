@@ -1,6 +1,6 @@
 import { measure } from "../../bench/page/measure.js";
 import { rows as published } from "../../docs/benchmark/results.json";
-import { element, short, statusOf } from "./dom.js";
+import { element, runOnClick, short, statusOf } from "./dom.js";
 
 // Each has the name of its published row, its work for a side × side matrix, and the operation.
 const rows = [
@@ -65,11 +65,5 @@ export function setUpSpeed(section, gpu) {
     status.say(`Measured on ${side} × ${side} f32 values. The H100's figures are for 4096 × 4096, after tuning.`);
   }
 
-  button.disabled = false;
-  button.onclick = status.guard(() => {
-    button.disabled = true;
-    return run().finally(() => {
-      button.disabled = false;
-    });
-  });
+  runOnClick(button, status.guard(run));
 }

@@ -97,9 +97,6 @@ func describe(owner, about js.Value) driver.Info {
 	for _, limit := range driver.Named(&info.Limits) {
 		*limit.Value = owner.Get("limits").Get(limit.Name).Int()
 	}
-	if about.Get("subgroupMinSize").Truthy() {
-		info.SubgroupMin, info.SubgroupMax = about.Get("subgroupMinSize").Int(), about.Get("subgroupMaxSize").Int()
-	}
 	// Firefox looks for finished work every 100 ms, and on each submit.
 	if strings.Contains(js.Global().Get("navigator").Get("userAgent").String(), "Firefox/") {
 		info.PollEvery = 1000

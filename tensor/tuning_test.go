@@ -1,0 +1,96 @@
+package tensor_test
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/weft/gpu"
+	"example.com/weft/internal/engine"
+	"example.com/weft/internal/graph"
+	"example.com/weft/tensor"
+)
+
+func TestEveryVariantIsRight(t *testing.T) {
+	r := open(t)
+	g := graph.Of((*engine.Device)(r.device))
+	rows := r.random(2, 3001)
+	for g.Forced = 1; g.Forced <= 4; g.Forced++ {
+		name := fmt.Sprint("variant ", g.Forced)
+		r.exact(name, r.of(rows).Mul(2), rows.apply(func(v float64) float64 { return 2 * v }))
+		r.near(name, r.of(rows).Sum(1), rows.fold(1, floats.Sum))
+		r.within(name, r.of(rows).Softmax(), rows.alongAxis(1, 3001, softmax), 1e-4, 0)
+	}
+}
+
+func TestEveryTileGivesTheSameBits(t *testing.T) {
+	r := open(t)
+	g := graph.Of((*engine.Device)(r.device))
+	// Every tile suits these sizes, and none fits them exactly. The first is whole quads.
+	for _, columns := range []int{396, 397} {
+		a, b := r.random(125, 21), r.random(21, columns)
+		g.Forced = 1
+		first := r.of(a).Matmul(r.of(b))
+		r.near("the default", first, product(a, b))
+		// Past the last variant comes the first again, which compiles nothing.
+		for compiles := 0; compiles < r.stats().Compiles; {
+			compiles = r.stats().Compiles
+			g.Forced++
+			r.exact(fmt.Sprint("variant ", g.Forced), r.of(a).Matmul(r.of(b)), r.read(first))
+		}
+		if g.Forced < 9 {
+			t.Errorf("only %d tiles were tried", g.Forced-1)
+		}
+	}
+}
+
+// tuneOnce tunes one kernel on a new device, and returns how many it compiled.
+func tuneOnce(t *testing.T, prepare func(*graph.Graph), options ...gpu.Option) int {
+	d, err := gpu.Open(t.Context(), options...)
+	r := rig{T: t, device: d}
+	r.ok(err)
+	defer func() { r.ok(d.Close()) }()
+	prepare(graph.Of((*engine.Device)(d)))
+	work := func() *T { return tensor.Arange(d, tensor.I32, 0, 1<<21, 1).Mod(3) }
+	r.ok(tensor.Tune(t.Context(), d, func() error { return tensor.Evaluate(t.Context(), work()) }))
+	compiles := r.stats().Compiles
+	if got := r.read(work()).data; !slices.Equal(got[len(got)-3:], []float64{2, 0, 1}) {
+		t.Errorf("the tuned kernel ends in %v", got[len(got)-3:])
+	}
+	return compiles
+}
+
+func TestTuningOutlivesItsDevice(t *testing.T) {
+	// The cache folder follows from these. A test's browser starts with empty storage.
+	if runtime.GOOS != "js" {
+		for _, name := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} {
+			t.Setenv(name, t.TempDir())
+		}
+	}
+	asItIs := func(*graph.Graph) {}
+	compiles := []int{tuneOnce(t, asItIs), tuneOnce(t, asItIs), tuneOnce(t, asItIs, gpu.NoAutotune())}
+	if !slices.Equal(compiles, []int{4, 1, 4}) {
+		t.Errorf("the first run, the second and one without the store compiled %v kernels", compiles)
+	}
+}
+
+func TestDamagedTuningIsIgnored(t *testing.T) {
+	run := func(stored string) (saved string) {
+		tuneOnce(t, func(g *graph.Graph) {
+			g.SetTuning(graph.TuningOptions{Background: true, Stored: stored, Save: func(s string) { saved = s }})
+		}, gpu.NoAutotune())
+		return saved
+	}
+	stored := run("")
+	if stored == "" || run(stored) != "" {
+		t.Fatalf("%q was not trusted", stored)
+	}
+	for _, damaged := range []string{"\x00junk", stored[:len(stored)-2] + "99\n"} {
+		if run(damaged) == "" {
+			t.Errorf("%q was trusted", damaged)
+		}
+	}
+}
