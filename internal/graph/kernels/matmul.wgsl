@@ -2,7 +2,8 @@
 // axis. A thread keeps QUADS_M × QUADS_N blocks of 4 × 4 in registers. Whatever the tile, each result
 // is summed in order of k, so every variant gives the same bits.
 //
-// matmul_quads.wgsl or matmul_singles.wgsl says which four columns make a quad.
+// matmul_quads.wgsl or matmul_singles.wgsl says which four columns make a quad. They join a store's
+// conditions with &: with && there, SwiftShader runs out of memory compiling the larger tiles.
 struct Sizes { rows: u32, columns: u32, depth: u32, span: u32, batches: u32, one: f32 }
 
 const THREADS_M = TILE_M / (4u * QUADS_M);

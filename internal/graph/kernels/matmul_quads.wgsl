@@ -8,5 +8,5 @@ fn fetchB(batch: u32, left: u32, quad: u32, k: u32) -> vec4f {
 // of the quads that they are multiplied with. A factor that the compiler cannot see through frees them.
 fn storeQuad(batch: u32, row: u32, left: u32, quad: u32, values: vec4f) {
   let n = left / 4u + quad;
-  if (row < sizes.rows && n < sizes.columns / 4u) { store(batch, row, n, values * sizes.one); }
+  if ((row < sizes.rows) & (n < sizes.columns / 4u)) { store(batch, row, n, values * sizes.one); }
 }

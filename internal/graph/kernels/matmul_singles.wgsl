@@ -7,6 +7,6 @@ fn fetchB(batch: u32, left: u32, quad: u32, k: u32) -> vec4f {
 fn storeQuad(batch: u32, row: u32, left: u32, quad: u32, values: vec4f) {
   for (var i = 0u; i < 4u; i++) { // unroll
     let column = left + quad + i * (TILE_N / 4u);
-    if (row < sizes.rows && column < sizes.columns) { store(batch, row, column, values[i]); }
+    if ((row < sizes.rows) & (column < sizes.columns)) { store(batch, row, column, values[i]); }
   }
 }
