@@ -4,6 +4,7 @@ package e2e_test
 
 import (
 	"context"
+	"flag"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -17,6 +18,8 @@ import (
 
 	"example.com/weft/e2e/harness"
 )
+
+var patience = flag.Duration("patience", 3*time.Minute, "how long to wait for a page to change")
 
 // tab is one Chromium tab, with helpers that fail the test.
 type tab struct {
@@ -56,7 +59,7 @@ func (p tab) eval(expression string) string {
 // await polls an expression until its text has want in it.
 func (p tab) await(expression, want string) {
 	p.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); !strings.Contains(p.eval(expression), want); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(*patience); !strings.Contains(p.eval(expression), want); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			p.Fatalf("%s is %q, which lacks %q", expression, p.eval(expression), want)
 		}

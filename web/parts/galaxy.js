@@ -5,10 +5,14 @@ import { statusOf } from "./dom.js";
 async function starsFor(gpu, canvas) {
   const trial = gpu.info.software ? 512 : 4096;
   const frame = await createGalaxy(gpu, canvas, trial);
-  await frame();
-  const start = performance.now();
-  await frame();
-  return Math.round(trial * Math.min(Math.max(Math.sqrt(10 / (performance.now() - start)), 2), 8));
+  let best = Number.POSITIVE_INFINITY;
+  // The first frames wait for kernels to compile, this example's and the others'.
+  for (let i = 0; i < 6; i++) {
+    const start = performance.now();
+    await frame();
+    best = Math.min(best, performance.now() - start);
+  }
+  return Math.round(trial * Math.min(Math.max(Math.sqrt(10 / best), 1), 8));
 }
 
 /** @param {HTMLElement} section @param {import("weft").Gpu} gpu */

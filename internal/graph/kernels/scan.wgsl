@@ -8,17 +8,18 @@ var<workgroup> tile: array<Sum, 2112>;
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) local: u32) {
   // Backwards, because the reduction has left the last spans in the cache.
   let span = sizes.spans - 1u - group.x;
+  let end = min((span + 1u) * sizes.span, sizes.length);
+  var next: array<Sum, 8>;
+  for (var i = 0u; i < 8u; i++) { // unroll
+    next[i] = load(0u, group.y, min(span * sizes.span + local + i * 256u, end - 1u));
+  }
+  // The first tile is on its way while the totals are added.
   var earlier = Sum();
   for (var at = local; at < span; at += 256u) {
     earlier += loadTotal(0u, group.y, at);
   }
   var carry = scanThreads(local, earlier).total;
 
-  let end = min((span + 1u) * sizes.span, sizes.length);
-  var next: array<Sum, 8>;
-  for (var i = 0u; i < 8u; i++) { // unroll
-    next[i] = load(0u, group.y, min(span * sizes.span + local + i * 256u, end - 1u));
-  }
   for (var first = span * sizes.span; first < end; first += 2048u) {
     for (var i = 0u; i < 8u; i++) { // unroll
       tile[skew(local + i * 256u)] = next[i];
