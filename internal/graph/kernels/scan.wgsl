@@ -23,7 +23,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
   for (var first = span * sizes.span; first < end; first += 2048u) {
     for (var i = 0u; i < 8u; i++) { // unroll
       tile[skew(local + i * 256u)] = next[i];
-      next[i] = load(0u, group.y, min(first + 2048u + local + i * 256u, end - 1u));
+      if (first + 2048u < end) { next[i] = load(0u, group.y, min(first + 2048u + local + i * 256u, end - 1u)); }
     }
     workgroupBarrier();
     var running: array<Sum, 8>;
