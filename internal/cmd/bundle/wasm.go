@@ -11,7 +11,8 @@ import (
 	"strings"
 )
 
-// inlined are the packages on the path of a dispatch. Elsewhere inlining only adds to the download.
+// inlined are the packages that gain most from it for their bytes. The runtime, which is mostly the
+// allocator, takes a fifth off a tensor call.
 var inlined = []string{"runtime", "internal/runtime/...", "internal/abi", "syscall/js", "sync", "internal/sync", "sync/atomic", "math", "example.com/weft/wasm"}
 
 func buildWasm(out, build, goRoot string) error {
