@@ -46,7 +46,7 @@ need_chromium() {
 }
 
 need_node_modules() {
-  have npm || fail "install Node.js 20 or later"
+  have npm || fail "install Node.js 20.19 or later"
   [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 }
 
