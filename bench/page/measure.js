@@ -66,3 +66,15 @@ export function noise(length, seed = 1) {
   }
   return data;
 }
+
+/** A trial whose run is asynchronous and gives the values to check. */
+export function reading(run, index, want, dispose) {
+  let last;
+  return {
+    async run() {
+      last = await run();
+    },
+    check: async () => expect(last[index], want),
+    dispose,
+  };
+}

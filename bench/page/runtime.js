@@ -1,7 +1,7 @@
 // The rows that measure the runtime: dispatches, latency and transfers.
 import { numpy as np } from "@jax-js/jax";
 import * as tf from "@tensorflow/tfjs-core";
-import { expect, noise } from "./measure.js";
+import { expect, noise, reading } from "./measure.js";
 
 const addSource = `
   struct Params { amount: f32 }
@@ -62,18 +62,6 @@ function tinyDispatches(awaited) {
     },
   };
   return row;
-}
-
-/** A trial whose run is asynchronous and gives the values to check. */
-function reading(run, index, want, dispose) {
-  let last;
-  return {
-    async run() {
-      last = await run();
-    },
-    check: async () => expect(last[index], want),
-    dispose,
-  };
 }
 
 const roundTrip = {

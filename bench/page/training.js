@@ -2,21 +2,13 @@
 import { jit, nn, numpy as np, valueAndGrad } from "@jax-js/jax";
 import * as tf from "@tensorflow/tfjs-core";
 import { training } from "./byhand/training.js";
-import { expect, noise } from "./measure.js";
+import { expect, noise, reading } from "./measure.js";
 import { submitJax, waitForTf } from "./tensors.js";
 
 const tiny = noise(64);
 
-/** A trial that reads its result. Adding 0 to 999 in turn adds 499,500. */
-function chain(run) {
-  let last;
-  return {
-    async run() {
-      last = await run();
-    },
-    check: async () => expect(last[63], tiny[63] + 499_500),
-  };
-}
+/** Adding 0 to 999 in turn adds 499,500. */
+const chain = (run) => reading(run, 63, tiny[63] + 499_500);
 
 function addAll(x, add) {
   let y = x;
