@@ -16,7 +16,7 @@ func graphOf(d *gpu.Device) *graph.Graph {
 	return graphs.Get(device, func() *graph.Graph {
 		g := graph.Of(device)
 		if device.Autotune() {
-			g.SetTuning(graph.TuningOptions{Background: true, Stored: loadTuning(), Save: saveTuning})
+			g.TuneInBackground(loadTuning(), saveTuning)
 		}
 		return g
 	})

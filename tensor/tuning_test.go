@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -80,7 +81,7 @@ func TestTuningOutlivesItsDevice(t *testing.T) {
 func TestDamagedTuningIsIgnored(t *testing.T) {
 	run := func(stored string) (saved string) {
 		tuneOnce(t, func(g *graph.Graph) {
-			g.SetTuning(graph.TuningOptions{Background: true, Stored: stored, Save: func(s string) { saved = s }})
+			g.TuneInBackground(stored, func(s string) { saved = s })
 		}, gpu.NoAutotune())
 		return saved
 	}
@@ -92,5 +93,30 @@ func TestDamagedTuningIsIgnored(t *testing.T) {
 		if run(damaged) == "" {
 			t.Errorf("%q was trusted", damaged)
 		}
+	}
+}
+
+func TestBackgroundTuningKeepsTheBits(t *testing.T) {
+	r := open(t)
+	d, saved := (*engine.Device)(r.device), make(chan string, 1)
+	// Otherwise it would be tuned only on request.
+	d.Info().Software = false
+	graph.Of(d).TuneInBackground("", func(s string) { saved <- s })
+	x := tensor.Normal(r.device, 1, 1<<21)
+	r.ok(tensor.Evaluate(t.Context(), x))
+	first := r.read(x.Sum())
+	compiles := r.stats().Compiles
+	if r.exact("the second use", x.Sum(), first); r.stats().Compiles != compiles {
+		t.Error("a kernel used twice was tuned")
+	}
+	r.exact("while it is tuned", x.Sum(), first)
+	select {
+	case <-saved:
+	case <-time.After(2 * time.Minute):
+		t.Fatal("the third use was not tuned")
+	}
+	r.exact("afterwards", x.Sum(), first)
+	if tried := r.stats().Compiles - compiles; tried != 3 {
+		t.Errorf("%d other variants were compiled", tried)
 	}
 }

@@ -92,7 +92,7 @@ func stateful(a *arguments) any {
 
 func setTuning(a *arguments) (any, error) {
 	g, stored, save := graph.Of(a.device()), a.string(), a.ref()
-	g.SetTuning(graph.TuningOptions{Background: true, Stored: stored, Save: func(results string) { save.Invoke(results) }})
+	g.TuneInBackground(stored, func(results string) { save.Invoke(results) })
 	return nil, nil
 }
 

@@ -19,7 +19,8 @@ const (
 
 // tuner chooses among a kernel's variants by timing them.
 type tuner struct {
-	options TuningOptions
+	// save is set if kernels are tuned in the background.
+	save func(string)
 	// known maps the key of an adapter, a class of shapes and the sources of all variants to the fastest.
 	known map[string]int
 	// inUse is by a cheaper key that holds only within this run.
@@ -30,16 +31,6 @@ type tuner struct {
 	onQuiet []func()
 	// Forced, if positive, is 1 + the variant that every kernel takes. It is for tests.
 	Forced int
-}
-
-// TuningOptions set up a graph's autotuner.
-type TuningOptions struct {
-	// Background times variants as kernels are used, and applies stored results.
-	Background bool
-	// Stored is what Save was last given, in this run or an earlier one. Anything else is ignored.
-	Stored string
-	// Save, if set, stores results. It must not block.
-	Save func(string)
 }
 
 type choice struct {
@@ -58,15 +49,16 @@ type tuning struct {
 	launch   func(variant int) launch
 }
 
-// SetTuning sets up the autotuner.
-func (g *Graph) SetTuning(options TuningOptions) {
+// TuneInBackground has variants timed as kernels are used. save stores the results, and must not block.
+// stored is what it was last given, in this run or an earlier one; anything else is ignored.
+func (g *Graph) TuneInBackground(stored string, save func(string)) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.options, g.known = options, map[string]int{}
-	lines, ours := strings.CutPrefix(options.Stored, resultsHeader)
+	g.save, g.known = save, map[string]int{}
+	lines, ours := strings.CutPrefix(stored, resultsHeader)
 	for _, line := range strings.Split(lines, "\n") {
 		key, number, _ := strings.Cut(line, " ")
-		if variant, err := strconv.Atoi(number); err == nil && variant >= 0 && ours && options.Background {
+		if variant, err := strconv.Atoi(number); err == nil && variant >= 0 && ours {
 			g.known[key] = variant
 		}
 	}
@@ -77,7 +69,7 @@ func (k *kernel) tuned(t tuning) {
 	g, l, variant := k.graph, t.launch(0), 0
 	if g.Forced > 0 {
 		variant = (g.Forced - 1) % t.variants
-	} else if t.variants > 1 && t.work >= worthTuning && (g.options.Background || g.asked > 0 || g.inUse != nil) {
+	} else if t.variants > 1 && t.work >= worthTuning && (g.save != nil || g.asked > 0 || g.inUse != nil) {
 		variant = k.choose(&t, k.key(&l))
 	}
 	if variant > 0 {
@@ -106,7 +98,7 @@ func (k *kernel) choose(t *tuning, key []byte) int {
 	}
 	c.uses++
 	// A CPU adapter would spend far longer compiling variants than it could save.
-	background := g.options.Background && c.uses >= usesBeforeTuning && !g.device.Info().Software && len(g.queue) < 4
+	background := g.save != nil && c.uses >= usesBeforeTuning && !g.device.Info().Software && len(g.queue) < 4
 	if g.recording == nil && (g.asked > 0 || background) && !c.settled {
 		c.settled = true
 		g.enqueue(k.newContest(t, c))
@@ -186,12 +178,12 @@ func (g *Graph) crown(c *contest, winner int) {
 		g.known = map[string]int{}
 	}
 	g.known[c.choice.key] = winner
-	if g.options.Save != nil {
+	if g.save != nil {
 		text := []byte(resultsHeader)
 		for key, variant := range g.known {
 			text = append(text, key+" "+strconv.Itoa(variant)+"\n"...)
 		}
-		g.options.Save(string(text))
+		g.save(string(text))
 	}
 }
 
