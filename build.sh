@@ -75,7 +75,8 @@ typescript_api() {
   local out=.cache/api
   rm -rf $out
   node_modules/.bin/tsc -p tsconfig.types.json --outDir $out
-  for name in index init gpu queue tensors stream resource buffer contents type kernel dispatch tensor operations gradient optimizer record load errors; do
+  for name in index init device queue stream resource buffer computed contents type kernel dispatch load errors \
+    tensor/{init,tensors,tensor,operations,gradient,optimizer,record}; do
     echo "# $name"
     grep -vE '^ *(/\*\*|\*|import |#private)' $out/$name.d.ts
   done

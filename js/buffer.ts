@@ -1,6 +1,6 @@
 import { expected } from "./check.ts";
 import type { Context } from "./context.ts";
-import type { Gpu } from "./gpu.ts";
+import type { Opened } from "./device.ts";
 import { inner, Resource } from "./resource.ts";
 import type { Type } from "./type.ts";
 
@@ -71,8 +71,8 @@ export class Buffer<T = unknown> extends Resource {
   }
 
   /** The device that it is on. */
-  get gpu(): Gpu {
-    return this.#context.gpu;
+  get gpu(): Opened {
+    return this.#context.gpu as Opened;
   }
 
   /** Its GPUBuffer, which may be longer than it is. Call `gpu.flush()` before your own work reads it. */

@@ -8,6 +8,16 @@ export function expected(op: string, name: string, wanted: string, value: unknow
   refuse(op, `${name} must be ${wanted}, not ${describe(value)}`);
 }
 
+/** Refuses arguments past the `taken` that a call has, which would be ignored. `given` is the call's `arguments`. */
+export function atMost(op: string, taken: number, given: ArrayLike<unknown>): void {
+  for (let i = taken; i < given.length; i++) {
+    if (given[i] !== undefined) {
+      const takes = taken === 0 ? "no arguments" : taken === 1 ? "one argument" : `${taken} arguments`;
+      refuse(op, `it takes ${takes}, and argument ${i + 1} is ${describe(given[i])}: leave that out`);
+    }
+  }
+}
+
 export function isCount(value: unknown): value is number {
   return Number.isSafeInteger(value) && (value as number) >= 0;
 }

@@ -1,13 +1,13 @@
 import { accepted, type Bridge } from "./bridge.ts";
 import { Buffer, bufferId } from "./buffer.ts";
 import { count, expected, isCount, isRecord, options, refuse } from "./check.ts";
+import { Computed } from "./computed.ts";
 import type { Context } from "./context.ts";
 import { bytesOf, isLaidOut, scalarOf } from "./data.ts";
 import { describe, tagOf } from "./errors.ts";
 import { Kernel, type Slot } from "./kernel.ts";
 import { isList, type Layout, pack } from "./layout.ts";
 import { inner, Resource } from "./resource.ts";
-import { operand, Tensor } from "./tensor.ts";
 
 /** A count along one axis, or along each of up to three. */
 export type Size = number | readonly number[];
@@ -56,9 +56,9 @@ export function dispatch(
       continue;
     }
     given++;
-    if (value instanceof Buffer || value instanceof Tensor) {
+    if (value instanceof Buffer || value instanceof Computed) {
       frame[at++] = objectArg;
-      frame[at++] = value instanceof Buffer ? value[inner].on(bridge, op, value) : operand(context, op, "", value)[0];
+      frame[at++] = value instanceof Buffer ? value[inner].on(bridge, op, value) : value.handleOn(bridge, op);
       continue;
     }
     const size = passValue(bridge, kernel, slot, value, packed);

@@ -1,10 +1,10 @@
-import { callable, choice, count, expected, options } from "./check.ts";
-import { rejecting, WeftError } from "./errors.ts";
-import { Gpu, ownDevice } from "./gpu.ts";
+import type { Bridge } from "./bridge.ts";
+import { callable, choice, count } from "./check.ts";
+import { ownDevice } from "./device.ts";
+import { WeftError } from "./errors.ts";
 import { load, type Progress, type WasmSource } from "./load.ts";
-import { loadTuning, saveTuning } from "./store.ts";
 
-export interface InitOptions {
+export interface DeviceOptions {
   /** By default, weft.wasm beside the script. */
   wasm?: WasmSource;
   /** Your own device, which Weft never destroys. */
@@ -13,11 +13,12 @@ export interface InitOptions {
   powerPreference?: GPUPowerPreference;
   /** Caps the bytes in live and pooled buffers. */
   memoryLimit?: number;
-  /** false uses the default kernels, so that the same input gives the same bits on every page load. */
-  autotune?: boolean;
   /** Reports the download of weft.wasm. */
   onProgress?: (progress: Progress) => void;
 }
+
+/** @internal */
+export const deviceOptions = ["wasm", "device", "powerPreference", "memoryLimit", "onProgress"] as const;
 
 const preferences = ["high-performance", "low-power"] as const;
 
@@ -32,32 +33,26 @@ export async function available(options?: { powerPreference?: GPUPowerPreference
   }
 }
 
-/** @internal Each entry point knows in its own way where its script is. */
-export function initBeside(defaultWasm: () => URL, given: InitOptions | undefined): Promise<Gpu> {
+/** @internal Loads the wasm and opens a device in it. It throws what it can tell at once. */
+export function connect(defaultWasm: () => URL, given: DeviceOptions): Promise<{ bridge: Bridge; handle: number }> {
   const op = "init";
-  return rejecting(op, () => {
-    const known = ["wasm", "device", "powerPreference", "memoryLimit", "autotune", "onProgress"] as const;
-    const { wasm, device, powerPreference, memoryLimit, autotune = true, onProgress } = options(op, given, known);
-    const args = [
-      ownDevice(op, device),
-      count(op, "memoryLimit", memoryLimit, 0),
-      choice(op, "powerPreference", powerPreference, preferences),
-    ];
-    if (typeof autotune !== "boolean") expected(op, "autotune", "true or false", autotune);
-    if (onProgress !== undefined) callable(op, "onProgress", onProgress);
-    // Said before the download, which would be wasted.
-    if (!globalThis.navigator?.gpu) {
-      const cure =
-        globalThis.isSecureContext === false
-          ? "WebGPU needs a secure page: serve it over https, or from localhost"
-          : "there is no WebGPU here: use a current Chrome, Edge, Firefox or Safari, and on a server call init only in the browser";
-      throw new WeftError("unavailable", op, cure);
-    }
-    const tuning = autotune ? loadTuning() : undefined;
-    return load(wasm === undefined ? defaultWasm() : wasm, onProgress).then(async (bridge) => {
-      const handle = await bridge.apply<Promise<number>>(op, args);
-      if (tuning) bridge.call("tuning", handle, await tuning, saveTuning);
-      return new Gpu(bridge, handle);
-    });
-  });
+  const { wasm, device, powerPreference, memoryLimit, onProgress } = given;
+  const args = [
+    ownDevice(op, device),
+    count(op, "memoryLimit", memoryLimit, 0),
+    choice(op, "powerPreference", powerPreference, preferences),
+  ];
+  if (onProgress !== undefined) callable(op, "onProgress", onProgress);
+  // Said before the download, which would be wasted.
+  if (!globalThis.navigator?.gpu) {
+    const cure =
+      globalThis.isSecureContext === false
+        ? "WebGPU needs a secure page: serve it over https, or from localhost"
+        : "there is no WebGPU here: use a current Chrome, Edge, Firefox or Safari, and on a server call init only in the browser";
+    throw new WeftError("unavailable", op, cure);
+  }
+  return load(wasm === undefined ? defaultWasm() : wasm, onProgress).then(async (bridge) => ({
+    bridge,
+    handle: await bridge.apply<Promise<number>>(op, args),
+  }));
 }

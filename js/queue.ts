@@ -9,7 +9,8 @@ import {
   type Picture,
   type Restore,
 } from "./buffer.ts";
-import { callable, choice, count, expected, isRecord, options, refuse, text } from "./check.ts";
+import { atMost, callable, choice, count, expected, isRecord, options, refuse, text } from "./check.ts";
+import { Computed } from "./computed.ts";
 import type { ContentsOf, ContentsOfData } from "./contents.ts";
 import type { Context } from "./context.ts";
 import { allocate, bytesOf, checkSameFormat, decode, encode, imageSize, naturalType } from "./data.ts";
@@ -18,7 +19,6 @@ import { rejecting, tagOf, throwing, typed, type WeftError } from "./errors.ts";
 import { Kernel, type KernelDescription } from "./kernel.ts";
 import type { Layout } from "./layout.ts";
 import { inner } from "./resource.ts";
-import { operand, Tensor } from "./tensor.ts";
 import { resolveType, type Type } from "./type.ts";
 
 export interface BufferOptions {
@@ -105,6 +105,7 @@ export abstract class Queue {
   upload(data: unknown, given?: BufferOptions & { type?: string | Type }): Promise<Buffer> {
     const op = "upload";
     return rejecting(op, () => {
+      atMost(op, 2, arguments);
       const { type, ...rest } = options(op, given, ["type", "label", "kind", "restore"]);
       const size = imageSize(data);
       const spec = this.#spec(op, type !== undefined ? type : size ? "u8" : naturalType(op, data), rest);
@@ -126,6 +127,7 @@ export abstract class Queue {
   ): Promise<Buffer<ContentsOf<N>>> {
     const op = "alloc";
     return rejecting(op, () => {
+      atMost(op, 1, arguments);
       const { type, length, ...rest } = options(op, given, ["type", "length", "label", "kind", "restore"]);
       const spec = this.#spec(op, type, rest);
       return this.#adopt(spec, this.#create(op, op, spec, count(op, "length", length)));
@@ -139,6 +141,7 @@ export abstract class Queue {
   ): Buffer<ContentsOf<N>> {
     const op = "wrap";
     return throwing(op, () => {
+      atMost(op, 2, arguments);
       const { type, length, ...rest } = options(op, given, ["type", "length", "label"]);
       if (tagOf(buffer) !== "GPUBuffer") expected(op, "the buffer", "a GPUBuffer", buffer);
       const spec = this.#spec(op, type, rest);
@@ -150,6 +153,7 @@ export abstract class Queue {
   write(buffer: Buffer, data: Data, given?: { offset?: number }): Promise<void> {
     const op = "write";
     return rejecting(op, () => {
+      atMost(op, 3, arguments);
       const context = this[inner];
       bufferId(context, op, "the first argument", buffer);
       const offset = count(op, "offset", options(op, given, ["offset"]).offset, 0);
@@ -162,12 +166,13 @@ export abstract class Queue {
 
   /** Copies elements between buffers of one layout; by default, all of `from`. The ranges may overlap. */
   copy(
-    from: Buffer | Tensor,
+    from: Buffer | Computed,
     to: Buffer,
     given?: { fromOffset?: number; toOffset?: number; length?: number },
   ): Promise<void> {
     const op = "copy";
     return rejecting(op, () => {
+      atMost(op, 3, arguments);
       const context = this[inner];
       const { fromOffset, toOffset, length } = options(op, given, ["fromOffset", "toOffset", "length"]);
       const source = [this.#source(op, from).id, count(op, "fromOffset", fromOffset, 0)];
@@ -182,15 +187,17 @@ export abstract class Queue {
   clear(buffer: Buffer): Promise<void> {
     const op = "clear";
     const context = this[inner];
-    return rejecting(op, () =>
-      accepted(context.bridge.call(op, this.streamId, bufferId(context, op, "the argument", buffer))),
-    );
+    return rejecting(op, () => {
+      atMost(op, 1, arguments);
+      return accepted(context.bridge.call(op, this.streamId, bufferId(context, op, "the argument", buffer)));
+    });
   }
 
   /** Compiles WGSL. Kernels from the same source and options share the work. */
   compile(wgsl: string, given?: CompileOptions): Promise<Kernel> {
     const op = "compile";
     return rejecting(op, () => {
+      atMost(op, 2, arguments);
       const context = this[inner];
       const { entry, label, constants = {} } = options(op, given, ["entry", "constants", "label"]);
       if (!isRecord(constants)) expected(op, "constants", "an object of numbers", constants);
@@ -212,6 +219,8 @@ export abstract class Queue {
    */
   dispatch(kernel: Kernel, args: Readonly<Record<string, unknown>>, grid: Grid): Promise<void> {
     try {
+      // The test keeps `arguments` from being allocated in the usual case.
+      if (arguments.length > 3) atMost("dispatch", 3, arguments);
       return dispatch(this[inner], this.streamId, kernel, args, grid);
     } catch (thrown) {
       return Promise.reject(typed("dispatch", thrown));
@@ -220,14 +229,15 @@ export abstract class Queue {
 
   /** Reads elements back: a typed array, or objects for a struct. `into` receives the bytes instead. */
   readback<I extends ArrayBufferView | ArrayBufferLike>(
-    source: Buffer | Tensor,
+    source: Buffer | Computed,
     options: ReadbackOptions & { into: I },
   ): Promise<I>;
   readback<T>(buffer: Buffer<T>, options?: ReadbackOptions): Promise<T>;
-  readback(tensor: Tensor, options?: ReadbackOptions): Promise<ContentsOf<"f32" | "f16" | "i32" | "u32">>;
-  readback(source: Buffer | Tensor, given?: ReadbackOptions & { into?: unknown }): Promise<unknown> {
+  readback(tensor: Computed, options?: ReadbackOptions): Promise<ContentsOf<"f32" | "f16" | "i32" | "u32">>;
+  readback(source: Buffer | Computed, given?: ReadbackOptions & { into?: unknown }): Promise<unknown> {
     const op = "readback";
     return rejecting(op, () => {
+      atMost(op, 2, arguments);
       const context = this[inner];
       const { bridge } = context;
       const { offset, length, into, signal } = options(op, given, ["offset", "length", "into", "signal"]);
@@ -255,8 +265,8 @@ export abstract class Queue {
 
   #source(op: string, source: unknown): { id: number; layout: Layout; length: number; byteLength: number } {
     const context = this[inner];
-    if (source instanceof Tensor) {
-      const [id] = operand(context, op, "", source);
+    if (source instanceof Computed) {
+      const id = source.handleOn(context.bridge, op);
       const { layout } = resolveType(context, op, source.dtype === "bool" ? "u32" : source.dtype)[inner];
       return { id, layout, length: source.size, byteLength: source.size * layout.size };
     }
@@ -271,14 +281,15 @@ export abstract class Queue {
   }
 
   /** Shows a buffer or a tensor on a canvas, without a readback: RGBA bytes, or one, three or four f32 a pixel. */
-  draw(source: Buffer | Tensor, canvas: HTMLCanvasElement | OffscreenCanvas, given?: DrawOptions): Promise<void> {
+  draw(source: Buffer | Computed, canvas: HTMLCanvasElement | OffscreenCanvas, given?: DrawOptions): Promise<void> {
     const op = "draw";
     return rejecting(op, () => {
+      atMost(op, 3, arguments);
       const context = this[inner];
       const { width, height, range = [0, 1] } = options(op, given, ["width", "height", "range"]);
       const { id } = this.#source(op, source);
       const [rows, columns] =
-        source instanceof Tensor ? (source.shape.length > 1 ? source.shape : []) : [source.height, source.width];
+        source instanceof Computed ? (source.shape.length > 1 ? source.shape : []) : [source.height, source.width];
       if (!/^(HTMLCanvasElement|OffscreenCanvas)$/.test(tagOf(canvas)))
         expected(op, "the second argument", "a canvas", canvas);
       if (!Array.isArray(range) || range.length !== 2 || !range.every(Number.isFinite)) {
@@ -294,7 +305,11 @@ export abstract class Queue {
 
   /** Resolves when all earlier work has finished. It rejects with the stream's first failure since the last call. */
   synchronize(): Promise<void> {
-    return rejecting("synchronize", () => this[inner].bridge.call("synchronize", this.streamId));
+    const op = "synchronize";
+    return rejecting(op, () => {
+      atMost(op, 0, arguments);
+      return this[inner].bridge.call(op, this.streamId);
+    });
   }
 }
 

@@ -1,6 +1,8 @@
 // The classic script, whose exports become the global `weft`.
-import type { Gpu } from "./gpu.ts";
-import { type InitOptions, initBeside } from "./init.ts";
+import { atMost } from "./check.ts";
+import { rejecting } from "./errors.ts";
+import { type InitOptions, openGpu } from "./tensor/init.ts";
+import type { Gpu } from "./tensor/tensors.ts";
 
 export { WeftError } from "./errors.ts";
 export { available } from "./init.ts";
@@ -12,5 +14,8 @@ const scriptUrl =
   new Error().stack?.match(/https?:\/\/.*?(?=:\d+:\d+)/)?.[0];
 
 export function init(options?: InitOptions): Promise<Gpu> {
-  return initBeside(() => new URL("weft.wasm", scriptUrl ?? location.href), options);
+  return rejecting("init", () => {
+    atMost("init", 1, arguments);
+    return openGpu(() => new URL("weft.wasm", scriptUrl ?? location.href), options);
+  });
 }

@@ -1,5 +1,5 @@
 import { Handle } from "./bridge.ts";
-import { callable } from "./check.ts";
+import { atMost, callable } from "./check.ts";
 import type { Context } from "./context.ts";
 import { Queue } from "./queue.ts";
 import { inner } from "./resource.ts";
@@ -24,6 +24,7 @@ export class Stream extends Queue {
 
   /** Makes this the current stream for the synchronous part of `fn`. */
   run<T>(fn: () => T): T {
+    atMost("run", 1, arguments);
     callable("run", "the argument", fn);
     const context = this[inner];
     const { stream, streamId } = context;

@@ -11,6 +11,37 @@ test("run makes a stream current, and puts the old one back", (gpu) => {
   equal([gpu.currentStream.id, String(a)], [0, `stream ${a.id}`]);
 });
 
+test("an argument too many is refused, and the call has no effect", async (gpu) => {
+  const scale = await gpu.compile(scaleSource);
+  const [x, y] = await Promise.all([floats(1, 2), floats(3, 4)].map((data) => gpu.upload(data)));
+  const never = () => assert(false, "it ran");
+  const rejecting = {
+    upload: [floats(1), {}],
+    alloc: [{ type: "f32", length: 1 }],
+    write: [y, [5], undefined],
+    copy: [x, y, undefined],
+    clear: [y],
+    compile: [scaleSource, undefined],
+    dispatch: [scale, { x, y, params: { factor: 1 } }, { threads: 2 }],
+    readback: [y, undefined],
+    draw: [y, new OffscreenCanvas(2, 1), undefined],
+    synchronize: [],
+    profile: [never],
+    recover: [undefined],
+  };
+  for (const [op, args] of Object.entries(rejecting)) {
+    await rejects(gpu[op](...args, 0), "argument", op, `argument ${args.length + 1} is 0`);
+  }
+  await rejects(gpu.stream().clear(y, undefined, { offset: 1 }), "argument", "argument 3 is an object");
+  await rejects(weft.init({}, null), "argument", "argument 2");
+  throws(() => gpu.wrap(y.raw, { type: "f32" }, 4), "argument", "argument 3");
+  throws(() => gpu.currentStream.run(never, 1), "argument", "argument 2");
+  throws(() => gpu.stream("label"), "argument", "no arguments");
+  throws(() => gpu.stats(true), "argument", "no arguments");
+  gpu.flush(new Event("click"));
+  equal(await gpu.readback(y, undefined, undefined), [3, 4]);
+});
+
 test("work that fails late marks its outputs and its stream, and nothing else", async (gpu) => {
   const scale = await gpu.compile(scaleSource);
   const [x, y, z, other] = await Promise.all([1, 2, 3, 4].map((n) => gpu.upload(floats(n))));

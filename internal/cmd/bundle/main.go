@@ -23,7 +23,7 @@ func main() {
 }
 
 func bundle(out string) error {
-	build, err := hashOf("js/*.ts", "wasm/*.go")
+	build, err := hashOf("js/*.ts", "js/*/*.ts", "wasm/*.go")
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,6 @@
-import { expected, isRecord } from "./check.ts";
-import type { Context } from "./context.ts";
-import { allocate, bytesOf } from "./data.ts";
+import { expected, isRecord } from "../check.ts";
+import { allocate, bytesOf } from "../data.ts";
+import type { TensorContext } from "./context.ts";
 import { make, operand, operands, type Tensor } from "./tensor.ts";
 
 /** @internal */
@@ -9,7 +9,7 @@ export function fileBytes(op: string, file: unknown): Uint8Array {
 }
 
 /** @internal */
-export function loadSafetensors(context: Context, file: unknown): Record<string, Tensor> {
+export function loadSafetensors(context: TensorContext, file: unknown): Record<string, Tensor> {
   const op = "loadSafetensors";
   const found: string[][] = [];
   const tensors = make(context, op, [fileBytes(op, file), (names: string[]) => void found.push(names)]);
@@ -17,7 +17,7 @@ export function loadSafetensors(context: Context, file: unknown): Record<string,
 }
 
 /** @internal */
-export function saveSafetensors(context: Context, named: unknown): Promise<Uint8Array<ArrayBuffer>> {
+export function saveSafetensors(context: TensorContext, named: unknown): Promise<Uint8Array<ArrayBuffer>> {
   const op = "saveSafetensors";
   if (!isRecord(named)) expected(op, "the argument", "an object of tensors", named);
   const names = Object.keys(named).sort();
@@ -33,7 +33,7 @@ const fileSizes = { bool: 1, f16: 2, u32: 4, i32: 4, f32: 4 };
 
 /** @internal Without names, it saves one tensor as an .npy file. */
 export function save(
-  context: Context,
+  context: TensorContext,
   op: string,
   tensors: Tensor[],
   names?: string[],

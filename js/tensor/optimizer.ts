@@ -1,8 +1,8 @@
-import { number, options, refuse } from "./check.ts";
-import type { Context } from "./context.ts";
-import { throwing } from "./errors.ts";
+import { number, options, refuse } from "../check.ts";
+import { throwing } from "../errors.ts";
+import { inner, Resource } from "../resource.ts";
+import type { TensorContext } from "./context.ts";
 import type { Tree } from "./gradient.ts";
-import { inner, Resource } from "./resource.ts";
 import { keep } from "./scope.ts";
 import { make, noOperand, type Operand, operandOrNumber, operands, type Tensor } from "./tensor.ts";
 import { leavesOf, outline, withLeaves } from "./tree.ts";
@@ -25,12 +25,12 @@ export interface AdamOptions {
 
 /** Updates parameters by their gradients. It owns them and its state, and frees the parameters that it replaces. */
 export class Optimizer<P extends Tree> extends Resource {
-  readonly #context: Context;
+  readonly #context: TensorContext;
   readonly #structure: P;
   #leaves: Tensor[] | undefined;
 
   /** @internal */
-  constructor(context: Context, op: "sgd" | "adam", params: P, given: SgdOptions & AdamOptions = {}) {
+  constructor(context: TensorContext, op: "sgd" | "adam", params: P, given: SgdOptions & AdamOptions = {}) {
     const adam = op === "adam";
     const known = adam ? (["beta1", "beta2", "epsilon"] as const) : (["momentum"] as const);
     const o = options(op, given, ["learningRate", ...known, "weightDecay"]);

@@ -1,14 +1,13 @@
-import { choice, count, expected, integer, integers, number, options, refuse } from "./check.ts";
-import type { Context } from "./context.ts";
-import { throwing } from "./errors.ts";
+import type { Bridge } from "../bridge.ts";
+import { choice, count, expected, integer, integers, number, options, refuse } from "../check.ts";
+import { Computed, type DType } from "../computed.ts";
+import { throwing } from "../errors.ts";
+import { inner } from "../resource.ts";
+import type { TensorContext } from "./context.ts";
 import { binary, reductions, unary } from "./operations.ts";
-import { inner, Resource } from "./resource.ts";
 
 /** @internal In the order of graph.DType. */
 export const dtypes = ["bool", "u32", "i32", "f16", "f32"] as const;
-
-/** The type of a tensor's elements. In memory, and so in a readback, a bool is a u32 that is 0 or 1. */
-export type DType = "bool" | "u32" | "i32" | "f16" | "f32";
 
 /** A number takes its type from the tensor that it meets. */
 export type Operand = Tensor | number;
@@ -28,19 +27,13 @@ export function dtypeCode(op: string, dtype: unknown, absent: DType = "f32"): nu
 }
 
 /** @internal A tensor as Go reads it: its handle, and a number that it ignores. */
-export function operand(context: Context, op: string, name: string, value: unknown): [number, number] {
+export function operand(context: TensorContext, op: string, name: string, value: unknown): [number, number] {
   if (!(value instanceof Tensor)) expected(op, name, "a tensor", value);
-  if (context.recording?.freezes(value)) {
-    refuse(
-      op,
-      "a recording would keep using these parameters as they are now: read optimizer.params inside the function",
-    );
-  }
-  return [value[inner].on(context.bridge, op, value), 0];
+  return [value.handleOn(context.bridge, op), 0];
 }
 
 /** @internal */
-export function operandOrNumber(context: Context, op: string, name: string, value: unknown): [number, number] {
+export function operandOrNumber(context: TensorContext, op: string, name: string, value: unknown): [number, number] {
   if (typeof value === "number") return [0, value];
   return value instanceof Tensor
     ? operand(context, op, name, value)
@@ -51,18 +44,18 @@ export function operandOrNumber(context: Context, op: string, name: string, valu
 export const noOperand = [-1, 0] as const;
 
 /** @internal A counted list of tensors. */
-export function operands(context: Context, op: string, name: string, values: readonly unknown[]): number[] {
+export function operands(context: TensorContext, op: string, name: string, values: readonly unknown[]): number[] {
   const list = [values.length];
   for (const value of values) list.push(...operand(context, op, name, value));
   return list;
 }
 
 /** @internal Makes a call that gives tensors. `call` is its name in Go. */
-export function make(context: Context, call: string, args: readonly unknown[]): Tensor[] {
+export function make(context: TensorContext, call: string, args: readonly unknown[]): Tensor[] {
   return given(context, context.bridge.apply(call, [context.streamId, ...args]));
 }
 
-function given(context: Context, count: number): Tensor[] {
+function given(context: TensorContext, count: number): Tensor[] {
   const frame = context.bridge.open();
   const tensors: Tensor[] = [];
   for (let at = 1; tensors.length < count; ) {
@@ -98,7 +91,7 @@ type Binary = { [Name in (typeof binary)[number]]: (other: Operand) => Tensor };
 type Reductions = { [Name in (typeof reductions)[number]]: (axes?: Axes, options?: { keepDims?: boolean }) => Tensor };
 
 // The methods that the static block below adds.
-const Base = Resource as unknown as abstract new (context: never, id: number) => Resource & Unary & Binary & Reductions;
+const Base = Computed as unknown as abstract new (context: never, id: number) => Computed & Unary & Binary & Reductions;
 
 /**
  * An immutable, lazy array on the GPU. Operations have NumPy's names and broadcasting, never consume
@@ -107,10 +100,10 @@ const Base = Resource as unknown as abstract new (context: never, id: number) =>
 export class Tensor extends Base {
   readonly shape: readonly number[];
   readonly dtype: DType;
-  readonly #context: Context;
+  readonly #context: TensorContext;
 
   /** @internal */
-  constructor(context: Context, handle: number, dtype: DType, shape: number[]) {
+  constructor(context: TensorContext, handle: number, dtype: DType, shape: number[]) {
     super(context as never, handle);
     this.#context = context;
     this.dtype = dtype;
@@ -139,6 +132,17 @@ export class Tensor extends Base {
         ]);
       });
     }
+  }
+
+  /** @internal */
+  handleOn(bridge: Bridge, op: string): number {
+    if (this.#context.recording?.freezes(this)) {
+      refuse(
+        op,
+        "a recording would keep using these parameters as they are now: read optimizer.params inside the function",
+      );
+    }
+    return this[inner].on(bridge, op, this);
   }
 
   /** The common case, which writes its arguments straight to the frame. */

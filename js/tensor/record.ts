@@ -1,10 +1,10 @@
-import { Handle } from "./bridge.ts";
-import { Buffer, bufferId } from "./buffer.ts";
-import { callable, expected, refuse } from "./check.ts";
-import type { Context } from "./context.ts";
+import { Handle } from "../bridge.ts";
+import { Buffer, bufferId } from "../buffer.ts";
+import { callable, expected, refuse } from "../check.ts";
+import { enableUsing } from "../resource.ts";
+import type { TensorContext } from "./context.ts";
 import type { Tree } from "./gradient.ts";
 import type { Optimizer } from "./optimizer.ts";
-import { enableUsing } from "./resource.ts";
 import { scope, synchronous } from "./scope.ts";
 import { make, operands, Tensor } from "./tensor.ts";
 import { leavesOf, mapLeaves, outline, withLeaves } from "./tree.ts";
@@ -24,7 +24,7 @@ export class Recording {
   readonly optimizers = new Set<Optimizer<Tree>>();
   readonly #allowed = new WeakSet<Tensor>();
 
-  constructor(readonly context: Context) {}
+  constructor(readonly context: TensorContext) {}
 
   /** Whether using the tensor would freeze an optimiser's parameter as it is now. */
   freezes(tensor: Tensor): boolean {
@@ -49,7 +49,7 @@ function nameOf(leaf: unknown, leaves: unknown[]): string {
 }
 
 /** @internal */
-export function record<A extends unknown[], R>(context: Context, fn: (...args: A) => R): Recorded<A, R> {
+export function record<A extends unknown[], R>(context: TensorContext, fn: (...args: A) => R): Recorded<A, R> {
   callable(op, "the argument", fn);
   const recordings = new Map<string, Recording>();
 
@@ -95,7 +95,7 @@ export function record<A extends unknown[], R>(context: Context, fn: (...args: A
   return recorded as unknown as Recorded<A, R>;
 }
 
-function numberAsTensor(context: Context, value: number): Tensor {
+function numberAsTensor(context: TensorContext, value: number): Tensor {
   if (Number.isInteger(value) && Math.fround(value) !== value) {
     refuse(op, `a number becomes an f32 tensor, which cannot hold ${value}: pass an integer tensor`);
   }

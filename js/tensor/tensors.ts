@@ -1,29 +1,21 @@
-import { Buffer, bufferId } from "./buffer.ts";
-import { callable, count, expected, integer, integers, number, options, refuse } from "./check.ts";
-import type { Context } from "./context.ts";
-import { encode, naturalType, scalarOf } from "./data.ts";
-import { rejecting, throwing } from "./errors.ts";
+import type { Bridge } from "../bridge.ts";
+import { Buffer, bufferId } from "../buffer.ts";
+import { callable, count, expected, integer, integers, number, options, refuse } from "../check.ts";
+import type { DType } from "../computed.ts";
+import { encode, naturalType, scalarOf } from "../data.ts";
+import { Device } from "../device.ts";
+import { rejecting, throwing } from "../errors.ts";
+import { isList } from "../layout.ts";
+import { inner } from "../resource.ts";
+import { resolveType } from "../type.ts";
+import { TensorContext } from "./context.ts";
 import { fileBytes, loadSafetensors, save, saveSafetensors } from "./files.ts";
 import { type Backward, customGrad, type Tree, valueAndGrad } from "./gradient.ts";
-import { isList } from "./layout.ts";
 import { type AdamOptions, Optimizer, type SgdOptions } from "./optimizer.ts";
-import { Queue } from "./queue.ts";
 import { type Recorded, record } from "./record.ts";
-import { inner } from "./resource.ts";
 import { keep, scope } from "./scope.ts";
-import {
-  type DType,
-  dtypeCode,
-  dtypes,
-  make,
-  noOperand,
-  type Operand,
-  operandOrNumber,
-  operands,
-  Tensor,
-} from "./tensor.ts";
+import { dtypeCode, dtypes, make, noOperand, type Operand, operandOrNumber, operands, Tensor } from "./tensor.ts";
 import { leavesOf } from "./tree.ts";
-import { resolveType } from "./type.ts";
 
 /** The size of each axis. A number is one axis. */
 export type Shape = number | readonly number[];
@@ -58,7 +50,7 @@ function flatten(data: unknown, into: unknown[]): number[] {
 }
 
 /** Returns the arguments by which Go makes a tensor of data. */
-function describeData(context: Context, data: unknown, shape: unknown, dtype: unknown): unknown[] {
+function describeData(context: TensorContext, data: unknown, shape: unknown, dtype: unknown): unknown[] {
   const op = "tensor";
   let values: unknown = data;
   let natural: number[];
@@ -79,8 +71,22 @@ function describeData(context: Context, data: unknown, shape: unknown, dtype: un
   return [...integers(op, "the shape", shape === undefined ? natural : shape), 0, code, encode(op, values, layout)];
 }
 
-/** The calls of a device that make and manage tensors. */
-export abstract class Tensors extends Queue {
+declare module "../device.ts" {
+  interface Extensions {
+    gpu: Gpu;
+  }
+}
+
+/** An open GPU: a device with the calls that make and manage tensors. */
+export class Gpu extends Device {
+  /** @internal */
+  declare readonly [inner]: TensorContext;
+
+  /** @internal */
+  constructor(bridge: Bridge, handle: number) {
+    super(new TensorContext(bridge), handle);
+  }
+
   #make(op: string, args: () => readonly unknown[]): Tensor {
     return throwing(op, () => make(this[inner], op, args())[0] as Tensor);
   }

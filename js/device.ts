@@ -1,12 +1,11 @@
-import type { Bridge } from "./bridge.ts";
 import { Buffer, type Data, type Picture } from "./buffer.ts";
-import { callable, expected, options } from "./check.ts";
-import { Context } from "./context.ts";
+import { atMost, callable, expected, options } from "./check.ts";
+import type { Context } from "./context.ts";
 import { imageSize } from "./data.ts";
 import { tagOf, throwing, typed, WeftError } from "./errors.ts";
+import { Queue } from "./queue.ts";
 import { enableUsing, inner } from "./resource.ts";
 import { Stream } from "./stream.ts";
-import { Tensors } from "./tensors.ts";
 
 /** The adapter, with the features and limits that the device has. */
 export interface Info {
@@ -65,8 +64,15 @@ export function ownDevice(op: string, device: unknown): unknown {
   return device === undefined || tagOf(device) === "GPUDevice" ? device : expected(op, "device", "a GPUDevice", device);
 }
 
-/** An open GPU. Its calls go to the current stream. */
-export class Gpu extends Tensors {
+/** A subclass of Device adds itself here as `gpu`, so that code below it can give its type without importing it. */
+// biome-ignore lint/suspicious/noEmptyInterface: only an interface can be added to.
+export interface Extensions {}
+
+/** What `init` gives. */
+export type Opened = Extensions extends { gpu: infer Subclass } ? Subclass : Device;
+
+/** An open GPU, with its buffers and kernels. Its calls go to the current stream. */
+export class Device extends Queue {
   declare [Symbol.dispose]: () => void;
   readonly #default: Stream;
   #info: Info;
@@ -74,8 +80,7 @@ export class Gpu extends Tensors {
   #recovering: Promise<void> | undefined;
 
   /** @internal */
-  constructor(bridge: Bridge, handle: number) {
-    const context = new Context(bridge);
+  constructor(context: Context, handle: number) {
     super(context);
     context.gpu = this;
     context.stream = this.#default = new Stream(context, handle, 0);
@@ -108,6 +113,7 @@ export class Gpu extends Tensors {
 
   /** Makes a stream. It needs no disposing. */
   stream(): Stream {
+    atMost("stream", 0, arguments);
     return new Stream(this[inner], ...this.#call<[number, number]>("stream"));
   }
 
@@ -117,11 +123,13 @@ export class Gpu extends Tensors {
   }
 
   stats(): Stats {
+    atMost("stats", 0, arguments);
     return { ...this.#call<Stats>("stats"), wasmBytes: this[inner].bridge.memory.byteLength };
   }
 
   /** Times every dispatch that is made until `fn`, or the promise that it returns, is done. */
   async profile(fn: () => unknown): Promise<Profile> {
+    atMost("profile", 1, arguments);
     callable("profile", "the argument", fn);
     const profiler = this.#call<number>("profile");
     const end = async (): Promise<Profile> => {
@@ -151,6 +159,7 @@ export class Gpu extends Tensors {
    * `restore` callback are refilled. If `init` was given a device, give its successor here.
    */
   async recover(given?: { device?: GPUDevice }): Promise<void> {
+    atMost("recover", 1, arguments);
     const device = throwing("recover", () => ownDevice("recover", options("recover", given, ["device"]).device));
     this.#recovering ??= this.#recover(device).finally(() => {
       this.#recovering = undefined;
@@ -193,4 +202,4 @@ export class Gpu extends Tensors {
   }
 }
 
-enableUsing(Gpu.prototype);
+enableUsing(Device.prototype);

@@ -1,7 +1,7 @@
-import { Handle } from "./bridge.ts";
-import { callable, refuse } from "./check.ts";
-import type { Context } from "./context.ts";
-import { inner, Resource } from "./resource.ts";
+import { Handle } from "../bridge.ts";
+import { callable, refuse } from "../check.ts";
+import { inner, Resource } from "../resource.ts";
+import type { TensorContext } from "./context.ts";
 import { Tensor } from "./tensor.ts";
 import { eachLeaf } from "./tree.ts";
 
@@ -24,7 +24,7 @@ export function synchronous<T>(op: string, result: T): T {
 }
 
 /** @internal */
-export function scope<T>(context: Context, op: string, fn: () => T): T {
+export function scope<T>(context: TensorContext, op: string, fn: () => T): T {
   callable(op, "the argument", fn);
   const made: Resource[] = [];
   const returned = new Set<unknown>();

@@ -1,5 +1,5 @@
-import { callable, expected } from "./check.ts";
-import type { Context } from "./context.ts";
+import { callable, expected } from "../check.ts";
+import type { TensorContext } from "./context.ts";
 import { scope, synchronous } from "./scope.ts";
 import { make, noOperand, operand, operands, Tensor } from "./tensor.ts";
 import { leavesOf, withLeaves } from "./tree.ts";
@@ -12,7 +12,7 @@ export type Backward = (gradient: Tensor, inputs: Tensor[], output: Tensor) => T
 
 /** @internal */
 export function valueAndGrad<P extends Tree>(
-  context: Context,
+  context: TensorContext,
   op: string,
   fn: (params: P) => Tensor,
   params: P,
@@ -33,7 +33,7 @@ export function valueAndGrad<P extends Tree>(
 }
 
 /** Runs the backward pass as far as the next custom operation, and through that. */
-function passCustom(context: Context, op: string, trace: number): boolean {
+function passCustom(context: TensorContext, op: string, trace: number): boolean {
   const found: Backward[] = [];
   const [gradient, output, ...inputs] = make(context, "advance", [
     trace,
@@ -50,7 +50,7 @@ function passCustom(context: Context, op: string, trace: number): boolean {
 
 /** @internal */
 export function customGrad<A extends Tensor[]>(
-  context: Context,
+  context: TensorContext,
   forward: (...inputs: A) => Tensor,
   backward: Backward,
 ): (...inputs: A) => Tensor {

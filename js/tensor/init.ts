@@ -1,0 +1,22 @@
+import { expected, options } from "../check.ts";
+import { connect, type DeviceOptions, deviceOptions } from "../init.ts";
+import { loadTuning, saveTuning } from "./store.ts";
+import { Gpu } from "./tensors.ts";
+
+export interface InitOptions extends DeviceOptions {
+  /** false uses the default kernels, so that the same input gives the same bits on every page load. */
+  autotune?: boolean;
+}
+
+/** @internal Each entry point knows in its own way where its script is. */
+export function openGpu(defaultWasm: () => URL, given: InitOptions | undefined): Promise<Gpu> {
+  const checked = options("init", given, [...deviceOptions, "autotune"]);
+  const { autotune = true } = checked;
+  if (typeof autotune !== "boolean") expected("init", "autotune", "true or false", autotune);
+  const connecting = connect(defaultWasm, checked);
+  const tuning = autotune ? loadTuning() : undefined;
+  return connecting.then(async ({ bridge, handle }) => {
+    if (tuning) bridge.call("tuning", handle, await tuning, saveTuning);
+    return new Gpu(bridge, handle);
+  });
+}
