@@ -62,7 +62,11 @@ site() { build && need_node_modules && go run ./internal/cmd/site "$@"; }
 
 # Prints declarations without their comments.
 go_api() {
-  for name in ./gpu ./gpu/wgsl ./tensor "./internal/engine Error" "./internal/driver Limits"; do
+  local aliased=("./internal/engine Error" "./internal/driver Limits")
+  for name in $(go doc -short ./gpu/wgsl | awk '$1 == "type" { print $2 }'); do
+    aliased+=("./internal/wgsl $name")
+  done
+  for name in ./gpu ./gpu/wgsl ./tensor "${aliased[@]}"; do
     echo "# $name"
     # shellcheck disable=SC2086
     go doc -all $name | grep -E $'^(func|type|const|var|[})]|\t[^/])' | sed -E 's|[[:space:]]*//.*||; s|[[:space:]]+| |g' | grep -v '^ *$'

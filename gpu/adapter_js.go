@@ -3,8 +3,8 @@ package gpu
 import (
 	"syscall/js"
 
-	"example.com/weft/gpu/internal/browser"
 	"example.com/weft/internal/driver"
+	"example.com/weft/internal/driver/browser"
 )
 
 type platformSettings struct{ device js.Value }
@@ -16,17 +16,13 @@ func OnDevice(device js.Value) Option {
 
 func findAdapters(s *settings) ([]adapter, error) {
 	if !s.device.IsUndefined() {
-		return []adapter{{id: DeviceID{Type: Other}, open: func() (driver.Device, error) { return browser.Adopt(s.device) }}}, nil
+		return []adapter{{id: DeviceID{Type: Other}, open: func() (driver.Device, error) { return browser.Adopt(s.device, nil) }}}, nil
 	}
-	preference := "high-performance"
-	if s.lowPower {
-		preference = "low-power"
-	}
-	found, err := browser.RequestAdapter(preference)
+	found, err := browser.RequestAdapter(s.lowPower)
 	if err != nil {
 		return nil, err
 	}
-	a := adapter{DeviceID{Type: Other}, found.Info(), found.Open}
+	a := adapter{DeviceID{Type: Other}, found.Info(), func() (driver.Device, error) { return found.Open(nil) }}
 	if a.info.Software {
 		a.id.Type = Software
 	}

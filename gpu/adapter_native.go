@@ -6,7 +6,7 @@ import (
 	"errors"
 	"slices"
 
-	"example.com/weft/gpu/internal/native"
+	"example.com/weft/internal/driver/native"
 )
 
 type platformSettings struct{}

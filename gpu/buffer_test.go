@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"example.com/weft/gpu"
-	"example.com/weft/gpu/internal/fake"
 	"example.com/weft/gpu/wgsl"
+	"example.com/weft/internal/driver/fake"
 )
 
 func TestBuffersDescribeThemselves(t *testing.T) {

@@ -74,7 +74,7 @@ func Open(ctx context.Context, options ...Option) (*Device, error) {
 			return nil, err
 		}
 		f.id = id
-		d, err := engine.New(device, f.settings.memoryLimit, f)
+		d, err := engine.New(device, engine.Options{MemoryLimit: f.settings.memoryLimit, Face: f})
 		if err == nil {
 			d.SetAutotune(!f.settings.noAutotune)
 		}

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"example.com/weft/gpu"
-	"example.com/weft/gpu/internal/fake"
 	"example.com/weft/internal/driver"
+	"example.com/weft/internal/driver/fake"
 )
 
 func TestChoosingAnAdapter(t *testing.T) {

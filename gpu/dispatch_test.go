@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"example.com/weft/gpu"
-	"example.com/weft/gpu/internal/fake"
 	"example.com/weft/gpu/wgsl"
 	"example.com/weft/internal/driver"
+	"example.com/weft/internal/driver/fake"
 )
 
 func TestProgramOrder(t *testing.T) {

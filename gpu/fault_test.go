@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"example.com/weft/gpu"
-	"example.com/weft/gpu/internal/fake"
+	"example.com/weft/internal/driver/fake"
 )
 
 // faultyJob touches every driver call. It returns the first error, and fails the test on a wrong result.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"example.com/weft/gpu"
-	"example.com/weft/gpu/internal/fake"
 	"example.com/weft/internal/driver"
+	"example.com/weft/internal/driver/fake"
 )
 
 // The tests of this package are the conformance suite: they run natively and in a browser.

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"example.com/weft/gpu"
-	"example.com/weft/gpu/internal/fake"
+	"example.com/weft/internal/driver/fake"
 )
 
 func TestTheStagesOverlap(t *testing.T) {

@@ -1,5 +1,5 @@
 // Plays the batches that Go has recorded, straight from its memory. It decides nothing: the format
-// is that of gpu/internal/browser/relay.go, and internal/driver/relay_js.go says why it exists.
+// is that of internal/driver/browser/relay.go, which also says why it exists.
 
 // The values of driver.Op.
 const setPipeline = 0;

@@ -3,8 +3,8 @@
 package main
 
 import (
-	"example.com/weft/gpu/wgsl"
 	"example.com/weft/internal/engine"
+	"example.com/weft/internal/wgsl"
 )
 
 func (a *arguments) spec() engine.Spec {

@@ -3,10 +3,8 @@
 package main
 
 import (
-	"context"
 	"syscall/js"
 
-	"example.com/weft/gpu"
 	"example.com/weft/internal/driver"
 	"example.com/weft/internal/engine"
 	"example.com/weft/internal/graph"
@@ -24,42 +22,28 @@ func fields(pairs ...any) js.Value {
 // JavaScript holds a device by the handle of its default stream.
 func (a *arguments) device() *engine.Device { return a.stream().Device() }
 
-func (a *arguments) ownDevice() []gpu.Option {
-	if device := a.ref(); !device.IsUndefined() {
-		return []gpu.Option{gpu.OnDevice(device)}
-	}
-	return nil
-}
-
 var deviceOperations = []operation{
 	{"release", release},
 	{"finished", func(a *arguments) (any, error) {
-		driver.Relay.Finished(a.int(), a.bool(), a.ref())
+		relay.Finished(a.int(), a.bool(), a.ref())
 		a.wake = waiting > 0 || graph.Tuning()
 		return nil, nil
 	}},
 	{"init", func(a *arguments) (any, error) {
-		options := append(a.ownDevice(), gpu.MemoryLimit(a.int()))
-		if a.bool() {
-			options = append(options, gpu.LowPower())
-		}
+		own, memoryLimit, lowPower := a.ref(), a.int(), a.bool()
 		return a.goPromise(func() (any, error) {
-			d, err := gpu.Open(context.Background(), options...)
+			d, err := openDevice(&origin{own: own, lowPower: lowPower}, memoryLimit)
 			if err != nil {
 				failure := *engine.Typed("init", err)
 				failure.Op = "init"
 				return nil, &failure
 			}
-			return newHandle((*engine.Device)(d).DefaultStream()), nil
+			return newHandle(d.DefaultStream()), nil
 		})
 	}},
 	{"recover", func(a *arguments) (any, error) {
-		d, options := (*gpu.Device)(a.device()), a.ownDevice()
-		return a.goPromise(func() (any, error) {
-			before := d.Lost()
-			err := d.Recover(context.Background(), options...)
-			return d.Lost() != before, err
-		})
+		d, own := a.device(), a.ref()
+		return a.goPromise(func() (any, error) { return recoverDevice(d, own) })
 	}},
 	{"lost", func(a *arguments) (any, error) {
 		ended, reason := a.device().Ended()

@@ -5,9 +5,9 @@ package main
 import (
 	"syscall/js"
 
-	"example.com/weft/gpu/wgsl"
 	"example.com/weft/internal/driver"
 	"example.com/weft/internal/engine"
+	"example.com/weft/internal/wgsl"
 )
 
 var kernelOperations = []operation{

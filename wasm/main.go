@@ -12,7 +12,7 @@ import (
 	"syscall/js"
 	"unsafe"
 
-	"example.com/weft/internal/driver"
+	"example.com/weft/internal/driver/browser"
 	"example.com/weft/internal/engine"
 	"example.com/weft/internal/graph"
 )
@@ -27,7 +27,10 @@ var (
 )
 
 // What js/bridge.ts provides.
-var host, refs js.Value
+var (
+	host, refs js.Value
+	relay      *browser.Relay
+)
 
 // The bits of a call's status.
 const (
@@ -54,10 +57,8 @@ type operation struct {
 func main() {
 	host = js.Global().Get("weftHost")
 	refs = host.Get("refs")
-	relay := host.Get("relay")
-	driver.Relay.Objects, driver.Relay.Play, driver.Relay.Read = relay.Get("objects"), relay.Get("play"), relay.Get("read")
+	relay = browser.NewRelay(host.Get("relay"))
 	operations = append(append(append(deviceOperations, bufferOperations...), kernelOperations...), tensorOperations()...)
-	engine.OnPressure = func() { host.Call("pressure") }
 	graph.OnTuning = func() { current.wake = true }
 	codes := map[string]any{}
 	for code, op := range operations {

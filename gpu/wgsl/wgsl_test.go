@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"example.com/weft/gpu/wgsl"
-	"example.com/weft/internal/rewrite"
+	reader "example.com/weft/internal/wgsl"
 )
 
 const mainFn = "\n@compute @workgroup_size(1) fn main() {}"
@@ -110,10 +110,10 @@ func TestOverrides(t *testing.T) {
 	if e.WorkgroupSize != [3]int{16, 8, 1} || e.WorkgroupBytes != 512 || !e.Cooperative {
 		t.Errorf("got %+v", e)
 	}
-	if p, _ := rewrite.Entry(e, rewrite.Variant{}); !reflect.DeepEqual(p.Constants, map[string]float64{"7": 16, "gain": 0.5}) {
+	if p, _ := reader.Rewrite(e, reader.Variant{}); !reflect.DeepEqual(p.Constants, map[string]float64{"7": 16, "gain": 0.5}) {
 		t.Errorf("constants are %v", p.Constants)
 	}
-	p, _ := rewrite.Entry(e, rewrite.Variant{Lower: true})
+	p, _ := reader.Rewrite(e, reader.Variant{Lower: true})
 	if lowered := mustEntry(t, p.Source, "", nil); strings.Contains(p.Source, "override") || lowered.WorkgroupSize != e.WorkgroupSize {
 		t.Errorf("lowered to %s", p.Source)
 	}
@@ -212,8 +212,8 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 		if e, err := m.Entry("", nil); err == nil {
-			_, _ = rewrite.Entry(e, rewrite.Variant{Grid: true, Lower: true, Excess: map[string]int{"s": 1}})
-			if p, _ := rewrite.Entry(e, rewrite.Variant{}); p.Source != strings.TrimPrefix(source, "\uFEFF") {
+			_, _ = reader.Rewrite(e, reader.Variant{Grid: true, Lower: true, Excess: map[string]int{"s": 1}})
+			if p, _ := reader.Rewrite(e, reader.Variant{}); p.Source != strings.TrimPrefix(source, "\uFEFF") {
 				t.Fatal("the plain variant changed the source")
 			}
 		}

@@ -3,8 +3,8 @@ package engine
 import (
 	"fmt"
 
-	"example.com/weft/gpu/wgsl"
 	"example.com/weft/internal/driver"
+	"example.com/weft/internal/wgsl"
 )
 
 // bindingSize is how many bytes to bind for size bytes of data. It is exact where it can be, or

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"weak"
 
-	"example.com/weft/gpu/wgsl"
 	"example.com/weft/internal/driver"
+	"example.com/weft/internal/wgsl"
 )
 
 // Kind says what a buffer is for.

@@ -10,6 +10,7 @@
 package engine
 
 import (
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -50,11 +51,25 @@ type connection struct {
 	reason *Error
 }
 
-// New takes over a driver device. memoryLimit is in bytes, and 0 for none. face is kept for the caller.
-func New(device driver.Device, memoryLimit int, face any) (*Device, error) {
+// Options say how a device behaves.
+type Options struct {
+	// MemoryLimit is in bytes, and 0 for none.
+	MemoryLimit int
+	// OnPressure prompts the garbage collector that owns the callers' objects, by default Go's own.
+	// It must not block.
+	OnPressure func()
+	// Face is kept for the caller.
+	Face any
+}
+
+// New takes over a driver device.
+func New(device driver.Device, options Options) (*Device, error) {
+	if options.OnPressure == nil {
+		options.OnPressure = func() { go runtime.GC() }
+	}
 	d := &Device{
 		programs: map[string]*program{}, locals: map[any]any{}, restorable: map[weak.Pointer[Buffer]]struct{}{},
-		ledger: ledger{limit: memoryLimit}, face: face,
+		ledger: ledger{limit: options.MemoryLimit, onPressure: options.OnPressure}, face: options.Face,
 	}
 	d.stream = &Stream{device: d}
 	// Downstream, because the driver's callbacks may arrive there before connect returns.

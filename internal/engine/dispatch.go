@@ -5,8 +5,8 @@ import (
 	"math"
 	"sync/atomic"
 
-	"example.com/weft/gpu/wgsl"
 	"example.com/weft/internal/driver"
+	"example.com/weft/internal/wgsl"
 )
 
 // Arg is what a dispatch gives one binding. At most one field is set.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"example.com/weft/gpu/wgsl"
 	"example.com/weft/internal/driver"
+	"example.com/weft/internal/wgsl"
 )
 
 // Code is the class of an [Error]. It is itself an error, for errors.Is.

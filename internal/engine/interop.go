@@ -5,8 +5,8 @@ import (
 	_ "embed"
 	"math"
 
-	"example.com/weft/gpu/wgsl"
 	"example.com/weft/internal/driver"
+	"example.com/weft/internal/wgsl"
 )
 
 // Host returns the browser side of the device, or nil natively. The calls in this file need it.

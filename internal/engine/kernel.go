@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/weft/gpu/wgsl"
 	"example.com/weft/internal/driver"
 	"example.com/weft/internal/order"
+	"example.com/weft/internal/wgsl"
 )
 
 // Source is what a kernel is compiled from.

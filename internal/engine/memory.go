@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -28,16 +27,14 @@ type content struct {
 // ledger counts what outlives a driver device.
 type ledger struct {
 	Stats
-	limit int
-	live  []*content
-	// lowWater is the least that LiveBytes has been since OnPressure was called.
+	limit      int
+	live       []*content
+	onPressure func()
+	// lowWater is the least that LiveBytes has been since onPressure was called.
 	lowWater int
 }
 
 const pressureBytes = 512 << 20
-
-// OnPressure prompts the garbage collector that owns the callers' objects. It must not block.
-var OnPressure = func() { go runtime.GC() }
 
 func (l *ledger) add(c *content) {
 	if c.slot == 0 {
@@ -54,7 +51,7 @@ func (l *ledger) add(c *content) {
 	}
 	if l.LiveBytes-l.lowWater > step {
 		l.lowWater = l.LiveBytes
-		OnPressure()
+		l.onPressure()
 	}
 }
 

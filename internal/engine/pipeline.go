@@ -3,9 +3,8 @@ package engine
 import (
 	"slices"
 
-	"example.com/weft/gpu/wgsl"
 	"example.com/weft/internal/driver"
-	"example.com/weft/internal/rewrite"
+	"example.com/weft/internal/wgsl"
 )
 
 // variant says which rewriting of a program a dispatch needs.
@@ -99,14 +98,14 @@ func (r *recorder) pipeline(k *Kernel, v variant, background bool) *pipeline {
 	return built
 }
 
-func (p *program) rewritten(v variant, lower bool) (rewrite.Program, error) {
-	change := rewrite.Variant{Lower: lower, Grid: v.grid, GridIndex: p.gridIndex, Excess: map[string]int{}}
+func (p *program) rewritten(v variant, lower bool) (wgsl.Program, error) {
+	change := wgsl.Variant{Lower: lower, Grid: v.grid, GridIndex: p.gridIndex, Excess: map[string]int{}}
 	for i, excess := range []rune(v.excess) {
 		if excess > 0 {
 			change.Excess[p.entry.Bindings[i].Name] = int(excess)
 		}
 	}
-	return rewrite.Entry(p.entry, change)
+	return wgsl.Rewrite(p.entry, change)
 }
 
 func (r *recorder) describe(k *Kernel, v variant, groups []groupLayout) (driver.PipelineDescriptor, error) {

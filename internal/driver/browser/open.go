@@ -20,8 +20,12 @@ var wantedFeatures = []string{
 // Adapter is a GPUAdapter. It can open one device.
 type Adapter struct{ value js.Value }
 
-// RequestAdapter takes "high-performance" or "low-power".
-func RequestAdapter(powerPreference string) (Adapter, error) {
+// RequestAdapter asks for the fastest adapter, or for the one that needs least power.
+func RequestAdapter(lowPower bool) (Adapter, error) {
+	powerPreference := "high-performance"
+	if lowPower {
+		powerPreference = "low-power"
+	}
 	navigator := js.Global().Get("navigator")
 	if !navigator.Truthy() || !navigator.Get("gpu").Truthy() {
 		if secure := js.Global().Get("isSecureContext"); !secure.IsUndefined() && !secure.Truthy() {
@@ -39,8 +43,8 @@ func RequestAdapter(powerPreference string) (Adapter, error) {
 // Info describes the adapter.
 func (a Adapter) Info() driver.Info { return describe(a.value, a.value.Get("info")) }
 
-// Open asks for a device with the adapter's own limits, not WebGPU's defaults.
-func (a Adapter) Open() (driver.Device, error) {
+// Open asks for a device with the adapter's own limits, not WebGPU's defaults. relay may be nil.
+func (a Adapter) Open(relay *Relay) (driver.Device, error) {
 	var features []any
 	for _, feature := range wantedFeatures {
 		if a.value.Get("features").Call("has", feature).Bool() {
@@ -57,15 +61,15 @@ func (a Adapter) Open() (driver.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newDevice(value, describe(value, a.value.Get("info")), true), nil
+	return newDevice(value, describe(value, a.value.Get("info")), true, relay), nil
 }
 
-// Adopt runs on the page's own GPUDevice, and never destroys it.
-func Adopt(value js.Value) (driver.Device, error) {
+// Adopt runs on the page's own GPUDevice, and never destroys it. relay may be nil.
+func Adopt(value js.Value, relay *Relay) (driver.Device, error) {
 	if !isA(value, "GPUDevice") {
 		return nil, errors.Join(errors.New("device must be a GPUDevice"), driver.ErrRefused)
 	}
-	return newDevice(value, describe(value, value.Get("adapterInfo")), false), nil
+	return newDevice(value, describe(value, value.Get("adapterInfo")), false, relay), nil
 }
 
 func stringsOf(iterable js.Value) []string {

@@ -40,7 +40,8 @@ func (d *device) CreateBuffer(size int, usage driver.Usage, verdict func(error))
 }
 
 func (b *buffer) Release() {
-	if b.slot.free(); !b.wrapped {
+	b.slot.free()
+	if !b.wrapped {
 		b.value.Call("destroy")
 	}
 }
@@ -60,8 +61,8 @@ func (b *buffer) Read(to driver.Memory) (err error) {
 		if to.Array.Length() != to.Size {
 			return fmt.Errorf("%w: into was detached or resized before the data arrived", driver.ErrRefused)
 		}
-		if hasRelay() {
-			driver.Relay.Read.Invoke(b.value, to.Array, to.Size)
+		if relay := b.device.relay; relay != nil {
+			relay.read.Invoke(b.value, to.Array, to.Size)
 			return nil
 		}
 		m.setBytes.Invoke(to.Array, b.mapped(to.Size))

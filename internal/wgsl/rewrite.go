@@ -8,8 +8,30 @@ import (
 	"strings"
 
 	"example.com/weft/internal/order"
-	"example.com/weft/internal/rewrite"
 )
+
+// Variant says how [Rewrite] should change a module. The zero value changes nothing.
+type Variant struct {
+	// Lower suits the module to the native driver's compiler, which lacks overrides, and forgets a
+	// struct's @align attributes when that struct is a member of another.
+	Lower bool
+	// Grid puts a new entry point in front of the old one. It reads a uniform at @group(0)
+	// @binding(GridIndex), of three vec3u: the first workgroup of this dispatch, the workgroup count
+	// of the whole grid, and its thread count. Unless the entry point is cooperative, threads past
+	// that count do not run.
+	Grid      bool
+	GridIndex int
+	// Excess is what to take off arrayLength, by binding. A binding cannot be empty or end inside a
+	// word, so it is sometimes longer than the data.
+	Excess map[string]int
+}
+
+// Program is what a compiler needs to build a pipeline.
+type Program struct {
+	Source    string
+	Entry     string
+	Constants map[string]float64
+}
 
 type edit struct {
 	extent
@@ -22,13 +44,12 @@ type rewriter struct {
 	appendix strings.Builder
 }
 
-func init() { rewrite.Entry = rewriteEntry }
-
-func rewriteEntry(entry any, v rewrite.Variant) (p rewrite.Program, err error) {
+// Rewrite returns the entry point's module with the changes that v asks for. Every line keeps its
+// number. It is no method, because the methods of Entry are public.
+func Rewrite(e *Entry, v Variant) (p Program, err error) {
 	defer catch(&err)
-	e := entry.(*Entry)
 	w := rewriter{Entry: e}
-	p = rewrite.Program{Entry: e.Name, Constants: map[string]float64{}}
+	p = Program{Entry: e.Name, Constants: map[string]float64{}}
 	if v.Lower {
 		w.lowerOverrides()
 		w.spellOutAlignment()

@@ -13,6 +13,7 @@ type device struct {
 	value, queue js.Value
 	info         driver.Info
 	owned        bool
+	relay        *Relay // nil under the stock wasm_exec.js
 	onLost       func(error)
 	lost         error
 
@@ -27,9 +28,9 @@ type device struct {
 	lastIdentity uint64
 }
 
-func newDevice(value js.Value, info driver.Info, owned bool) *device {
+func newDevice(value js.Value, info driver.Info, owned bool, relay *Relay) *device {
 	d := &device{
-		value: value, queue: value.Get("queue"), info: info, owned: owned, methods: bindMethods(),
+		value: value, queue: value.Get("queue"), info: info, owned: owned, relay: relay, methods: bindMethods(),
 		identities: js.Global().Get("WeakMap").New(),
 	}
 	settle(value.Get("lost"), func(why js.Value, _ bool) {

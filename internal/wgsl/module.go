@@ -1,8 +1,5 @@
-// Package wgsl reads WGSL: its compute entry points, their bindings, and the memory layout of its
-// types. It also packs Go values by those layouts. It needs no GPU.
-//
-// The reader is no compiler. It checks only what it must understand, so a module that it accepts
-// may still fail to compile.
+// Package wgsl reads and rewrites WGSL, and packs Go values by its layouts. Package gpu/wgsl is its
+// public face, and has aliases of most of these types: their exported fields and methods are public.
 package wgsl
 
 import (

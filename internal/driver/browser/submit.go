@@ -46,7 +46,7 @@ func bindMethods() methods {
 
 func (d *device) Submit(batch *driver.Batch, done func(error)) error {
 	if d.canRelay(batch) {
-		return d.relay(batch, done)
+		return d.relay.submit(d, batch, done)
 	}
 	m := &d.methods
 	var waits []js.Value
