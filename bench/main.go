@@ -1,20 +1,19 @@
 //go:build !js
 
-// Command bench runs Weft, hand-written WebGPU, jax-js and TF.js side by side in one browser.
+// Command bench runs Weft, hand-written WebGPU, jax-js, TF.js and onnxruntime-web side by side in a browser.
 // Run it with "./build.sh bench".
 package main
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
-	"net/http"
-	"net/url"
 	"os"
 	"os/signal"
-	"path/filepath"
+	"syscall"
+	"time"
 
 	"example.com/weft/e2e/harness"
 )
@@ -25,6 +24,7 @@ var (
 	who     = flag.String("who", "", "run only the contenders whose names match this regular expression")
 	out     = flag.String("out", ".cache/bench", "folder for results.json, results.md and chart.svg")
 	quick   = flag.Bool("quick", false, "use small sizes and few rounds, to check the benchmark itself")
+	limit   = flag.Duration("limit", time.Minute, "fail a contender that takes longer than this to set up, or for one turn")
 	pack    = flag.String("pack", "", "write one binary that holds the whole benchmark, for a host without Go or Node")
 )
 
@@ -37,61 +37,44 @@ func main() {
 }
 
 func run() error {
-	site, archive, err := loadSite()
+	files, err := loadSite()
 	if err != nil {
 		return err
 	}
 	if *pack != "" {
-		return packBinary(*pack, archive)
+		return files.pack(*pack)
 	}
 	if *browser == "" {
 		if *browser, err = harness.FindChromium(); err != nil {
 			return err
 		}
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	var report json.RawMessage
-	query := url.Values{"only": {*only}, "who": {*who}, "quick": {fmt.Sprint(*quick)}}
-	runErr := harness.Script{
-		Browser: *browser, Files: cacheable(http.FileServerFS(site)), Output: os.Stderr, Module: "/main.js?" + query.Encode(),
-		OnReport: func(latest json.RawMessage) { report = latest },
-	}.Run(ctx)
-	// What was measured before a failure is still worth having.
-	if report != nil {
-		if err := save(report); err != nil {
+	runner := &runner{files: files}
+	defer runner.closePage()
+	if err := runner.openPage(ctx, harness.Launch{}); err != nil {
+		return err
+	}
+	plan := runner.page.plan
+	if len(plan.Rows) == 0 {
+		return errors.New("-only and -who leave nothing to run")
+	}
+	log.Printf("Adapter: %s", plan.Adapter)
+
+	measured := plan
+	measured.Rows = nil
+	for _, row := range plan.Rows {
+		start := time.Now()
+		if err := runner.measure(ctx, &row); err != nil {
+			return err
+		}
+		log.Printf("%s (took %.1f s)\n%s", row.Name, time.Since(start).Seconds(), row.describe())
+		measured.Rows, measured.Notes = append(measured.Rows, row), runner.notes
+		if err := measured.save(*out); err != nil {
 			return err
 		}
 	}
-	return runErr
-}
-
-// cacheable lets the browser keep files, as it would a real site's.
-func cacheable(files http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Cache-Control", "max-age=3600")
-		files.ServeHTTP(w, r)
-	})
-}
-
-func save(report json.RawMessage) error {
-	var results results
-	if err := json.Unmarshal(report, &results); err != nil {
-		return err
-	}
-	indented, err := json.MarshalIndent(report, "", " ")
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(*out, 0o755); err != nil {
-		return err
-	}
-	fmt.Print(results.table())
-	files := map[string]string{"results.json": string(indented) + "\n", "results.md": results.table(), "chart.svg": results.chart()}
-	for name, text := range files {
-		if err := os.WriteFile(filepath.Join(*out, name), []byte(text), 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
+	fmt.Print(measured.table())
+	return measured.weftFailures()
 }

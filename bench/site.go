@@ -7,57 +7,92 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
+	"time"
 
 	"github.com/evanw/esbuild/pkg/api"
 )
 
-// loadSite returns the benchmark's files: those at the end of a packed binary, or else fresh ones
-// from the repository, with the archive that holds them.
-func loadSite() (site fs.FS, archive []byte, err error) {
-	if self, err := os.Executable(); err == nil {
-		if packed, err := zip.OpenReader(self); err == nil {
-			return packed, nil, nil
-		}
+// site holds the page's files, by path.
+type site map[string][]byte
+
+// ServeHTTP lets the browser keep files, as it would a real site's.
+func (s site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	contents, found := s[strings.TrimPrefix(r.URL.Path, "/")]
+	if !found {
+		http.NotFound(w, r)
+		return
 	}
-	if archive, err = buildArchive(); err != nil {
-		return nil, nil, err
-	}
-	site, err = zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
-	return site, archive, err
+	w.Header().Set("Cache-Control", "max-age=3600")
+	http.ServeContent(w, r, r.URL.Path, time.Time{}, bytes.NewReader(contents))
 }
 
-func buildArchive() ([]byte, error) {
+// loadSite returns the files at the end of a packed binary, or else fresh ones from the repository.
+func loadSite() (site, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	packed, err := zip.OpenReader(self)
+	if err != nil {
+		return buildSite()
+	}
+	defer func() { _ = packed.Close() }()
+	// They are inflated now, so that no library's start-up time includes that.
+	files := site{}
+	for _, file := range packed.File {
+		if files[file.Name], err = fs.ReadFile(packed, file.Name); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+func buildSite() (site, error) {
+	files := site{}
+	// The main page loads each contender on demand. A page whose load is timed is one file.
+	if err := errors.Join(files.bundle("bench/page/main.js", true), files.bundle("bench/page/first/*.js", false)); err != nil {
+		return nil, err
+	}
+	for _, path := range []string{
+		"dist/weft.wasm",
+		"node_modules/onnxruntime-web/dist/ort.webgpu.bundle.min.mjs",
+		"node_modules/onnxruntime-web/dist/ort-wasm-simd-threaded.asyncify.wasm",
+	} {
+		contents, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		files[filepath.Base(path)] = contents
+	}
+	return files, nil
+}
+
+func (s site) bundle(entries string, split bool) error {
+	// Nothing is written there.
+	folder, err := filepath.Abs("site")
+	if err != nil {
+		return err
+	}
 	bundled := api.Build(api.BuildOptions{
-		EntryPoints: []string{"bench/page/main.js", "bench/page/first/*.js"}, EntryNames: "[name]", Outdir: "site",
+		EntryPoints: []string{entries}, Outbase: "bench/page", Outdir: folder, Splitting: split,
 		Bundle: true, Format: api.FormatESModule, MinifyWhitespace: true, MinifySyntax: true, LogLevel: api.LogLevelError,
 		Loader: map[string]api.Loader{".wgsl": api.LoaderText}, Alias: map[string]string{"weft": "./dist/weft.mjs"},
 	})
 	if len(bundled.Errors) > 0 {
-		return nil, errors.New("bundling the benchmark failed")
+		return errors.New("bundling the benchmark failed")
 	}
-	wasm, err := os.ReadFile("dist/weft.wasm")
-	if err != nil {
-		return nil, err
+	for _, file := range bundled.OutputFiles {
+		s[filepath.ToSlash(file.Path[len(folder)+1:])] = file.Contents
 	}
-	var archive bytes.Buffer
-	writer := zip.NewWriter(&archive)
-	for _, file := range append(bundled.OutputFiles, api.OutputFile{Path: "weft.wasm", Contents: wasm}) {
-		entry, err := writer.Create(filepath.Base(file.Path))
-		if err != nil {
-			return nil, err
-		}
-		if _, err := entry.Write(file.Contents); err != nil {
-			return nil, err
-		}
-	}
-	err = writer.Close()
-	return archive.Bytes(), err
+	return nil
 }
 
-// packBinary writes this program with the archive after it, where a zip reader finds it.
-func packBinary(path string, archive []byte) error {
+// pack writes this program with an archive of the files after it, where a zip reader finds it.
+func (s site) pack(path string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -66,5 +101,19 @@ func packBinary(path string, archive []byte) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(path, append(program, archive...), 0o755)
+	var archive bytes.Buffer
+	writer := zip.NewWriter(&archive)
+	for name, contents := range s {
+		entry, err := writer.Create(name)
+		if err != nil {
+			return err
+		}
+		if _, err := entry.Write(contents); err != nil {
+			return err
+		}
+	}
+	if err := writer.Close(); err != nil {
+		return err
+	}
+	return os.WriteFile(path, append(program, archive.Bytes()...), 0o755)
 }

@@ -3,58 +3,52 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// results is what bench/page/main.js reports.
-type results struct {
-	Adapter, Browser string
-	Contenders       []string
-	Rows             []row
-	Notes            []string
-}
-
-type row struct {
-	Name string
-	// Work is the row's amount of work in Unit × milliseconds, if it has a rate.
-	Work    float64
-	Unit    string
-	Results map[string]measurement
-}
-
-type measurement struct {
-	Ms    float64
-	Error string
-}
+// captured ends the name of a peer's second way to run. The two share a column, which shows the faster.
+const captured = ", captured"
 
 func threeDigits(n float64) string {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(n, 'g', 3, 64), 64)
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
-func (r row) cell(contender string) string {
-	switch m, ran := r.Results[contender]; {
-	case !ran:
+// timing is a cell's time, with its rate if the row has one.
+func (r row) timing(c cell) string {
+	switch {
+	case c.Ms == 0:
 		return ""
-	case m.Error != "":
-		return "failed"
 	case r.Unit != "":
-		return fmt.Sprintf("%s ms, %s %s", threeDigits(m.Ms), threeDigits(r.Work/m.Ms), r.Unit)
+		return fmt.Sprintf("%s ms, %s %s", threeDigits(c.Ms), threeDigits(r.Work/c.Ms), r.Unit)
 	default:
-		return threeDigits(m.Ms) + " ms"
+		return threeDigits(c.Ms) + " ms"
 	}
 }
 
 func (r results) table() string {
+	var columns []string
+	for _, contender := range r.Contenders {
+		columns = append(columns, strings.TrimSuffix(contender, captured))
+	}
+	columns = slices.Compact(columns)
+
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s; %s.\n\n| Work | %s |\n|---%s|\n", r.Adapter, r.Browser,
-		strings.Join(r.Contenders, " | "), strings.Repeat("|---", len(r.Contenders)))
+		strings.Join(columns, " | "), strings.Repeat("|---", len(columns)))
 	for _, row := range r.Rows {
 		out.WriteString("| " + row.Name)
-		for _, contender := range r.Contenders {
-			out.WriteString(" | " + row.cell(contender))
+		for _, column := range columns {
+			if c := row.best(column, column+captured); c.Error != "" {
+				out.WriteString(" | failed")
+			} else {
+				out.WriteString(" | " + row.timing(c))
+			}
 		}
 		out.WriteString(" |\n")
 	}
@@ -62,4 +56,38 @@ func (r results) table() string {
 		out.WriteString("\n- " + note)
 	}
 	return out.String() + "\n"
+}
+
+// describe gives all that is known of a row, for the log.
+func (r row) describe() string {
+	var out strings.Builder
+	for _, contender := range r.Contenders {
+		c := r.Results[contender]
+		fmt.Fprintf(&out, "  %s: %s", contender, r.timing(c))
+		if c.Error != "" {
+			fmt.Fprintf(&out, " FAILED: %s", c.Error)
+		}
+		for _, name := range slices.Sorted(maps.Keys(c.Details)) {
+			fmt.Fprintf(&out, "; %s %v", name, c.Details[name])
+		}
+		out.WriteString("\n")
+		if len(c.Kernels) > 0 {
+			fmt.Fprintf(&out, "    %s\n", describeKernels(c.Kernels))
+		}
+	}
+	return out.String()
+}
+
+// describeKernels gives the total time and the slowest few.
+func describeKernels(kernels map[string]float64) string {
+	const most = 8
+	total := 0.0
+	var slowest []string
+	for _, label := range slices.SortedFunc(maps.Keys(kernels), func(a, b string) int { return cmp.Compare(kernels[b], kernels[a]) }) {
+		total += kernels[label]
+		if len(slowest) < most {
+			slowest = append(slowest, label+" "+threeDigits(kernels[label]))
+		}
+	}
+	return fmt.Sprintf("%s ms in kernels: %s", threeDigits(total), strings.Join(slowest, "; "))
 }

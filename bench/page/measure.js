@@ -4,6 +4,7 @@
  * @property {() => unknown} run Does the work once. It may return before the GPU has finished.
  * @property {() => Promise<unknown>} [wait] Waits for the GPU, if run does not.
  * @property {() => Promise<void>} check Throws unless the last run's result is right.
+ * @property {() => Promise<object>} [details] Gives further facts for the results, after the timing.
  * @property {() => unknown} [dispose]
  */
 
@@ -23,10 +24,12 @@ async function batch({ run, wait }, runs) {
  * the clock's resolution do not count, and the trials take turns, so that drift affects all alike.
  * @param {Trial[]} trials
  * @param {{ batchMs: number, rounds: number }} effort
+ * @param {(trial: Trial) => unknown} [beforeTurn]
  */
-export async function measure(trials, { batchMs, rounds }) {
+export async function measure(trials, { batchMs, rounds }, beforeTurn) {
   const plans = [];
   for (const trial of trials) {
+    await beforeTurn?.(trial);
     await batch(trial, 1);
     let runs = 1;
     let ms = await batch(trial, runs);
@@ -39,30 +42,36 @@ export async function measure(trials, { batchMs, rounds }) {
   }
   for (let round = 0; round < rounds; round++) {
     for (const plan of plans) {
-      if (round < plan.rounds) plan.samples.push((await batch(plan.trial, plan.runs)) / plan.runs);
+      if (round >= plan.rounds) continue;
+      await beforeTurn?.(plan.trial);
+      plan.samples.push((await batch(plan.trial, plan.runs)) / plan.runs);
     }
   }
-  return plans.map(({ samples, runs }) => {
-    samples.sort((a, b) => a - b);
-    const [least, most] = [samples[0], samples.at(-1)].map((ms) => Number(ms.toPrecision(4)));
-    return { ms: Number(samples[samples.length >> 1].toPrecision(4)), least, most, runs };
-  });
+  return plans.map(({ samples, runs }) => ({
+    ms: median(samples),
+    least: Math.min(...samples),
+    most: Math.max(...samples),
+    runs,
+  }));
 }
+
+/** @param {number[]} values */
+export const median = (values) => [...values].sort((a, b) => a - b)[values.length >> 1];
 
 /** @param {number} got @param {number} want @param {number} [tolerance] */
 export function expect(got, want, tolerance = 1e-3) {
   if (!(Math.abs(got - want) <= tolerance * Math.max(1, Math.abs(want)))) throw new Error(`got ${got}, want ${want}`);
 }
 
-/** Numbers from -1 to 1 that are the same on every run. @param {number} length */
-export function noise(length, seed = 1) {
+/** Numbers from -scale to scale that are the same on every run. @param {number} length */
+export function noise(length, seed = 1, scale = 1) {
   const data = new Float32Array(length);
   let state = Math.imul(seed, 0x9e3779b9);
   for (let i = 0; i < length; i++) {
     state ^= state << 13;
     state ^= state >>> 17;
     state ^= state << 5;
-    data[i] = state / 2 ** 31;
+    data[i] = (state / 2 ** 31) * scale;
   }
   return data;
 }

@@ -1,3 +1,11 @@
+/** Waits for a staging buffer's values, and leaves it ready for another copy. @param {GPUBuffer} staging */
+export async function readStaging(staging, Values = Float32Array) {
+  await staging.mapAsync(GPUMapMode.READ);
+  const values = new Values(staging.getMappedRange().slice());
+  staging.unmap();
+  return values;
+}
+
 /** Hand-written WebGPU, on a device of its own. */
 export class Raw {
   static async open() {
@@ -121,8 +129,7 @@ export class Raw {
   async read(buffer, Values = Float32Array) {
     const staging = this.staging(buffer.size);
     this.submit((encoder) => encoder.copyBufferToBuffer(buffer, 0, staging, 0, buffer.size));
-    await staging.mapAsync(GPUMapMode.READ);
-    return new Values(staging.getMappedRange().slice());
+    return readStaging(staging, Values);
   }
 
   freeAll() {

@@ -1,7 +1,8 @@
 // The rows that measure the runtime: dispatches, latency and transfers.
-import { numpy as np } from "@jax-js/jax";
-import * as tf from "@tensorflow/tfjs-core";
+import { np, tf } from "./contenders.js";
+import { readbackAfterWork } from "./latency.js";
 import { expect, noise, reading } from "./measure.js";
+import { readStaging } from "./raw.js";
 
 const addSource = `
   struct Params { amount: f32 }
@@ -21,7 +22,7 @@ const afterSteps = 2 * (steps - 2);
 function tinyDispatches(awaited) {
   const row = {
     name: `1000 tiny dispatches, ${awaited ? "each awaited" : "not awaited"}`,
-    async Weft({ gpu }) {
+    async "Weft, plain"({ gpu }) {
       const [add, x] = [await gpu.compile(addSource), await gpu.alloc({ type: "f32", length: tiny })];
       return {
         async run() {
@@ -66,7 +67,7 @@ function tinyDispatches(awaited) {
 
 const roundTrip = {
   name: "tiny dispatch and readback",
-  async Weft({ gpu }) {
+  async "Weft, plain"({ gpu }) {
     const [add, x] = [await gpu.compile(addSource), await gpu.upload(new Float32Array(tiny).fill(2))];
     const run = () => {
       gpu.dispatch(add, { x, params: { amount: 1 } }, { threads: tiny });
@@ -80,7 +81,7 @@ const roundTrip = {
       ["storage", x],
       ["uniform", params],
     ]);
-    const run = async () => {
+    const run = () => {
       raw.queue.writeBuffer(params, 0, new Float32Array([1]));
       raw.submit((encoder) => {
         const pass = encoder.beginComputePass();
@@ -90,10 +91,7 @@ const roundTrip = {
         pass.end();
         encoder.copyBufferToBuffer(x, 0, staging, 0, x.size);
       });
-      await staging.mapAsync(GPUMapMode.READ);
-      const values = new Float32Array(staging.getMappedRange().slice());
-      staging.unmap();
-      return values;
+      return readStaging(staging);
     };
     return reading(run, tiny - 1, 2);
   },
@@ -149,7 +147,7 @@ function transfers(length, note) {
     {
       name: `upload ${mebibytes} MiB (hand-written: writeBuffer)`,
       ...rate,
-      Weft({ gpu }) {
+      "Weft, plain"({ gpu }) {
         let buffer;
         const upload = async () => {
           buffer?.dispose();
@@ -172,7 +170,7 @@ function transfers(length, note) {
     {
       name: `read ${mebibytes} MiB into an array (hand-written: kept staging)`,
       ...rate,
-      async Weft({ gpu }) {
+      async "Weft, plain"({ gpu }) {
         const [buffer, into] = [await gpu.upload(source()), new Float32Array(length)];
         const read = () => gpu.readback(buffer, { into });
         return { ...watchingHeap(gpu, "bulk readback", read), check: async () => checkAll(into) };
@@ -191,7 +189,7 @@ function transfers(length, note) {
     },
     {
       name: `upload, add and read back ${mebibytes} MiB`,
-      async Weft({ gpu }) {
+      async "Weft, plain"({ gpu }) {
         const add = await gpu.compile(addSource);
         const run = async () => {
           const x = await gpu.upload(source());
@@ -230,7 +228,7 @@ function longKernel(threads, rounds) {
     name: "a long user kernel",
     // The differences here are as small as the wait at the end of a usual batch.
     patience: 4,
-    async Weft({ gpu }) {
+    async "Weft, plain"({ gpu }) {
       const [kernel, x] = [await gpu.compile(source), await gpu.alloc({ type: "f32", length: threads })];
       return {
         run: () => gpu.dispatch(kernel, { x }, { threads }),
@@ -251,7 +249,9 @@ function longKernel(threads, rounds) {
 function soak(dispatches, note) {
   return {
     name: `soak: ${dispatches.toLocaleString("en")} dispatches, an allocation every 10`,
-    async once({ gpu }) {
+    once: true,
+    async "Weft, plain"(open) {
+      const { gpu } = await open();
       const add = await gpu.compile(addSource);
       const samples = [];
       let elapsed = 0;
@@ -275,7 +275,7 @@ function soak(dispatches, note) {
         const [second, last] = [samples[1][i], samples[9][i]].map((bytes) => (bytes / 2 ** 20).toFixed(1));
         note(`Soak, ${what}: ${second} MiB after a fifth of the run, ${last} MiB at its end.`);
       }
-      return { Weft: { ms: Math.round(elapsed) } };
+      return { ms: elapsed };
     },
   };
 }
@@ -286,6 +286,7 @@ export function runtimeRows(quick, note) {
     tinyDispatches(false),
     tinyDispatches(true),
     roundTrip,
+    readbackAfterWork(note),
     ...transfers(quick ? 2 ** 18 : 2 ** 24, note),
     // The thread count fills no whole number of workgroups, so Weft runs its guarded entry point.
     quick ? longKernel(1000, 100) : longKernel(4_000_001, 4000),

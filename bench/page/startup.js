@@ -1,7 +1,7 @@
 // The rows that time a fresh page up to its first result.
-import { expect } from "./measure.js";
+import { expect, median } from "./measure.js";
 
-const modules = { Weft: "weft", "Hand-written": "raw", "jax-js": "jax", "TF.js": "tf" };
+const modules = { "Weft, plain": "weft", "Hand-written": "raw", "jax-js": "jax", "TF.js": "tf" };
 
 /** Loads a module in a new frame, which shares only the browser's caches with this page. */
 async function firstResult(module, version) {
@@ -9,7 +9,7 @@ async function firstResult(module, version) {
   const frame = document.createElement("iframe");
   const result = new Promise((resolve, reject) => Object.assign(frame, { resolve, reject }));
   frame.srcdoc = `<script type="module">
-    import("/${module}.js?${version}").then((m) => m.default).then(frameElement.resolve, frameElement.reject)</script>`;
+    import("/first/${module}.js?${version}").then((m) => m.default).then(frameElement.resolve, frameElement.reject)</script>`;
   document.body.append(frame);
   expect((await result)[2], 6);
   const ms = performance.now() - start;
@@ -17,26 +17,17 @@ async function firstResult(module, version) {
   return ms;
 }
 
-/** @param {string[]} contenders */
-export function startUpRows(contenders) {
-  return [true, false].map((cold) => ({
-    name: `page load to first result, ${cold ? "cold" : "warm"}`,
-    async once() {
-      const measured = {};
-      for (const name of contenders.filter((name) => name in modules)) {
-        const samples = [];
-        // A new query string misses both the HTTP cache and the cache of compiled code.
-        for (let i = 0; i < 6; i++) samples.push(await firstResult(modules[name], cold ? `cold${i}` : "warm"));
-        measured[name] = {
-          ms: Number(
-            samples
-              .slice(1)
-              .sort((a, b) => a - b)[2]
-              .toPrecision(3),
-          ),
-        };
-      }
-      return measured;
-    },
-  }));
+function startUpRow(cold) {
+  const row = { name: `page load to first result, ${cold ? "cold" : "warm"}`, once: true };
+  for (const [name, module] of Object.entries(modules)) {
+    row[name] = async () => {
+      const samples = [];
+      // A new query string misses both the HTTP cache and the cache of compiled code.
+      for (let i = 0; i < 6; i++) samples.push(await firstResult(module, cold ? `cold${i}` : "warm"));
+      return { ms: median(samples.slice(1)) };
+    };
+  }
+  return row;
 }
+
+export const startUpRows = [startUpRow(true), startUpRow(false)];

@@ -1,7 +1,6 @@
 // The rows that measure tensor operations.
-import { jit, lax, nn, numpy as np } from "@jax-js/jax";
-import * as tf from "@tensorflow/tfjs-core";
 import * as plans from "./byhand/operations.js";
+import { jit, lax, nn, np, tf } from "./contenders.js";
 import { expect, noise } from "./measure.js";
 
 const sumOf = (count, term) => {
@@ -38,21 +37,33 @@ function operation(name, rate, inputs, want, { weft, jax, tfjs, byHand, Values, 
     for (const i of new Set([0, Math.floor(values.length / 3), values.length - 1]))
       expect(values[i], want(i, ...arrays), tolerance);
   };
+  const upload = (gpu) => data().map((values, i) => gpu.tensor(values, inputs[i].shape));
+  const weftTrial = (gpu, compute) => {
+    let last;
+    const run = () => {
+      last?.dispose();
+      last = compute();
+    };
+    return { run, wait: () => gpu.synchronize(), check: async () => check(await gpu.readback(last)) };
+  };
   return {
     name,
     ...rate,
-    async Weft({ gpu }) {
-      const tensors = data().map((values, i) => gpu.tensor(values, inputs[i].shape));
-      await gpu.tune(() => gpu.scope(() => void gpu.evaluate(weft(...tensors))));
-      // Recording is to Weft what jit is to jax-js.
-      const recorded = gpu.record(weft);
-      let last;
-      const run = () => {
-        last?.dispose();
-        last = recorded(...tensors);
-      };
-      return { run, wait: () => gpu.synchronize(), check: async () => check(await gpu.readback(last)) };
-    },
+    "Weft, plain":
+      weft &&
+      (({ gpu }) => {
+        const tensors = upload(gpu);
+        return weftTrial(gpu, () => gpu.scope(() => gpu.evaluate(weft(...tensors))));
+      }),
+    "Weft, recorded":
+      weft &&
+      (async ({ gpu }) => {
+        const tensors = upload(gpu);
+        await gpu.tune(() => gpu.scope(() => void gpu.evaluate(weft(...tensors))));
+        // Recording is to Weft what jit is to jax-js.
+        const recorded = gpu.record(weft);
+        return weftTrial(gpu, () => recorded(...tensors));
+      }),
     "Hand-written":
       byHand &&
       (({ raw }) => {
@@ -109,10 +120,7 @@ const computing = (products) => ({ work: (2 * products) / 1e9, unit: "TFLOP/s" }
 
 function copy(n) {
   const byHand = plans.elementwise("copy");
-  return {
-    ...operation("copy 16M", moving(2 * n), [input([n])], (i, x) => x[i], { byHand, tolerance: 0 }),
-    Weft: undefined,
-  };
+  return operation("copy 16M", moving(2 * n), [input([n])], (i, x) => x[i], { byHand, tolerance: 0 });
 }
 
 function matmul(name, [batch, m, k, n], { left = false, right = false, half = false } = {}) {
@@ -131,7 +139,7 @@ function matmul(name, [batch, m, k, n], { left = false, right = false, half = fa
   const product = (multiply) => (a, b) => multiply(left ? a.transpose() : a, right ? b.transpose() : b);
   return operation(name, n === 1 ? moving(m * k) : computing(batch * m * k * n), inputs, want, {
     weft: product((a, b) => a.matmul(b)),
-    jax: product(np.matmul),
+    jax: product((a, b) => np.matmul(a, b)),
     tfjs: half ? undefined : (a, b) => tf.matMul(a, b, left, right),
     byHand: half ? undefined : plans.matmul([batch, m, k, n], left, right),
     tolerance: 2e-2,

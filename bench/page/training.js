@@ -1,7 +1,6 @@
 // The rows in which the work is small, and the library's own overhead counts.
-import { jit, nn, numpy as np, valueAndGrad } from "@jax-js/jax";
-import * as tf from "@tensorflow/tfjs-core";
 import { training } from "./byhand/training.js";
+import { jit, nn, np, tf, valueAndGrad } from "./contenders.js";
 import { expect, noise, reading } from "./measure.js";
 import { submitJax, waitForTf } from "./tensors.js";
 
@@ -18,7 +17,7 @@ function addAll(x, add) {
 
 const tinyOperations = {
   name: "1000 tiny tensor operations",
-  Weft({ gpu }) {
+  "Weft, plain"({ gpu }) {
     const x = gpu.tensor(tiny);
     return chain(() => gpu.scope(() => [gpu.readback(addAll(x, (y, i) => y.add(i)))])[0]);
   },
@@ -39,7 +38,7 @@ const tinyOperations = {
 };
 
 /** Plain SGD on softmax cross-entropy. Each library must bring the loss down from about ln 10. */
-function trainingStep(batch, hidden, recorded) {
+function trainingStep(batch, hidden) {
   const rate = 0.1;
   const shapes = [[784, hidden], [hidden], [hidden, 10], [10]];
   const initial = () => shapes.map((shape, i) => noise(shape[0] * (shape[1] ?? 1), i + 1).map((v) => v * 0.03));
@@ -54,41 +53,41 @@ function trainingStep(batch, hidden, recorded) {
       first ??= loss;
     };
   };
-  const row = {
-    name: `training step, 784-512-10, batch 256${recorded ? "" : ", not recorded"}`,
-    async Weft({ gpu }) {
-      const newOptimizer = () =>
-        gpu.optim.sgd(
-          initial().map((data, i) => gpu.tensor(data, shapes[i])),
-          { learningRate: rate },
-        );
-      const lossAndGradient = gpu.valueAndGrad(([w1, b1, w2, b2], x, y) =>
-        x.matmul(w1).add(b1).relu().matmul(w2).add(b2).logSoftmax().mul(y).sum().div(-batch),
-      );
-      const stepOf = (optimizer) => (x, y) =>
-        gpu.scope(() => {
-          const [loss, gradients] = lossAndGradient(optimizer.params, x, y);
-          optimizer.step(gradients);
-          return gpu.evaluate(loss);
-        });
-      const [x, y] = [gpu.tensor(images(), [batch, 784]), gpu.tensor(labels(), [batch, 10])];
-      // On parameters of its own, so that every library starts from the same ones.
-      await gpu.tune(() => stepOf(newOptimizer())(x, y));
-      const step = recorded ? gpu.record(stepOf(newOptimizer())) : stepOf(newOptimizer());
-      let loss;
-      return {
-        run() {
-          loss?.dispose();
-          loss = step(x, y);
-        },
-        wait: () => gpu.synchronize(),
-        check: falling(() => gpu.readback(loss)),
-      };
-    },
+  const weftInputs = (gpu) => [gpu.tensor(images(), [batch, 784]), gpu.tensor(labels(), [batch, 10])];
+  /** Returns a step on parameters of its own. */
+  const weftStep = (gpu) => {
+    const params = initial().map((data, i) => gpu.tensor(data, shapes[i]));
+    const optimizer = gpu.optim.sgd(params, { learningRate: rate });
+    const lossAndGradient = gpu.valueAndGrad(([w1, b1, w2, b2], x, y) =>
+      x.matmul(w1).add(b1).relu().matmul(w2).add(b2).logSoftmax().mul(y).sum().div(-batch),
+    );
+    return (x, y) =>
+      gpu.scope(() => {
+        const [loss, gradients] = lossAndGradient(optimizer.params, x, y);
+        optimizer.step(gradients);
+        return gpu.evaluate(loss);
+      });
   };
-  if (!recorded) return row;
+  const weftTrial = (gpu, step) => {
+    const [x, y] = weftInputs(gpu);
+    let loss;
+    return {
+      run() {
+        loss?.dispose();
+        loss = step(x, y);
+      },
+      wait: () => gpu.synchronize(),
+      check: falling(() => gpu.readback(loss)),
+    };
+  };
   return {
-    ...row,
+    name: "training step, 784-512-10, batch 256",
+    "Weft, plain": ({ gpu }) => weftTrial(gpu, weftStep(gpu)),
+    async "Weft, recorded"({ gpu }) {
+      // Tuning takes a step, so it gets other parameters than those that are timed.
+      await gpu.tune(() => weftStep(gpu)(...weftInputs(gpu)));
+      return weftTrial(gpu, gpu.record(weftStep(gpu)));
+    },
     "Hand-written"({ raw }) {
       const buffers = [images(), labels(), ...initial()].map((data) => raw.buffer(data));
       const [loss, ...steps] = training(batch, hidden, rate)(raw, ...buffers);
@@ -145,8 +144,5 @@ function trainingStep(batch, hidden, recorded) {
 
 /** @param {boolean} quick */
 export function trainingRows(quick) {
-  return [
-    tinyOperations,
-    ...[true, false].map((recorded) => (quick ? trainingStep(16, 16, recorded) : trainingStep(256, 512, recorded))),
-  ];
+  return [tinyOperations, quick ? trainingStep(16, 16) : trainingStep(256, 512)];
 }

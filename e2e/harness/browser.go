@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,12 +61,27 @@ func find(names []string, cure string) (string, error) {
 	return "", errors.New("no browser was found: " + cure)
 }
 
-// Open starts the browser at path on a URL.
+// Launch changes how Chromium's process is started.
+type Launch struct {
+	// Env holds further environment variables, as NAME=value.
+	Env []string
+	// Through is a command, such as taskset with its arguments, that is given the browser's command line.
+	Through []string
+}
+
+// Open starts the browser at path on a URL, with a new profile.
 func Open(ctx context.Context, path, url string) (*Browser, error) {
-	if strings.Contains(filepath.Base(path), "firefox") {
-		return openFirefox(ctx, path, url)
+	return Launch{}.open(ctx, path, url)
+}
+
+func (l Launch) open(ctx context.Context, path, url string) (*Browser, error) {
+	if !strings.Contains(filepath.Base(path), "firefox") {
+		return l.openChromium(ctx, path, url)
 	}
-	return openChromium(ctx, path, url)
+	if l.Env != nil || l.Through != nil {
+		return nil, errors.New("only Chromium can be started with other variables or through a command")
+	}
+	return openFirefox(ctx, path, url)
 }
 
 // hasGPU guesses from the device files; other systems than Linux always have one.
@@ -105,8 +121,13 @@ func chromiumFlags() map[string]any {
 	return flags
 }
 
-func openChromium(ctx context.Context, path, url string) (*Browser, error) {
-	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(path), chromedp.WindowSize(1280, 900)}
+func (l Launch) openChromium(ctx context.Context, path, url string) (*Browser, error) {
+	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(path), chromedp.WindowSize(1280, 900), chromedp.Env(l.Env...)}
+	if l.Through != nil {
+		options = append(options, chromedp.ExecPath(l.Through[0]), chromedp.ModifyCmdFunc(func(command *exec.Cmd) {
+			command.Args = slices.Concat(l.Through, []string{path}, command.Args[1:])
+		}))
+	}
 	for name, value := range chromiumFlags() {
 		options = append(options, chromedp.Flag(name, value))
 	}

@@ -22,6 +22,8 @@ var pageScript []byte
 type Script struct {
 	// Browser is the path of the browser.
 	Browser string
+	// Launch is how to start it.
+	Launch Launch
 	// Files serves everything but /harness/.
 	Files http.Handler
 	// Classic are the paths of classic scripts to load first.
@@ -73,7 +75,7 @@ func (s Script) Run(ctx context.Context) error {
 	server := httptest.NewServer(mux)
 	defer server.Close()
 
-	browser, err := Open(ctx, s.Browser, server.URL+"/harness/")
+	browser, err := s.Launch.open(ctx, s.Browser, server.URL+"/harness/")
 	opened.Done()
 	if err != nil {
 		return err

@@ -1,0 +1,89 @@
+// Runs a graph in onnxruntime-web, from the bytes of an ONNX file.
+import { onnx } from "onnx-proto";
+import { Raw, readStaging } from "../raw.js";
+import { Graph, sizeOf } from "./graph.js";
+
+const { FLOAT, INT64 } = onnx.TensorProto.DataType;
+const { INT, INTS } = onnx.AttributeProto.AttributeType;
+const sessionOptions = { executionProviders: ["webgpu"], logSeverityLevel: 3 };
+
+function declaration(name, shape) {
+  const dim = shape.map((dimValue) => ({ dimValue }));
+  return { name, type: { tensorType: { elemType: FLOAT, shape: { dim } } } };
+}
+
+function attribute([name, value]) {
+  return Array.isArray(value) ? { name, type: INTS, ints: value } : { name, type: INT, i: value };
+}
+
+/** @param {Graph} graph */
+export function modelFile(graph) {
+  const node = graph.nodes.map(({ type, inputs, attributes, output }) => ({
+    opType: type,
+    name: output,
+    input: inputs,
+    output: [output],
+    attribute: Object.entries(attributes).map(attribute),
+  }));
+  const initializer = graph.constants.map(({ name, shape, data }) => ({
+    name,
+    dims: shape,
+    dataType: data instanceof BigInt64Array ? INT64 : FLOAT,
+    rawData: new Uint8Array(data.buffer),
+  }));
+  const input = [declaration("x", graph.inputShape)];
+  const output = [declaration(graph.output, graph.outputShape)];
+  return onnx.ModelProto.encode({
+    irVersion: 9,
+    opsetImport: [{ domain: "", version: 20 }],
+    graph: { name: "network", node, initializer, input, output },
+  }).finish();
+}
+
+/** Each `copy` of the library has its own memory and device. */
+export async function start(copy) {
+  const ort = await import(`/ort.webgpu.bundle.min.mjs?${copy}`);
+  // Only a session makes it load its WebAssembly and open a device. This one is never run, and keeps the device open.
+  const graph = new Graph([1], [1]);
+  graph.node("Relu", ["x"]);
+  await ort.InferenceSession.create(modelFile(graph), sessionOptions);
+  return ort;
+}
+
+/** @returns {Promise<import("./rows.js").Model>} */
+export async function plainModel(ort, graph, file) {
+  const session = await ort.InferenceSession.create(file, sessionOptions);
+  return {
+    async infer() {
+      const outputs = await session.run({ x: new ort.Tensor(graph.input, graph.inputShape) });
+      return outputs[graph.output].data;
+    },
+    dispose: () => session.release(),
+  };
+}
+
+/**
+ * Graph capture replays the first run's commands, so the input and the output stay in the same two buffers.
+ * @returns {Promise<import("./rows.js").Model>}
+ */
+export async function capturedModel(ort, graph, file) {
+  const options = { ...sessionOptions, enableGraphCapture: true, preferredOutputLocation: "gpu-buffer" };
+  const session = await ort.InferenceSession.create(file, options);
+  const raw = new Raw(await ort.env.webgpu.device);
+  const onGpu = (dims) => ort.Tensor.fromGpuBuffer(raw.buffer(4 * sizeOf(dims)), { dataType: "float32", dims });
+  const x = onGpu(graph.inputShape);
+  const y = onGpu(graph.outputShape);
+  const staging = raw.staging(y.gpuBuffer.size);
+  return {
+    async infer() {
+      raw.queue.writeBuffer(x.gpuBuffer, 0, graph.input);
+      await session.run({ x }, { [graph.output]: y });
+      raw.submit((encoder) => encoder.copyBufferToBuffer(y.gpuBuffer, 0, staging, 0, staging.size));
+      return readStaging(staging);
+    },
+    async dispose() {
+      await session.release();
+      raw.freeAll();
+    },
+  };
+}
