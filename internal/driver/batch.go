@@ -1,5 +1,7 @@
 package driver
 
+import "slices"
+
 // Batch is the work of one submit.
 type Batch struct {
 	Commands []Command
@@ -10,6 +12,14 @@ type Batch struct {
 	RingData Bytes
 	// Maps are the buffers to map afterwards.
 	Maps []Mapping
+}
+
+// Clone returns a batch that shares no slice with b.
+func (b *Batch) Clone() *Batch {
+	return &Batch{
+		Commands: slices.Clone(b.Commands), Offsets: slices.Clone(b.Offsets),
+		Ring: b.Ring, RingData: slices.Clone(b.RingData), Maps: slices.Clone(b.Maps),
+	}
 }
 
 // Mapping asks for the first Size bytes of a buffer to be mapped, as its usage allows.

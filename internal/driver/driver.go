@@ -2,7 +2,10 @@
 // other package of the project.
 package driver
 
-import "errors"
+import (
+	"errors"
+	"time"
+)
 
 // Errors that the engine treats apart. Drivers wrap them.
 var (
@@ -33,6 +36,9 @@ type Device interface {
 	CreateBuffer(size int, usage Usage, verdict func(error)) (Buffer, error)
 	// CreatePipeline reports the result of compiling to verdict.
 	CreatePipeline(desc PipelineDescriptor, verdict func(error)) (Pipeline, error)
+	// HurryPipeline makes a background pipeline usable at once. Its verdict still follows.
+	HurryPipeline(pipeline Pipeline) error
+	// CreateBindGroup does not need the pipeline to be usable yet.
 	CreateBindGroup(pipeline Pipeline, group int, entries []Entry) (Resource, error)
 	// CreateTimestamps returns a query set for count timestamps.
 	CreateTimestamps(count int) (Resource, error)
@@ -44,8 +50,8 @@ type Device interface {
 	// batch's buffers are mapped. If it reports an error, the work may not have run, and neither may
 	// the writes since the last Submit.
 	Submit(batch *Batch, done func(error)) error
-	// Soon calls f once the caller has had the chance to add more work.
-	Soon(f func())
+	// After calls f when delay has passed. It keeps no process alive for a long one.
+	After(delay time.Duration, f func())
 	// Poll lets callbacks fire, without blocking. It is safe for concurrent use.
 	Poll()
 	// Close frees the device, unless it was the caller's own.
@@ -102,6 +108,8 @@ type Info struct {
 	MappedUploads bool
 	// PollEvery is the pause between polls in microseconds, or 0 if callbacks fire unaided.
 	PollEvery int
+	// BatchDelay is how long a batch is left open, for the caller to add more work.
+	BatchDelay time.Duration
 }
 
 // Limits are the device limits that matter to compute, under WebGPU's names.

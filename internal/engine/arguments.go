@@ -18,7 +18,7 @@ func bindingSize(t *wgsl.Type, size int) int {
 
 func (d *dispatch) checkArgs() error {
 	k := d.kernel
-	limits := &k.program.device.Info().Limits
+	limits := &k.definition.device.Info().Limits
 	var excess []rune
 	for i := range k.Entry().Bindings {
 		declared, arg := &k.Entry().Bindings[i], &d.args[i]
@@ -49,7 +49,7 @@ func (d *dispatch) checkArgs() error {
 	}
 	if excess != nil {
 		d.excess = string(excess)
-		if _, err := k.program.rewritten(variant{excess: d.excess}, false); err != nil {
+		if _, err := k.definition.rewritten(variant{excess: d.excess}, false); err != nil {
 			return Typed(d.op, err)
 		}
 	}
@@ -100,12 +100,12 @@ func (d *dispatch) checkAliasing() error {
 		return nil
 	}
 	k := d.kernel
-	for _, i := range k.program.used {
+	for _, i := range k.definition.used {
 		written := d.args[i].Buffer
 		if k.Entry().Bindings[i].Kind != wgsl.ReadWrite {
 			continue
 		}
-		for _, j := range k.program.used {
+		for _, j := range k.definition.used {
 			if other := d.args[j].Buffer; i == j || other == nil || !other.sameMemory(written) {
 				continue
 			}

@@ -1,5 +1,7 @@
 package engine
 
+import "cmp"
+
 // effect is what one operation does to the trust in values.
 //
 // A browser reports a failed batch long after later ones were submitted. So marks are not moved when
@@ -11,6 +13,8 @@ type effect struct {
 	whole bool
 	// leaves means that the result leaves Weft's buffers, so a marked input is an error of the stream.
 	leaves bool
+	// starved means that the operation did not run, because an input had no memory.
+	starved bool
 	// cause is set if the operation failed while it was recorded.
 	cause *Error
 	// verdict, if set, receives the reason not to trust the result.
@@ -26,12 +30,15 @@ type batch struct {
 	// contents holds each effect's reads, then its writes.
 	contents []*content
 	weight   int
-	// exposure identifies the things outside our control that could make the batch fail.
-	exposure  uint64
+	// risk identifies the things outside our control that could make the batch fail.
+	risk uint64
+	// compiling are its pipelines that had no verdict when it was recorded.
+	compiling []*pipeline
 	callbacks []func(*Error)
 
-	finished bool
-	failure  *Error
+	// unfinished counts the submits that it waits for: its own, and those of writes that went ahead.
+	unfinished int
+	failure    *Error
 	// blame is a better explanation than the driver's, should the batch fail.
 	blame *Error
 }
@@ -44,6 +51,12 @@ func (b *batch) log(e *effect, reads, writes []*content) {
 
 // then calls f when the batch retires, with the batch's own failure.
 func (b *batch) then(f func(*Error)) { b.callbacks = append(b.callbacks, f) }
+
+func (b *batch) fail(err *Error) {
+	if b.failure == nil {
+		b.failure = cmp.Or(b.blame, err)
+	}
+}
 
 func (b *batch) replay() {
 	contents := b.contents
@@ -62,6 +75,9 @@ func (b *batch) replay() {
 				cause = c.mark
 				break
 			}
+		}
+		if cause == nil && e.starved {
+			own, cause = true, &Error{Code: Backend, Op: e.op, Message: "an input was never given a value"}
 		}
 		if (own || e.leaves && cause != nil) && e.stream != nil && e.verdict == nil {
 			e.stream.note(cause)

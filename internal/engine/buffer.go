@@ -142,7 +142,7 @@ type creation struct {
 
 func (c *creation) record(r *recorder) {
 	b := c.to
-	if err := r.provide(c.op, b.content); err != nil {
+	if err := r.memory.provide(c.op, b.content); err != nil {
 		c.finish(r, err)
 		return
 	}
@@ -156,9 +156,9 @@ func (c *creation) record(r *recorder) {
 	if c.data != nil {
 		c.update.record(r)
 	}
-	w := r.wait(c.op, func(err error) {
+	w := r.waiters.add(c.op, func(err error) {
 		switch {
-		case err != nil && c.data == nil && !c.retried && r.ended == nil:
+		case err != nil && c.data == nil && !c.retried && r.link.ended == nil:
 			c.retried, b.content.mark = true, nil
 			c.record(r)
 		case err == nil && c.data == nil:
@@ -173,7 +173,7 @@ func (c *creation) record(r *recorder) {
 
 func (c *creation) finish(r *recorder, err error) {
 	if err != nil {
-		r.letGo(c.to.content)
+		r.memory.letGo(c.to.content)
 		c.done(nil, err)
 		return
 	}
@@ -248,7 +248,7 @@ func (b *Buffer) Dispose() {
 
 type disposal Buffer
 
-func (b *disposal) run()               { b.device.recorder.letGo(b.content) }
+func (b *disposal) run()               { b.device.recorder.memory.letGo(b.content) }
 func (b *disposal) panicked(value any) { b.device.recorder.lose(Recovered("dispose", value)) }
 
 var usageNames = map[driver.Usage]string{

@@ -32,10 +32,10 @@ type Device struct {
 	stream     *Stream
 	tape       *Tape
 
-	mu         sync.Mutex // guards the three maps
-	programs   map[string]*program
-	locals     map[any]any
-	restorable map[weak.Pointer[Buffer]]struct{}
+	mu          sync.Mutex // guards the three maps
+	definitions map[string]*definition
+	locals      map[any]any
+	restorable  map[weak.Pointer[Buffer]]struct{}
 
 	// These belong to the downstream stage.
 	recorder *recorder
@@ -68,7 +68,7 @@ func New(device driver.Device, options Options) (*Device, error) {
 		options.OnPressure = func() { go runtime.GC() }
 	}
 	d := &Device{
-		programs: map[string]*program{}, locals: map[any]any{}, restorable: map[weak.Pointer[Buffer]]struct{}{},
+		definitions: map[string]*definition{}, locals: map[any]any{}, restorable: map[weak.Pointer[Buffer]]struct{}{},
 		ledger: ledger{limit: options.MemoryLimit, onPressure: options.OnPressure}, face: options.Face,
 	}
 	d.stream = &Stream{device: d}
@@ -157,8 +157,8 @@ func (d *Device) Close(done func()) {
 	down.postAndUnlock(d.chore(func() { d.recorder.close(closed, done) }), 1)
 }
 
-// Flush submits every earlier call.
-func (d *Device) Flush() { d.later(func() { d.recorder.flush() }) }
+// Flush submits every earlier call, also those whose shaders are still compiling.
+func (d *Device) Flush() { d.later(func() { d.recorder.batches.flushNow() }) }
 
 // Congested reports whether a producer has outrun the GPU, and should wait for [Device.WhenRelieved].
 func (d *Device) Congested() bool {
@@ -175,12 +175,8 @@ func (d *Device) Congested() bool {
 func (d *Device) WhenRelieved(op string, done func(error)) {
 	d.later(func() {
 		r := d.recorder
-		w := r.wait(op, done)
-		if n := len(r.inFlight); n > maxInFlight/2 {
-			r.inFlight[n-1-maxInFlight/2].then(func(*Error) { w.finish(nil) })
-		} else {
-			w.finish(nil)
-		}
+		w := r.waiters.add(op, done)
+		r.batches.whenRelieved(func() { w.finish(nil) })
 	})
 }
 
@@ -198,7 +194,7 @@ type Stats struct {
 func (d *Device) Stats(done func(Stats)) {
 	d.later(func() {
 		stats := d.ledger.Stats
-		stats.PooledBytes, stats.StagingBytes = d.recorder.pool.bytes, d.recorder.stagingBytes()
+		stats.PooledBytes, stats.StagingBytes = d.recorder.memory.pool.Bytes(), d.recorder.staging.bytes()
 		done(stats)
 	})
 }

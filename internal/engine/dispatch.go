@@ -76,7 +76,7 @@ func (d *dispatch) recycle() {
 // Dispatch runs a kernel. args has an entry for each of the kernel's bindings, in their order.
 func (s *Stream) Dispatch(k *Kernel, args []Arg, grid Grid) error {
 	const op = "dispatch"
-	if k.program.device != s.device {
+	if k.definition.device != s.device {
 		return Errorf(Argument, op, "kernel '%s' is on another device: compile it here too", k.label)
 	}
 	d := spareDispatch.Swap(nil)
@@ -121,7 +121,7 @@ func (k *Kernel) shapeOf(grid Grid) (s shape, err error) {
 	if grid.Kind != Threads && grid.Kind != Workgroups {
 		return s, Errorf(Argument, op, "give the size as threads, workgroups or indirect")
 	}
-	most := k.program.device.Info().Limits.MaxComputeWorkgroupsPerDimension
+	most := k.definition.device.Info().Limits.MaxComputeWorkgroupsPerDimension
 	parts, ragged := 1, false
 	for axis, n := range grid.Size {
 		size := k.Entry().WorkgroupSize[axis]
@@ -147,9 +147,9 @@ func (k *Kernel) shapeOf(grid Grid) (s shape, err error) {
 		err = Errorf(Argument, op, "kernel '%s' uses barriers or subgroup operations, so threads %v must fill whole "+
 			"workgroups of %v: pass workgroups %v instead, and check bounds in the kernel",
 			k.label, grid.Size, k.Entry().WorkgroupSize, s.groups)
-	case s.rewritten && !k.program.hasRoomForGrid():
+	case s.rewritten && !k.definition.hasRoomForGrid():
 		err = Errorf(Limit, op, "this grid needs a uniform of its own, and kernel '%s' uses all %d: merge two of them",
-			k.label, k.program.uniforms)
+			k.label, k.definition.uniforms)
 	}
 	return s, err
 }
@@ -169,12 +169,12 @@ func (d *dispatch) record(r *recorder) {
 	k := d.kernel
 	var readRoom, writeRoom [8]*Buffer
 	reads, writes := readRoom[:0], writeRoom[:0]
-	var exposure uint64
-	for _, i := range k.program.used {
+	var objects uint64
+	for _, i := range k.definition.used {
 		switch arg := &d.args[i]; {
 		case arg.Handle != nil:
 			// Whether a view suits its slot cannot be checked here, so each pairing is a risk of its own.
-			exposure += scramble(r.connection.host.Identify(arg.Handle)<<20 + uint64(i))
+			objects += scramble(r.link.host.Identify(arg.Handle)<<20 + uint64(i))
 		case arg.Buffer == nil:
 		case k.Entry().Bindings[i].Kind == wgsl.ReadWrite:
 			writes = append(writes, arg.Buffer)
@@ -185,26 +185,26 @@ func (d *dispatch) record(r *recorder) {
 	if d.grid.Counts != nil {
 		reads = append(reads, d.grid.Counts)
 	}
-	p := r.pipeline(k, variant{d.shape.rewritten, d.excess}, false)
-	if exposure != 0 {
-		exposure += scramble(p.id)
+	p := r.compiler.ofKernel(k, variant{d.shape.rewritten, d.excess}, false)
+	if objects != 0 {
+		objects += scramble(p.id)
 	}
 	r.prepare(d.stream, reads, writes)
 	// The kernel may read what it writes, so a mark on one output spoils the others.
 	if len(writes) > 1 {
 		r.reads = append(r.reads, r.writes...)
 	}
-	r.perform(effect{op: d.op, stream: d.stream, leaves: exposure != 0}, exposure, func() error { return d.commands(r, p) })
+	r.perform(effect{op: d.op, stream: d.stream, leaves: objects != 0}, objects, func() error { return d.commands(r, p) })
 	d.recycle()
 }
 
 func (d *dispatch) commands(r *recorder, p *pipeline) error {
 	k := d.kernel
-	r.bindings = append(r.bindings[:0], make([]binding, len(d.args))...)
+	bindings := r.launcher.blankBindings(len(d.args))
 	var copyBack []int
-	for _, i := range k.program.used {
+	for _, i := range k.definition.used {
 		arg, declared := &d.args[i], &k.Entry().Bindings[i]
-		b := &r.bindings[i]
+		b := &bindings[i]
 		switch {
 		case arg.Handle != nil:
 			b.handle = arg.Handle
@@ -216,7 +216,7 @@ func (d *dispatch) commands(r *recorder, p *pipeline) error {
 			writable, short := declared.Kind == wgsl.ReadWrite, b.size > roundUp(c.size, 4)
 			if short || !writable && r.beingWritten(c.block) {
 				var err error
-				if b.block, err = r.scratchCopy(c.block, 0, min(c.size, b.size), b.size); err != nil {
+				if b.block, err = r.scratch.copyOf(c.block, 0, min(c.size, b.size), b.size); err != nil {
 					return err
 				}
 				if writable {
@@ -225,35 +225,26 @@ func (d *dispatch) commands(r *recorder, p *pipeline) error {
 			}
 		}
 	}
-	l := launch{label: k.label, pipeline: p, bindings: r.bindings, shape: d.shape}
+	l := launch{label: k.label, pipeline: p, bindings: bindings, shape: d.shape}
 	if counts := d.grid.Counts; counts != nil {
 		l.counts, l.countsOffset = counts.content.block, d.grid.Offset*counts.stride
 		if r.beingWritten(l.counts) {
-			copied, err := r.scratchCopy(l.counts, l.countsOffset, 12, 0)
+			copied, err := r.scratch.copyOf(l.counts, l.countsOffset, 12, 0)
 			if err != nil {
 				return err
 			}
 			l.counts, l.countsOffset = copied, 0
 		}
 	}
-	if err := r.launch(&l); err != nil {
+	if err := r.launcher.launch(&l); err != nil {
 		return err
 	}
 	if !d.stream.background {
-		r.ledger.Dispatches++
+		r.device.ledger.Dispatches++
 	}
 	for _, i := range copyBack {
 		c := d.args[i].Buffer.content
-		r.copyWords(r.bindings[i].block, 0, c.block, 0, roundUp(c.size, 4))
+		r.batches.copyWords(bindings[i].block, 0, c.block, 0, roundUp(c.size, 4))
 	}
 	return nil
-}
-
-func (r *recorder) beingWritten(b *block) bool {
-	for _, c := range r.writes {
-		if c.block.sameMemory(b) {
-			return true
-		}
-	}
-	return false
 }

@@ -21,6 +21,11 @@ func (g guarded) CreatePipeline(desc driver.PipelineDescriptor, verdict func(err
 	return g.Device.CreatePipeline(desc, verdict)
 }
 
+func (g guarded) HurryPipeline(p driver.Pipeline) (err error) {
+	defer catch(&err)
+	return g.Device.HurryPipeline(p)
+}
+
 func (g guarded) CreateBindGroup(p driver.Pipeline, group int, entries []driver.Entry) (_ driver.Resource, err error) {
 	defer catch(&err)
 	return g.Device.CreateBindGroup(p, group, entries)

@@ -41,9 +41,7 @@ func (s *Stream) Wrap(object any, spec Spec) (*Buffer, error) {
 	b.usage = usage
 	b.identity.Store(identity)
 	return b, s.accept(&call{op: op, stream: s, body: jobFunc(func(r *recorder) {
-		r.lastID++
-		b.content.block = &block{buffer: handle, id: r.lastID, capacity: size, content: b.content, identity: identity, wrapped: true}
-		r.wrapped[b.content] = struct{}{}
+		r.memory.adopt(b.content, handle, size, identity)
 	})})
 }
 
@@ -57,13 +55,15 @@ func (s *Stream) Expose(b *Buffer, done func(any, error)) error {
 	return s.accept(&call{op: op, stream: s, buffers: []*Buffer{b}, failed: failed, body: jobFunc(func(r *recorder) {
 		// The page may write it at any time, so snapshots cannot go on sharing it.
 		r.separate(s, b)
-		if err := r.provide(op, b.content); err != nil {
+		if err := r.memory.provide(op, b.content); err != nil {
 			failed(Typed(op, err))
 			return
 		}
+		// A write that is held would not be there when the page looks.
+		r.batches.queue.hurry()
 		block := b.content.block
-		object := r.connection.host.Unwrap(block.buffer)
-		block.identity = r.connection.host.Identify(object)
+		object := r.link.host.Unwrap(block.buffer)
+		block.identity = r.link.host.Identify(object)
 		b.identity.Store(block.identity)
 		done(object, nil)
 	})})
@@ -125,16 +125,16 @@ func (s *Stream) UploadImage(source any, width, height int, spec Spec, done func
 	}
 	c := creation{update: update{to: b}, done: done}
 	return s.accept(&call{op: op, stream: s, failed: func(err error) { done(nil, err) }, body: jobFunc(func(r *recorder) {
-		err := r.provide(op, b.content)
+		err := r.memory.provide(op, b.content)
 		if err == nil {
 			r.prepare(s, nil, []*Buffer{b})
 			r.perform(effect{op: op, stream: s, whole: true}, scramble(b.content.block.id), func() error {
-				rows, err := r.scratch(height * rowBytes)
+				rows, err := r.scratch.take(height * rowBytes)
 				if err != nil {
 					return err
 				}
-				r.add(driver.Command{Op: driver.CopyFromImage, Resource: image, To: r.use(rows)})
-				return r.launchOwn("unpack image", unpackImageSource, [3]int{width, height, 1},
+				r.batches.add(driver.Command{Op: driver.CopyFromImage, Resource: image, To: r.batches.use(rows)})
+				return r.launcher.launchOwn("unpack image", unpackImageSource, [3]int{width, height, 1},
 					binding{block: rows, size: height * rowBytes}, binding{block: b.content.block, size: b.Size()},
 					binding{value: words(width, rowBytes/4, floats), size: 12})
 			})
@@ -146,9 +146,9 @@ func (s *Stream) UploadImage(source any, width, height int, spec Spec, done func
 
 // submitWith submits the open batch, which is the last to need image.
 func (r *recorder) submitWith(image driver.Image) {
-	r.resources[image] = struct{}{}
-	r.garbage = append(r.garbage, image)
-	r.flush()
+	r.link.own(image)
+	r.batches.discard(image)
+	r.batches.flushNow()
 }
 
 // Picture says how to show a buffer.
@@ -198,17 +198,17 @@ func (s *Stream) Draw(b *Buffer, canvas any, p Picture) error {
 	}
 	c.body = jobFunc(func(r *recorder) {
 		r.prepare(s, []*Buffer{b}, nil)
-		r.perform(effect{op: op, stream: s, leaves: true}, scramble(r.open.serial), func() error {
-			rows, err := r.scratch(p.Height * rowBytes)
+		r.perform(effect{op: op, stream: s, leaves: true}, scramble(r.batches.open.serial), func() error {
+			rows, err := r.scratch.take(p.Height * rowBytes)
 			if err != nil {
 				return err
 			}
 			format := words(p.Width, rowBytes/4, channels, stride, int(math.Float32bits(p.Low)), int(math.Float32bits(p.High)))
-			err = r.launchOwn("pack image", packImageSource, [3]int{p.Width, p.Height, 1},
+			err = r.launcher.launchOwn("pack image", packImageSource, [3]int{p.Width, p.Height, 1},
 				binding{block: b.content.block, size: b.Size()}, binding{block: rows, size: p.Height * rowBytes},
 				binding{value: format, size: len(format)})
 			if err == nil {
-				r.add(driver.Command{Op: driver.CopyToImage, From: r.use(rows), Resource: frame})
+				r.batches.add(driver.Command{Op: driver.CopyToImage, From: r.batches.use(rows), Resource: frame})
 			}
 			return err
 		})

@@ -22,14 +22,14 @@ type Source struct {
 
 // Kernel is a caller's hold on a compiled entry point.
 type Kernel struct {
-	program *program
-	label   string
+	definition *definition
+	label      string
 	// disposed is guarded by the downstream lock.
 	disposed bool
 }
 
-// program is an entry point, shared by the kernels that were compiled from the same source.
-type program struct {
+// definition is an entry point, shared by the kernels that were compiled from the same source.
+type definition struct {
 	device  *Device
 	key     string
 	code    string
@@ -43,11 +43,8 @@ type program struct {
 	// holders is guarded by the device's lock.
 	holders int
 
-	// These belong to the downstream stage.
-	builtBy   *recorder
-	pipelines map[variant]*pipeline
-	// plain and gridded are the two usual entries of pipelines, which a dispatch finds without hashing.
-	plain, gridded *pipeline
+	// variants belongs to the downstream stage.
+	variants variants
 }
 
 // Label names the kernel in errors and profiles.
@@ -55,20 +52,20 @@ func (k *Kernel) Label() string { return k.label }
 
 // Check refuses a nil or zero kernel.
 func (k *Kernel) Check(op string) error {
-	if k == nil || k.program == nil {
+	if k == nil || k.definition == nil {
 		return Errorf(Argument, op, "expected a kernel from Compile")
 	}
 	return nil
 }
 
 // Entry describes the entry point. The result is shared: do not change it.
-func (k *Kernel) Entry() *wgsl.Entry { return k.program.entry }
+func (k *Kernel) Entry() *wgsl.Entry { return k.definition.entry }
 
 // Structs returns the source's structs. The result is shared: do not change it.
-func (k *Kernel) Structs() map[string]*wgsl.Type { return k.program.structs }
+func (k *Kernel) Structs() map[string]*wgsl.Type { return k.definition.structs }
 
 // Device returns the device that the kernel is on.
-func (k *Kernel) Device() *Device { return k.program.device }
+func (k *Kernel) Device() *Device { return k.definition.device }
 
 // Load reads a kernel, which is then compiled when it is first dispatched.
 func (d *Device) Load(source Source) (*Kernel, error) {
@@ -77,81 +74,81 @@ func (d *Device) Load(source Source) (*Kernel, error) {
 		key += fmt.Sprintf("\x00%q=%v", name, source.Constants[name])
 	}
 	key = fmt.Sprint(len(key), ":", key, source.Code)
-	p := d.holdProgram(key, nil)
-	if p == nil {
-		read, err := d.readProgram(source)
+	def := d.holdDefinition(key, nil)
+	if def == nil {
+		read, err := d.readDefinition(source)
 		if err != nil {
 			return nil, Typed("compile", err).quoting(source.Code)
 		}
 		read.key = key
-		p = d.holdProgram(key, read)
+		def = d.holdDefinition(key, read)
 	}
-	return &Kernel{program: p, label: cmp.Or(source.Label, p.entry.Name)}, nil
+	return &Kernel{definition: def, label: cmp.Or(source.Label, def.entry.Name)}, nil
 }
 
 func (k *Kernel) clone() *Kernel {
-	return &Kernel{program: k.program.device.holdProgram(k.program.key, k.program), label: k.label}
+	return &Kernel{definition: k.definition.device.holdDefinition(k.definition.key, k.definition), label: k.label}
 }
 
-// holdProgram returns the program with this key, which is fresh if there was none.
-func (d *Device) holdProgram(key string, fresh *program) *program {
+// holdDefinition returns the definition with this key, which is fresh if there was none.
+func (d *Device) holdDefinition(key string, fresh *definition) *definition {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	p := cmp.Or(d.programs[key], fresh)
-	if p != nil {
-		d.programs[p.key] = p
-		p.holders++
+	def := cmp.Or(d.definitions[key], fresh)
+	if def != nil {
+		d.definitions[def.key] = def
+		def.holders++
 	}
-	return p
+	return def
 }
 
-func (d *Device) readProgram(source Source) (*program, error) {
+func (d *Device) readDefinition(source Source) (*definition, error) {
 	module, err := wgsl.Parse(source.Code)
 	if err != nil {
 		return nil, err
 	}
-	p := &program{device: d, code: source.Code}
-	if p.entry, err = module.Entry(source.Entry, source.Constants); err != nil {
+	def := &definition{device: d, code: source.Code}
+	if def.entry, err = module.Entry(source.Entry, source.Constants); err != nil {
 		return nil, err
 	}
-	if p.structs, err = module.Structs(); err != nil {
+	if def.structs, err = module.Structs(); err != nil {
 		return nil, err
 	}
-	bindings := p.entry.Bindings
+	bindings := def.entry.Bindings
 	for i, b := range bindings {
 		if b.Used {
-			p.used = append(p.used, i)
+			def.used = append(def.used, i)
 		}
 	}
-	order.Sort(p.used, func(a, b int) int {
+	order.Sort(def.used, func(a, b int) int {
 		return cmp.Or(cmp.Compare(bindings[a].Group, bindings[b].Group), cmp.Compare(bindings[a].Index, bindings[b].Index))
 	})
-	for _, i := range p.used {
-		if bindings[i].Group == 0 && bindings[i].Index == p.gridIndex {
-			p.gridIndex++
+	for _, i := range def.used {
+		if bindings[i].Group == 0 && bindings[i].Index == def.gridIndex {
+			def.gridIndex++
 		}
 	}
-	return p, p.checkLimits(d.Info(), d.connection.Load().host != nil)
+	return def, def.checkLimits(d.Info(), d.connection.Load().host != nil)
 }
 
-func (p *program) checkLimits(info *driver.Info, inBrowser bool) error {
+func (def *definition) checkLimits(info *driver.Info, inBrowser bool) error {
 	var storage, groups, indices int
-	for _, i := range p.used {
-		b := &p.entry.Bindings[i]
+	for _, i := range def.used {
+		b := &def.entry.Bindings[i]
 		groups, indices = max(groups, b.Group+1), max(indices, b.Index+1)
 		switch {
 		case !inBrowser && b.Type != nil && nestsMatrices(b.Type, map[*wgsl.Type]bool{}):
 			return Errorf(Limit, "compile", "'%s' has an array of arrays of matrices, which the native compiler lays out "+
 				"wrongly: put the inner array in a struct", b.Name)
 		case b.Kind == wgsl.Uniform:
-			p.uniforms++
+			def.uniforms++
 		case b.Type != nil:
 			storage++
 		case !inBrowser:
 			return Errorf(Limit, "compile", "'%s' is a %s, and those can be bound only in a browser", b.Name, b.Kind)
 		}
 	}
-	size, l := p.entry.WorkgroupSize, &info.Limits
+	size, l := def.entry.WorkgroupSize, &info.Limits
 	for _, need := range []struct {
 		amount, limit int
 		name          string
@@ -160,9 +157,9 @@ func (p *program) checkLimits(info *driver.Info, inBrowser bool) error {
 		{size[1], l.MaxComputeWorkgroupSizeY, "maxComputeWorkgroupSizeY"},
 		{size[2], l.MaxComputeWorkgroupSizeZ, "maxComputeWorkgroupSizeZ"},
 		{size[0] * size[1] * size[2], l.MaxComputeInvocationsPerWorkgroup, "maxComputeInvocationsPerWorkgroup"},
-		{p.entry.WorkgroupBytes, l.MaxComputeWorkgroupStorageSize, "maxComputeWorkgroupStorageSize"},
+		{def.entry.WorkgroupBytes, l.MaxComputeWorkgroupStorageSize, "maxComputeWorkgroupStorageSize"},
 		{storage, l.MaxStorageBuffersPerShaderStage, "maxStorageBuffersPerShaderStage"},
-		{p.uniforms, l.MaxUniformBuffersPerShaderStage, "maxUniformBuffersPerShaderStage"},
+		{def.uniforms, l.MaxUniformBuffersPerShaderStage, "maxUniformBuffersPerShaderStage"},
 		{groups, l.MaxBindGroups, "maxBindGroups"},
 		{indices, l.MaxBindingsPerBindGroup, "maxBindingsPerBindGroup"},
 	} {
@@ -186,8 +183,8 @@ func nestsMatrices(t *wgsl.Type, seen map[*wgsl.Type]bool) bool {
 }
 
 // hasRoomForGrid reports whether one more uniform can be bound.
-func (p *program) hasRoomForGrid() bool {
-	return p.uniforms < p.device.Info().Limits.MaxUniformBuffersPerShaderStage
+func (def *definition) hasRoomForGrid() bool {
+	return def.uniforms < def.device.Info().Limits.MaxUniformBuffersPerShaderStage
 }
 
 // Compile loads a kernel and compiles it without holding up other work.
@@ -209,12 +206,12 @@ func (s *Stream) Compile(source Source, done func(*Kernel, error)) error {
 		}
 	}
 	err = s.accept(&call{op: op, stream: s, failed: finish, body: jobFunc(func(r *recorder) {
-		w := r.wait(op, finish)
+		w := r.waiters.add(op, finish)
 		// The plain variant is the caller's own text, so its errors are the ones to show.
-		plain := r.pipeline(k, variant{}, true)
+		plain := r.compiler.ofKernel(k, variant{}, true)
 		gridded := plain
-		if !k.Entry().Cooperative && k.program.hasRoomForGrid() && plain.failure == nil {
-			gridded = r.pipeline(k, variant{grid: true}, true)
+		if !k.Entry().Cooperative && k.definition.hasRoomForGrid() && plain.failure == nil {
+			gridded = r.compiler.ofKernel(k, variant{grid: true}, true)
 		}
 		plain.whenJudged(func() {
 			gridded.whenJudged(func() { w.finish(cmp.Or(plain.failure, gridded.failure)) })
@@ -231,7 +228,7 @@ func (k *Kernel) DisposeWhenDropped() { runtime.SetFinalizer(k, (*Kernel).Dispos
 
 // Dispose frees the kernel after the work that is already queued. Later calls do nothing.
 func (k *Kernel) Dispose() {
-	d := k.program.device
+	d := k.definition.device
 	down := &d.runners[Downstream]
 	down.mu.Lock()
 	was := k.disposed
@@ -241,14 +238,14 @@ func (k *Kernel) Dispose() {
 		return
 	}
 	d.mu.Lock()
-	k.program.holders--
-	last := k.program.holders == 0
+	k.definition.holders--
+	last := k.definition.holders == 0
 	if last {
-		delete(d.programs, k.program.key)
+		delete(d.definitions, k.definition.key)
 	}
 	d.mu.Unlock()
 	if last {
-		d.later(func() { d.recorder.dropPipelines(k.program) })
+		d.later(func() { d.recorder.compiler.dropKernel(k.definition) })
 	}
 }
 

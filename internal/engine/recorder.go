@@ -1,270 +1,144 @@
 package engine
 
 import (
-	"slices"
+	"errors"
 
 	"example.com/weft/internal/driver"
 )
 
-const (
-	// A batch is submitted at this weight, so that the GPU works while the next one is recorded.
-	// A command weighs 1, and so does bytesPerWeight of data.
-	maxBatchWeight = 32
-	bytesPerWeight = 64 << 10
-	// Past this many unfinished batches, or this weight of queued jobs, producers should wait.
-	maxInFlight = 64
-	maxBacklog  = 1024
-)
-
 // recorder is the downstream service: it turns accepted calls into batches for one driver device.
+// It puts its parts together, keeps the log of each operation's effect, and ends with the device.
 type recorder struct {
 	device     *Device
-	ledger     *ledger
-	driver     driver.Device
 	connection *connection
-	limits     *driver.Limits
-	poller     poller
-	// ended is set when the driver device is lost or closed.
-	ended     *Error
-	resources map[driver.Resource]struct{}
-	lastID    uint64
-	waiters   map[*waiter]struct{}
-	onIdle    []func()
 
-	pool pool
-	// wrapped holds the contents in the page's own buffers, which the ledger does not count.
-	wrapped map[*content]struct{}
-	staging
-	binder
-	timing
+	link      *link
+	waiters   *waiters
+	batches   *batcher
+	memory    *allocator
+	scratch   *scratch
+	staging   *staging
+	compiler  *compiler
+	binder    *binder
+	timers    *timers
+	launcher  *launcher
+	performer *performer
 
-	// The batch being recorded.
-	open     *batch
-	commands driver.Batch
-	ring     ring
-	garbage  []driver.Resource
-	timerSet bool
-	inFlight []*batch
-	spare    *batch
-
-	// The operation being recorded.
+	// The operation that is being recorded.
 	effect        effect
-	performing    bool
 	reads, writes []*content
-	borrowed      []*block
+	performing    bool
 }
 
-func newRecorder(d *Device, device driver.Device, c *connection) (r *recorder, err error) {
-	r = &recorder{
-		device: d, ledger: &d.ledger, driver: guarded{device}, connection: c, limits: &c.info.Limits,
-		resources: map[driver.Resource]struct{}{}, waiters: map[*waiter]struct{}{}, open: &batch{serial: 1},
+func newRecorder(d *Device, device driver.Device, c *connection) (*recorder, error) {
+	r := &recorder{device: d, connection: c}
+	stats := &d.ledger.Stats
+	r.link = &link{driver: guarded{device}, info: &c.info, host: c.host, later: d.later, resources: map[driver.Resource]struct{}{}}
+	r.waiters = &waiters{link: r.link, waiting: map[*waiter]struct{}{}}
+	r.batches = &batcher{link: r.link, listener: r, congested: &d.congested, open: &batch{serial: 1}}
+	r.batches.queue = &queue{link: r.link, stats: stats, finished: r.batches.finish}
+	r.memory = newAllocator(r.link, &d.ledger, r.batches, r.waiters, func() { r.staging.downloads.Empty() })
+	r.scratch = &scratch{memory: r.memory, batches: r.batches}
+	r.staging = newStaging(r.link, r.batches, r.memory)
+	r.compiler = &compiler{link: r.link, stats: stats, batches: r.batches}
+	r.binder = newBinder(r.link, r.batches)
+	r.timers = &timers{link: r.link, batches: r.batches, memory: r.memory, staging: r.staging}
+	r.launcher = &launcher{
+		link: r.link, batches: r.batches, scratch: r.scratch, staging: r.staging, compiler: r.compiler, binder: r.binder,
+		timers: r.timers, load: d.Load, own: map[string]*Kernel{},
 	}
-	r.pool, r.downloads = newPool(r.release), newPool(r.release)
-	r.groups, r.wrapped = map[string]driver.Resource{}, map[*content]struct{}{}
-	r.own = map[string]*Kernel{}
-	r.ring.bytes = make([]byte, 0, ringBytes)
-	if r.ring.block, err = r.newBlock(ringBytes, driver.Uniform|driver.CopyFrom|driver.CopyTo); err != nil {
+	r.performer = &performer{
+		limits: &c.info.Limits, stats: stats, batches: r.batches, memory: r.memory, binder: r.binder, timers: r.timers,
+	}
+
+	ringBlock, err := r.memory.newBlock(ringBytes, driver.Uniform|driver.CopyFrom|driver.CopyTo)
+	if err != nil {
 		device.Close()
 		return nil, err
 	}
 	// Nothing works without the ring.
-	r.ring.block.onVerdict = func(failure *Error) {
+	ringBlock.onVerdict = func(failure *Error) {
 		if failure != nil {
 			r.lose(failure)
 		}
 	}
-	r.poller = newPoller(device)
+	r.batches.ring = ring{block: ringBlock, bytes: make([]byte, 0, ringBytes)}
+	r.waiters.poller = newPoller(device)
 	return r, nil
 }
 
-// callback brings a driver's callback downstream.
-func (r *recorder) callback(f func(error)) func(error) {
-	return func(err error) {
-		r.device.later(func() {
-			if r.ended == nil {
-				f(err)
-			}
-		})
-	}
-}
-
-// prepare names the buffers of the next operation.
-func (r *recorder) prepare(s *Stream, reads, writes []*Buffer) {
-	for _, b := range writes {
-		r.separate(s, b)
-	}
-	r.reads, r.writes = r.reads[:0], r.writes[:0]
-	for _, b := range reads {
-		r.reads = append(r.reads, b.content)
-	}
-	for _, b := range writes {
-		r.writes = append(r.writes, b.content)
-	}
-}
-
-// perform records one operation on r.reads and r.writes. If that fails, what it was to write is marked.
-// exposure identifies any of the page's objects that it uses, other than buffers.
-func (r *recorder) perform(e effect, exposure uint64, record func() error) {
-	var err error
-	for _, c := range r.writes {
-		if err == nil {
-			err = r.provide(e.op, c)
-		}
-	}
-	// A content without memory is marked by the time this effect is replayed.
-	runnable := err == nil && !slices.ContainsFunc(r.reads, func(c *content) bool { return c.block == nil })
-	if runnable {
-		r.isolate(e.stream, exposure+exposureOf(r.reads)+exposureOf(r.writes))
-	}
-	r.effect, r.performing = e, true
-	if runnable {
-		err = record()
-	}
-	if err != nil {
-		r.effect.cause = Typed(e.op, err)
-	}
-	r.performing = false
-	r.open.log(&r.effect, r.reads, r.writes)
-	for _, b := range r.borrowed {
-		r.returnBlock(b)
-	}
-	r.borrowed = r.borrowed[:0]
-	r.addWeight(1)
-}
-
-func exposureOf(contents []*content) (exposure uint64) {
-	for _, c := range contents {
-		if c.block.wrapped || c.block.doubtful() {
-			exposure += scramble(c.block.id)
-		}
-	}
-	return exposure
-}
-
-// scramble spreads an ID over all bits, so that sums of different sets differ.
-func scramble(id uint64) uint64 {
-	id *= 0x9E3779B97F4A7C15
-	return id ^ id>>32
-}
-
-// isolate keeps work that may fail apart from other work: WebGPU drops a whole command buffer for one
-// bad command. Operations that run the same risk still share a batch.
-func (r *recorder) isolate(s *Stream, exposure uint64) {
-	if exposure != 0 {
-		exposure += s.id
-	}
-	if exposure != r.open.exposure {
-		r.flush()
-		r.open.exposure = exposure
-	}
-}
-
-func (r *recorder) addWeight(weight int) {
-	if r.open.weight += weight; r.open.weight >= maxBatchWeight {
-		r.flush()
-	} else {
-		r.flushSoon()
-	}
-}
-
-func (r *recorder) flushSoon() {
-	if r.timerSet {
-		return
-	}
-	r.timerSet = true
-	r.driver.Soon(func() {
-		r.device.later(func() {
-			r.timerSet = false
-			r.flush()
-		})
-	})
-}
-
-func (r *recorder) add(c driver.Command) {
-	if !c.Op.InPass() {
-		r.forgetPass()
-	}
-	r.commands.Commands = append(r.commands.Commands, c)
-}
-
-// use returns a block's buffer for a command of the open batch.
-func (r *recorder) use(b *block) driver.Buffer {
-	b.lastBatch = r.open.serial
-	return b.buffer
-}
-
-// flush submits the open batch.
-func (r *recorder) flush() {
-	b := r.open
-	if r.ended != nil {
-		return
-	}
+// flushing implements [batchListener].
+func (r *recorder) flushing() {
 	if r.performing {
 		// The operation goes on in the next batch; a failure of either part spoils it.
-		b.log(&r.effect, r.reads, r.writes)
+		r.batches.open.log(&r.effect, r.reads, r.writes)
 		r.effect.whole = false
 	}
-	if len(b.effects) > 0 || len(b.callbacks) > 0 {
-		r.submit(b)
-	}
-	for _, resource := range r.garbage {
-		r.free(resource)
-	}
-	clear(r.garbage)
-	r.garbage = r.garbage[:0]
+	r.timers.resolve()
 }
 
-func (r *recorder) submit(b *batch) {
-	r.resolveTimers()
-	finish := r.callback(func(err error) { r.finish(b, err) })
-	r.commands.Ring, r.commands.RingData = r.ring.block.buffer, r.ring.bytes
-	r.ledger.Submits++
-	if err := r.driver.Submit(&r.commands, finish); err != nil {
-		finish(err)
+// batchFailed implements [batchListener].
+func (r *recorder) batchFailed(cause error) {
+	if errors.Is(cause, driver.ErrLost) {
+		r.lose(cause)
+		return
 	}
-	r.inFlight = append(r.inFlight, b)
-	r.device.congested.Store(len(r.inFlight) > maxInFlight)
-
-	r.commands = driver.Batch{Commands: r.commands.Commands[:0], Offsets: r.commands.Offsets[:0]}
-	r.ring.reset()
-	r.forgetPass()
-	if r.open, r.spare = r.spare, nil; r.open == nil {
-		r.open = &batch{}
-	}
-	r.open.serial, r.open.exposure = b.serial+1, b.exposure
+	// What is cached may be what failed, and would spoil every batch that used it.
+	r.binder.dropAll()
+	r.timers.dropQueries()
 }
 
-// finish retires the batches that are done, in order.
-func (r *recorder) finish(b *batch, err error) {
-	b.finished = true
-	if err != nil {
-		if b.failure = Typed("submit", err); b.failure.Code == DeviceLost {
-			r.lose(err)
-			return
-		}
-		if b.blame != nil {
-			b.failure = b.blame
-		}
-		// What is cached may be what failed, and would spoil every batch that used it.
-		r.dropBindGroups()
-		r.dropTimers()
+// lose gives up the driver device.
+func (r *recorder) lose(cause error) {
+	if r.link.ended != nil {
+		return
 	}
-	for len(r.inFlight) > 0 && r.inFlight[0].finished {
-		first := r.inFlight[0]
-		r.inFlight[0], r.inFlight = nil, r.inFlight[1:]
-		r.device.congested.Store(len(r.inFlight) > maxInFlight)
-		first.replay()
-		for _, f := range first.callbacks {
-			f(first.failure)
-		}
-		first.reset()
-		r.spare = first
+	why := cause.Error()
+	var typed *Error
+	if errors.As(cause, &typed) {
+		why = "the device was given up after a fault in " + typed.Op + " (" + typed.Message + ")"
 	}
+	lost := &Error{Code: DeviceLost, Op: "lost", Message: why + ": call recover to get a new one", cause: cause}
+	down := &r.device.runners[Downstream]
+	down.mu.Lock()
+	r.device.failure.CompareAndSwap(nil, lost)
+	down.mu.Unlock()
+	r.end(lost)
 }
 
-func (r *recorder) free(resource driver.Resource) {
-	if _, live := r.resources[resource]; live {
-		delete(r.resources, resource)
-		resource.Release()
+// close ends the recorder when its work and its waiters are done.
+func (r *recorder) close(reason *Error, done func()) {
+	if r.link.ended != nil {
+		done()
+		return
 	}
+	w := r.waiters.add("close", func(error) {})
+	r.waiters.whenIdle(func() {
+		r.end(reason)
+		done()
+	})
+	r.waiters.poller.close()
+	r.batches.open.then(func(*Error) { w.finish(nil) })
+	r.batches.flush()
+}
+
+func (r *recorder) end(reason *Error) {
+	if r.link.ended != nil {
+		return
+	}
+	r.link.ended = reason
+	// Unretired effects would have marked contents that never got memory.
+	r.batches.abandon((*content).lose)
+	r.memory.abandon((*content).lose)
+	r.staging.abandon()
+	if r.performing {
+		for _, c := range r.writes {
+			c.lose()
+		}
+	}
+
+	r.connection.reason = reason
+	close(r.connection.ended)
+	r.waiters.failAll(reason)
+	r.link.close()
 }

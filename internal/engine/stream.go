@@ -48,7 +48,7 @@ func (s *Stream) Synchronize(done func(error)) error {
 	const op = "synchronize"
 	return s.accept(&call{op: op, stream: s, body: jobFunc(func(r *recorder) {
 		// Only mapping a buffer proves that the device is alive: a lost one calls all work done.
-		w := r.wait(op, done)
+		w := r.waiters.add(op, done)
 		r.download(s, w, nil, 0, 4, &Transfer{to: make(driver.Bytes, 4)}, func(err *Error) *Error {
 			if s.failure != nil {
 				err, s.failure = s.failure, nil
@@ -66,8 +66,8 @@ type call struct {
 	// buffers are those that the call names. They are checked when it is accepted.
 	buffers []*Buffer
 	kernel  *Kernel
-	// bytes is how much data the call carries.
-	bytes int
+	// bytes is how much data the call carries, and steps how many steps of a program.
+	bytes, steps int
 	// failed, if set, is told when the call cannot be carried out. After a panic it may be told twice.
 	failed func(error)
 }
@@ -85,10 +85,10 @@ func (jobFunc) retain()              {}
 
 func (c *call) run() {
 	r := c.stream.device.recorder
-	if r.ended == nil {
+	if r.link.ended == nil {
 		c.body.record(r)
 	} else if c.failed != nil {
-		c.failed(r.ended.during(c.op))
+		c.failed(r.link.ended.during(c.op))
 	}
 }
 
@@ -116,7 +116,7 @@ func (s *Stream) accept(c *call) error {
 	if Inline && down.running {
 		c.body.retain()
 	}
-	down.postAndUnlock(c, 1+c.bytes/bytesPerWeight)
+	down.postAndUnlock(c, 1+c.steps+c.bytes/bytesPerWeight)
 	return nil
 }
 

@@ -1,11 +1,6 @@
 package engine
 
-import (
-	_ "embed"
-	"encoding/binary"
-
-	"example.com/weft/internal/driver"
-)
+import "example.com/weft/internal/driver"
 
 // update is a write, a copy or a clear. Its offsets and size are in bytes.
 type update struct {
@@ -121,13 +116,16 @@ func (u *update) commands(r *recorder) error {
 	case u.size == 0:
 		return nil
 	case u.from == nil && u.data == nil:
-		r.clearWords(to, roundUp(u.size, 4))
+		r.batches.clearWords(to, roundUp(u.size, 4))
 		return nil
 	case u.from == nil && u.inWords():
-		return r.write(to, u.toOffset, u.data)
+		return r.staging.write(to, u.toOffset, u.data)
 	case u.from == nil:
 		var err error
-		if from, err = r.scratchWith(u.data); err != nil {
+		if from, err = r.scratch.take(u.size); err != nil {
+			return err
+		}
+		if err = r.staging.write(from, 0, u.data); err != nil {
 			return err
 		}
 	default:
@@ -137,89 +135,14 @@ func (u *update) commands(r *recorder) error {
 		// WebGPU cannot copy within a buffer.
 		start := fromOffset &^ 3
 		var err error
-		if from, err = r.scratchCopy(from, start, fromOffset+u.size-start, 0); err != nil {
+		if from, err = r.scratch.copyOf(from, start, fromOffset+u.size-start, 0); err != nil {
 			return err
 		}
 		fromOffset -= start
 	}
 	if u.inWords() {
-		r.copyWords(from, fromOffset, to, u.toOffset, roundUp(u.size, 4))
+		r.batches.copyWords(from, fromOffset, to, u.toOffset, roundUp(u.size, 4))
 		return nil
 	}
-	return r.copyBytes(from, fromOffset, to, u.toOffset, u.size)
-}
-
-func (b *block) sameMemory(other *block) bool {
-	return b == other || b.identity != 0 && b.identity == other.identity
-}
-
-func (r *recorder) clearWords(b *block, size int) {
-	r.add(driver.Command{Op: driver.Clear, To: r.use(b), Size: size})
-}
-
-func (r *recorder) copyWords(from *block, fromOffset int, to *block, toOffset, size int) {
-	if size > 0 {
-		r.add(driver.Command{
-			Op: driver.Copy, From: r.use(from), FromOffset: fromOffset, To: r.use(to), ToOffset: toOffset, Size: size,
-		})
-	}
-}
-
-func (r *recorder) scratchWith(data driver.Memory) (*block, error) {
-	b, err := r.scratch(data.Len())
-	if err != nil {
-		return nil, err
-	}
-	return b, r.write(b, 0, data)
-}
-
-// scratchCopy copies size bytes at a word boundary to a scratch block, with zeros after them up to padTo.
-func (r *recorder) scratchCopy(from *block, offset, size, padTo int) (*block, error) {
-	size = roundUp(size, 4)
-	b, err := r.scratch(max(size, padTo))
-	if err != nil {
-		return nil, err
-	}
-	if padTo > size {
-		r.clearWords(b, padTo)
-	}
-	r.copyWords(from, offset, b, 0, size)
-	return b, nil
-}
-
-//go:embed copy_bytes.wgsl
-var copyBytesSource string
-
-// copyBytes copies at any alignment, with a kernel. It works on copies of the words concerned, a
-// piece at a time, so it needs neither storage usage nor a large binding.
-func (r *recorder) copyBytes(from *block, fromOffset int, to *block, toOffset, size int) error {
-	const pieceBytes = 32 << 20
-	for done := 0; done < size; done += pieceBytes {
-		n := min(size-done, pieceBytes)
-		fromAt, toAt := fromOffset+done, toOffset+done
-		fromSize, toSize := roundUp(fromAt%4+n, 4), roundUp(toAt%4+n, 4)
-		source, err := r.scratchCopy(from, fromAt&^3, fromSize, 0)
-		if err != nil {
-			return err
-		}
-		target, err := r.scratchCopy(to, toAt&^3, toSize, 0)
-		if err != nil {
-			return err
-		}
-		err = r.launchOwn("copy bytes", copyBytesSource, [3]int{toSize / 4, 1, 1},
-			binding{block: source, size: fromSize}, binding{block: target, size: toSize},
-			binding{value: words(fromAt%4, toAt%4, n), size: 12})
-		if err != nil {
-			return err
-		}
-		r.copyWords(target, 0, to, toAt&^3, toSize)
-	}
-	return nil
-}
-
-func words(values ...int) (data driver.Bytes) {
-	for _, v := range values {
-		data = binary.LittleEndian.AppendUint32(data, uint32(v))
-	}
-	return data
+	return r.launcher.copyBytes(from, fromOffset, to, u.toOffset, u.size)
 }

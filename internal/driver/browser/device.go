@@ -5,9 +5,13 @@ package browser
 import (
 	"fmt"
 	"syscall/js"
+	"time"
 
 	"example.com/weft/internal/driver"
 )
+
+// batchDelay is long enough that a loop of small readbacks does not pay for a timer each.
+const batchDelay = 4 * time.Millisecond
 
 type device struct {
 	value, queue js.Value
@@ -51,8 +55,13 @@ func (d *device) OnLost(f func(error)) {
 	}
 }
 
-// Soon waits a little, so that a loop of small readbacks does not pay for a timer each.
-func (d *device) Soon(f func()) { setTimeout.Invoke(once(func(js.Value) { f() }), 4) }
+func (d *device) After(delay time.Duration, f func()) {
+	timer := setTimeout.Invoke(once(func(js.Value) { f() }), delay.Milliseconds())
+	// Node's timers are objects, and keep the process alive.
+	if delay > batchDelay && timer.Type() == js.TypeObject {
+		timer.Call("unref")
+	}
+}
 
 func (d *device) Poll() { d.methods.submit.Invoke(d.queue, array.New()) }
 

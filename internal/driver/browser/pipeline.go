@@ -14,6 +14,8 @@ const computeStage = 4
 type pipeline struct {
 	resource
 	groups []groupDescriptor
+	// descriptor is kept while the pipeline compiles in the background.
+	descriptor js.Value
 }
 
 // groupDescriptor is a GPUBindGroupDescriptor that is filled in again for each bind group.
@@ -25,8 +27,7 @@ type groupDescriptor struct {
 
 func (d *device) CreatePipeline(desc driver.PipelineDescriptor, verdict func(error)) (driver.Pipeline, error) {
 	p := &pipeline{}
-	var module js.Value
-	var pending []js.Value
+	var module, compiling js.Value
 	scopes, err := d.scoped(func() {
 		module = d.value.Call("createShaderModule", dict{"label": desc.Label, "code": desc.Source})
 		layouts, constants := make([]any, len(desc.Groups)), object.Call("create", js.Null())
@@ -42,7 +43,8 @@ func (d *device) CreatePipeline(desc driver.PipelineDescriptor, verdict func(err
 			"compute": dict{"module": module, "entryPoint": desc.Entry, "constants": constants},
 		}
 		if desc.Background {
-			pending = append(pending, d.value.Call("createComputePipelineAsync", descriptor))
+			p.descriptor = js.ValueOf(descriptor)
+			compiling = d.value.Call("createComputePipelineAsync", p.descriptor)
 		} else {
 			p.value = d.value.Call("createComputePipeline", descriptor)
 		}
@@ -58,19 +60,32 @@ func (d *device) CreatePipeline(desc driver.PipelineDescriptor, verdict func(err
 		}
 	}
 	if !desc.Background {
-		d.scopes = append(d.scopes, scopes...)
 		d.report(scopes, nil, judge)
 		return p, nil
 	}
-	settle(pending[0], func(result js.Value, ok bool) {
+	settle(compiling, func(result js.Value, ok bool) {
 		d.report(scopes, nil, func(err error) {
-			if p.value = result; err == nil && !ok {
+			p.descriptor = js.Undefined()
+			if ok && p.value.IsUndefined() {
+				p.value = result
+			} else if !ok && err == nil {
 				err = errorOf(result)
 			}
 			judge(err)
 		})
 	})
 	return p, nil
+}
+
+// HurryPipeline compiles it a second time, since a promise cannot be waited for.
+func (d *device) HurryPipeline(of driver.Pipeline) error {
+	p := of.(*pipeline)
+	if p.descriptor.IsUndefined() {
+		return nil
+	}
+	// The scopes only keep the console quiet: the verdict says what is wrong.
+	_, err := d.scoped(func() { p.value = d.value.Call("createComputePipeline", p.descriptor) }, validation, internal)
+	return err
 }
 
 // explain replaces err by the compiler's first complaint, which has a position.
@@ -139,23 +154,30 @@ func slotLayout(slot driver.Slot) (kind string, layout dict) {
 
 func (d *device) CreateBindGroup(of driver.Pipeline, index int, entries []driver.Entry) (_ driver.Resource, err error) {
 	defer guard(&err)
-	desc, trusted := &of.(*pipeline).groups[index], true
+	desc := &of.(*pipeline).groups[index]
+	foreign, trusted := false, true
 	for i, entry := range entries {
 		if entry.Handle != nil {
 			desc.entries[i].Set("resource", entry.Handle)
-			trusted = false
+			foreign = true
 			continue
 		}
 		b := entry.Buffer.(*buffer)
 		desc.ranges[i].Set("buffer", b.value)
 		desc.ranges[i].Set("size", entry.Size)
+		foreign = foreign || b.wrapped || b.exposed
 		trusted = trusted && b.trusted
 	}
 	group := &resource{}
 	create := func() { group.value = d.methods.createBindGroup.Invoke(d.value, desc.value) }
-	if !trusted {
-		return group, d.checked(create)
+	switch {
+	case foreign:
+		err = d.checked(create)
+	case !trusted:
+		// The buffer's verdict says what is wrong, and the next submit may be of earlier work.
+		_, err = d.scoped(create, validation)
+	default:
+		create()
 	}
-	create()
-	return group, nil
+	return group, err
 }

@@ -124,9 +124,13 @@ func (r *Relay) submit(d *device, batch *driver.Batch, done func(error)) (err er
 		script = append(script, mapStep, r.indexOfBuffer(m.Buffer), float64(m.Buffer.(*buffer).mapMode()), float64(m.Size), 0, 0)
 	}
 	r.script = script
+	var ring js.Value
+	if batch.Ring != nil {
+		ring = valueOf(batch.Ring)
+	}
 	r.lastTicket++
 	r.play.Invoke(r.lastTicket, d.value, address(script), len(script), address(batch.Offsets), len(batch.Offsets),
-		valueOf(batch.Ring), address(batch.RingData), len(batch.RingData))
+		ring, address(batch.RingData), len(batch.RingData))
 	r.pending[r.lastTicket] = relayed{d, done}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"example.com/weft/internal/driver"
 )
@@ -35,18 +36,25 @@ type Device struct {
 	// Edit, if set, changes what the device says of itself.
 	Edit func(*driver.Info)
 
-	mu       sync.Mutex // guards the fields below
-	counts   Counts
-	lost     bool
-	onLost   func(error)
-	held     []func()
-	holding  bool
-	poisoned bool // the next Submit must fail
+	mu        sync.Mutex // guards the fields below
+	counts    Counts
+	lost      bool
+	onLost    func(error)
+	held      []func()
+	holding   bool
+	poisoned  bool // the next Submit must fail
+	verdicts  []func()
+	compiling bool // verdicts are being held
+	timers    []func()
 }
 
 // Counts are what the device has seen.
 type Counts struct {
-	Calls, Polls     int
+	Calls, Polls int
+	// These count the calls that make such a thing.
+	Buffers, BindGroups, Pipelines, Submits int
+	// Hurried counts the calls of HurryPipeline, and Written the bytes given to WriteBuffer.
+	Hurried, Written int
 	Resources, Bytes int // live ones
 	Closed           bool
 }
@@ -86,6 +94,38 @@ func (d *Device) Stall() (resume func()) {
 			f()
 		}
 	}
+}
+
+// StallCompiles keeps background pipelines from getting their verdicts until resume is called.
+func (d *Device) StallCompiles() (resume func()) {
+	d.update(func() { d.compiling = true })
+	return func() {
+		var verdicts []func()
+		d.update(func() { d.compiling, verdicts, d.verdicts = false, d.verdicts, nil })
+		// Last first: compiles may finish in any order.
+		for _, f := range slices.Backward(verdicts) {
+			f()
+		}
+	}
+}
+
+// After implements [driver.Device]. A delay of a second or more ends only in [Device.PassTime].
+func (d *Device) After(delay time.Duration, f func()) {
+	if delay < time.Second {
+		d.Device.After(delay, f)
+	} else {
+		d.update(func() { d.timers = append(d.timers, f) })
+	}
+}
+
+// PassTime ends the long delays that have begun, and reports whether there were any.
+func (d *Device) PassTime() bool {
+	var timers []func()
+	d.update(func() { timers, d.timers = d.timers, nil })
+	for _, f := range timers {
+		f()
+	}
+	return len(timers) > 0
 }
 
 // next counts a call. It returns an error if the call should return one, and late if its callback should.
@@ -200,6 +240,7 @@ func unwrap[T driver.Resource](r T, invalid *bool) T {
 
 // CreateBuffer implements [driver.Device].
 func (d *Device) CreateBuffer(size int, usage driver.Usage, verdict func(error)) (driver.Buffer, error) {
+	d.update(func() { d.counts.Buffers++ })
 	late, err := d.next()
 	if err != nil {
 		return nil, err
@@ -220,19 +261,41 @@ func (d *Device) CreateBuffer(size int, usage driver.Usage, verdict func(error))
 
 // CreatePipeline implements [driver.Device].
 func (d *Device) CreatePipeline(desc driver.PipelineDescriptor, verdict func(error)) (driver.Pipeline, error) {
+	d.update(func() { d.counts.Pipelines++ })
 	late, err := d.next()
 	if err != nil {
 		return nil, err
 	}
-	inner, err := d.Device.CreatePipeline(desc, d.callback(verdict, late))
+	verdict = d.callback(verdict, late)
+	inner, err := d.Device.CreatePipeline(desc, func(err error) {
+		var stalled bool
+		d.update(func() {
+			if stalled = d.compiling && desc.Background; stalled {
+				d.verdicts = append(d.verdicts, func() { verdict(err) })
+			}
+		})
+		if !stalled {
+			verdict(err)
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
 	return d.track(inner, 0, late), nil
 }
 
+// HurryPipeline implements [driver.Device].
+func (d *Device) HurryPipeline(pipeline driver.Pipeline) error {
+	d.update(func() { d.counts.Hurried++ })
+	if late, err := d.next(); late || err != nil {
+		return ErrInjected
+	}
+	return d.Device.HurryPipeline(unwrap(pipeline, new(bool)))
+}
+
 // CreateBindGroup implements [driver.Device].
 func (d *Device) CreateBindGroup(pipeline driver.Pipeline, group int, entries []driver.Entry) (driver.Resource, error) {
+	d.update(func() { d.counts.BindGroups++ })
 	invalid, err := d.next()
 	if err != nil {
 		return nil, err
@@ -241,7 +304,8 @@ func (d *Device) CreateBindGroup(pipeline driver.Pipeline, group int, entries []
 	for i := range entries {
 		entries[i].Buffer = unwrap(entries[i].Buffer, &invalid)
 	}
-	inner, err := d.Device.CreateBindGroup(unwrap(pipeline, &invalid), group, entries)
+	// As in WebGPU, a group needs only the layout, which a bad shader does not spoil.
+	inner, err := d.Device.CreateBindGroup(unwrap(pipeline, new(bool)), group, entries)
 	if err != nil {
 		return nil, err
 	}
@@ -263,6 +327,7 @@ func (d *Device) CreateTimestamps(count int) (driver.Resource, error) {
 
 // WriteBuffer implements [driver.Device].
 func (d *Device) WriteBuffer(to driver.Buffer, offset int, data driver.Memory) error {
+	d.update(func() { d.counts.Written += data.Len() })
 	invalid, err := d.next()
 	if to = unwrap(to, &invalid); err != nil || invalid {
 		d.poisoned = d.poisoned || invalid
@@ -273,6 +338,7 @@ func (d *Device) WriteBuffer(to driver.Buffer, offset int, data driver.Memory) e
 
 // Submit implements [driver.Device].
 func (d *Device) Submit(batch *driver.Batch, done func(error)) error {
+	d.update(func() { d.counts.Submits++ })
 	invalid, err := d.next()
 	invalid, d.poisoned = invalid || d.poisoned, false
 	if err != nil {

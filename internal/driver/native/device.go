@@ -32,7 +32,7 @@ func (d *device) Info() driver.Info { return d.info }
 // OnLost does nothing: wgpu notices a loss only inside a call, so Submit reports it.
 func (d *device) OnLost(func(error)) {}
 
-func (d *device) Soon(f func()) { time.AfterFunc(500*time.Microsecond, f) }
+func (d *device) After(delay time.Duration, f func()) { time.AfterFunc(delay, f) }
 
 func (d *device) Poll() {
 	d.mu.Lock()

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/cogentcore/webgpu/wgpu"
 
@@ -66,7 +67,7 @@ func describe(adapter *wgpu.Adapter) driver.Info {
 	info := driver.Info{
 		Vendor: vendors[about.VendorId], Architecture: about.Architecture, Description: about.Name,
 		Backend: strings.ToLower(about.BackendType.String()), Software: about.AdapterType == wgpu.AdapterTypeCPU,
-		PollEvery: 20,
+		PollEvery: 20, BatchDelay: 500 * time.Microsecond,
 		Limits: driver.Limits{
 			// Some drivers claim no limit at all.
 			MaxBufferSize:                             int(min(l.MaxBufferSize, 1<<40)),

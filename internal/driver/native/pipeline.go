@@ -40,6 +40,9 @@ var bindingTypes = [...]wgpu.BufferBindingType{
 	driver.ReadWriteSlot:      wgpu.BufferBindingTypeStorage,
 }
 
+// CreatePipeline compiles at once, even in the background. wgpu reports a bad shader only through the
+// device's one stack of error scopes, so a compile beside any other call could take that call's error
+// or lose its own, and submitting an invalid pipeline aborts the process.
 func (d *device) CreatePipeline(desc driver.PipelineDescriptor, verdict func(error)) (driver.Pipeline, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -51,6 +54,8 @@ func (d *device) CreatePipeline(desc driver.PipelineDescriptor, verdict func(err
 	verdict(nil)
 	return p, nil
 }
+
+func (d *device) HurryPipeline(driver.Pipeline) error { return nil }
 
 func (p *pipeline) build(desc driver.PipelineDescriptor) error {
 	device := p.device.handle
