@@ -6,6 +6,7 @@ import { Graph, sizeOf } from "./graph.js";
 const { FLOAT, INT64 } = onnx.TensorProto.DataType;
 const { INT, INTS } = onnx.AttributeProto.AttributeType;
 const sessionOptions = { executionProviders: ["webgpu"], logSeverityLevel: 3 };
+const onGpuOptions = { ...sessionOptions, preferredOutputLocation: "gpu-buffer" };
 
 function declaration(name, shape) {
   const dim = shape.map((dimValue) => ({ dimValue }));
@@ -40,13 +41,17 @@ export function modelFile(graph) {
   }).finish();
 }
 
+function trivialFile(shape) {
+  const graph = new Graph(shape, shape);
+  graph.node("Relu", ["x"]);
+  return modelFile(graph);
+}
+
 /** Each `copy` of the library has its own memory and device. */
 export async function start(copy) {
   const ort = await import(`/ort.webgpu.bundle.min.mjs?${copy}`);
   // Only a session makes it load its WebAssembly and open a device. This one is never run, and keeps the device open.
-  const graph = new Graph([1], [1]);
-  graph.node("Relu", ["x"]);
-  await ort.InferenceSession.create(modelFile(graph), sessionOptions);
+  await ort.InferenceSession.create(trivialFile([1]), sessionOptions);
   return ort;
 }
 
@@ -63,26 +68,38 @@ export async function plainModel(ort, graph, file) {
 }
 
 /**
+ * Returns a tensor in a buffer of the library's own. It lets go of any other buffer after each run, although a
+ * captured session is still bound to it, and the next run then often fails.
+ */
+async function libraryTensor(ort, shape) {
+  const session = await ort.InferenceSession.create(trivialFile(shape), onGpuOptions);
+  const outputs = await session.run({ x: new ort.Tensor(new Float32Array(sizeOf(shape)), shape) });
+  return { session, tensor: Object.values(outputs)[0] };
+}
+
+/**
  * Graph capture replays the first run's commands, so the input and the output stay in the same two buffers.
  * @returns {Promise<import("./rows.js").Model>}
  */
 export async function capturedModel(ort, graph, file) {
-  const options = { ...sessionOptions, enableGraphCapture: true, preferredOutputLocation: "gpu-buffer" };
-  const session = await ort.InferenceSession.create(file, options);
+  const session = await ort.InferenceSession.create(file, { ...onGpuOptions, enableGraphCapture: true });
+  const input = await libraryTensor(ort, graph.inputShape);
+  const output = await libraryTensor(ort, graph.outputShape);
   const raw = new Raw(await ort.env.webgpu.device);
-  const onGpu = (dims) => ort.Tensor.fromGpuBuffer(raw.buffer(4 * sizeOf(dims)), { dataType: "float32", dims });
-  const x = onGpu(graph.inputShape);
-  const y = onGpu(graph.outputShape);
-  const staging = raw.staging(y.gpuBuffer.size);
+  const staging = raw.staging(4 * sizeOf(graph.outputShape));
   return {
     async infer() {
-      raw.queue.writeBuffer(x.gpuBuffer, 0, graph.input);
-      await session.run({ x }, { [graph.output]: y });
-      raw.submit((encoder) => encoder.copyBufferToBuffer(y.gpuBuffer, 0, staging, 0, staging.size));
+      raw.queue.writeBuffer(input.tensor.gpuBuffer, 0, graph.input);
+      await session.run({ x: input.tensor }, { [graph.output]: output.tensor });
+      raw.submit((encoder) => encoder.copyBufferToBuffer(output.tensor.gpuBuffer, 0, staging, 0, staging.size));
       return readStaging(staging);
     },
     async dispose() {
       await session.release();
+      for (const owner of [input, output]) {
+        owner.tensor.dispose();
+        await owner.session.release();
+      }
       raw.freeAll();
     },
   };
