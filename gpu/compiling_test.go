@@ -38,10 +38,10 @@ func (s stalled) counts() fake.Counts {
 	return s.fake.Counts()
 }
 
-func (s stalled) startReading(b *gpu.Buffer) <-chan error {
+func (r rig) startReading(b *gpu.Buffer) <-chan error {
 	result := make(chan error, 1)
-	_, err := s.stream().Readback((*engine.Buffer)(b), 0, make(driver.Bytes, 8), func(err error) { result <- err })
-	s.ok(err)
+	_, err := r.stream().Readback((*engine.Buffer)(b), 0, make(driver.Bytes, 8), func(err error) { result <- err })
+	r.ok(err)
 	return result
 }
 
@@ -72,6 +72,12 @@ func TestFlushDoesNotWaitForTheCompiler(t *testing.T) {
 		t.Fatalf("got %+v", c)
 	}
 	holds[int32](s.rig, s.sum, 101, 202)
+}
+
+func TestOnlySoMuchWorkIsHeld(t *testing.T) {
+	s := stall(t)
+	long := s.runChain(chain(s.shader(sumSource), 33_000, 8), s.x)
+	holds[int32](s.rig, long, 33_001, 66_002)
 }
 
 func TestALargeUploadGoesAheadOfWorkThatDoesNotUseIt(t *testing.T) {

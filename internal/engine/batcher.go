@@ -38,7 +38,7 @@ type batcher struct {
 	commands driver.Batch
 	ring     ring
 	// garbage is freed once the open batch has been submitted.
-	garbage  []driver.Resource
+	garbage  []garbage
 	timerSet bool
 	// What the open compute pass has set.
 	pipeline *pipeline
@@ -46,6 +46,11 @@ type batcher struct {
 
 	inFlight []*batch
 	spare    *batch
+}
+
+type garbage struct {
+	resource driver.Resource
+	bytes    int
 }
 
 // add appends a command that is no part of a compute pass.
@@ -103,9 +108,7 @@ func (bt *batcher) setBindGroup(index int, group driver.Resource, offsets []uint
 	bt.commands.Commands = append(bt.commands.Commands, driver.Command{
 		Op: driver.SetBindGroup, Index: uint32(index), Resource: group, FromOffset: len(bt.commands.Offsets), Size: len(offsets),
 	})
-	for _, offset := range offsets {
-		bt.commands.Offsets = append(bt.commands.Offsets, offset)
-	}
+	bt.commands.Offsets = append(bt.commands.Offsets, offsets...)
 }
 
 func (bt *batcher) dispatch(x, y, z int) {
@@ -123,9 +126,11 @@ func (bt *batcher) makeRingRoom(size int) {
 }
 
 // discard frees a resource once the commands that have been recorded no longer need it.
-func (bt *batcher) discard(resource driver.Resource) {
+func (bt *batcher) discard(resource driver.Resource) { bt.addGarbage(garbage{resource: resource}) }
+
+func (bt *batcher) addGarbage(g garbage) {
 	if bt.link.ended == nil {
-		bt.garbage = append(bt.garbage, resource)
+		bt.garbage = append(bt.garbage, g)
 		bt.flushSoon()
 	}
 }
@@ -133,9 +138,9 @@ func (bt *batcher) discard(resource driver.Resource) {
 // release is discard for a block, which is freed at once if the open batch has no use for it.
 func (bt *batcher) release(b *block) {
 	if bt.uses(b) {
-		bt.discard(b.buffer)
+		bt.addGarbage(garbage{resource: b.buffer, bytes: b.capacity})
 	} else {
-		bt.queue.release(b.buffer)
+		bt.queue.release(b.buffer, b.capacity)
 	}
 }
 
@@ -192,8 +197,8 @@ func (bt *batcher) flush() {
 	if b := bt.open; len(b.effects) > 0 || len(b.callbacks) > 0 {
 		bt.submit(b)
 	}
-	for _, resource := range bt.garbage {
-		bt.queue.release(resource)
+	for _, g := range bt.garbage {
+		bt.queue.release(g.resource, g.bytes)
 	}
 	clear(bt.garbage)
 	bt.garbage = bt.garbage[:0]

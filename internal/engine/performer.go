@@ -52,7 +52,7 @@ func (p *performer) perform(op string, s *Stream, work *Work) error {
 func (p *performer) recordSteps() error {
 	batches, steps := p.batches, p.work.Program.Steps
 	for i := range steps {
-		if batches.open.weight >= batchWeight && batches.open.weight >= batches.grownWeight() {
+		if batches.open.weight >= batches.grownWeight() {
 			batches.flush()
 		}
 		step := &steps[i]
@@ -101,7 +101,7 @@ func (p *performer) provide(slot int) (err error) {
 		return err
 	}
 	p.blocks[slot] = b
-	if b.unconfirmed && b.doubtful() && !p.isolated {
+	if b.doubtful() && !p.isolated {
 		p.isolated = true
 		p.batches.isolate(p.stream, scramble(p.batches.link.newID()))
 	}
@@ -132,7 +132,7 @@ func (p *performer) dispatch(step *Step) (err error) {
 	key := append(p.key[:0], layout.id, uint64(uniformBytes))
 	for _, slot := range step.Slots {
 		b := p.blocks[slot]
-		b.lastBatch = batches.open.serial
+		batches.use(b)
 		key = append(key, b.id, uint64(sizes[slot]))
 	}
 	p.key = key

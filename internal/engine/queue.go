@@ -7,8 +7,10 @@ import (
 )
 
 const (
-	// Past this much copied data, waiting for the compiler costs more than it saves.
-	maxHeldBytes = 256 << 20
+	// A page that never yields never hears from the compiler. So the queue stops waiting when it holds
+	// this many commands, or this many bytes of copied data and released blocks.
+	maxHeldCommands = 64 << 10
+	maxHeldBytes    = 512 << 20
 	// A smaller write is cheaper to copy than to send ahead.
 	minAheadBytes = 256 << 10
 )
@@ -21,8 +23,8 @@ type queue struct {
 	// finished is told the result of each submit that a batch is waiting for.
 	finished func(*batch, error)
 
-	held      []heldCall
-	heldBytes int
+	held                    []heldCall
+	heldCommands, heldBytes int
 	// sent is the serial of the last batch that is no longer held.
 	sent uint64
 }
@@ -54,6 +56,7 @@ func (q *queue) submit(b *batch, commands *driver.Batch) {
 	for _, p := range b.compiling {
 		p.whenJudged(q.advance)
 	}
+	q.heldCommands += len(kept.Commands)
 	q.hold(len(kept.RingData), heldCall{needs: b.compiling, call: func() { q.send(b, kept) }})
 }
 
@@ -105,9 +108,10 @@ func (q *queue) write(open *batch, to *block, offset int, data driver.Memory) er
 	return nil
 }
 
-func (q *queue) release(resource driver.Resource) {
+// release frees a resource, which has this many bytes of memory, after the held calls.
+func (q *queue) release(resource driver.Resource, bytes int) {
 	if q.holding() {
-		q.hold(0, heldCall{call: func() { q.link.free(resource) }})
+		q.hold(bytes, heldCall{call: func() { q.link.free(resource) }})
 	} else {
 		q.link.free(resource)
 	}
@@ -116,7 +120,7 @@ func (q *queue) release(resource driver.Resource) {
 func (q *queue) hold(bytes int, call heldCall) {
 	q.held = append(q.held, call)
 	q.heldBytes += bytes
-	if q.heldBytes > maxHeldBytes {
+	if q.heldCommands > maxHeldCommands || q.heldBytes > maxHeldBytes {
 		q.hurry()
 	}
 }
@@ -130,7 +134,7 @@ func (q *queue) advance() {
 	}
 	q.held = slices.Delete(q.held, 0, ready)
 	if !q.holding() {
-		q.heldBytes = 0
+		q.heldCommands, q.heldBytes = 0, 0
 	}
 }
 

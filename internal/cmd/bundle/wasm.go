@@ -13,7 +13,10 @@ import (
 
 // inlined are the packages that gain most from it for their bytes. The runtime, which is mostly the
 // allocator, takes a fifth off a tensor call.
-var inlined = []string{"runtime", "internal/runtime/...", "internal/abi", "syscall/js", "sync", "internal/sync", "sync/atomic", "math", "example.com/weft/wasm"}
+var inlined = []string{
+	"runtime", "internal/runtime/...", "internal/abi", "syscall/js", "sync", "internal/sync", "sync/atomic", "math",
+	"example.com/weft/wasm", "example.com/weft/internal/engine/...",
+}
 
 func buildWasm(out, build, goRoot string) error {
 	args := []string{"build", "-trimpath", "-ldflags=-s -w -X main.build=" + build, "-gcflags=all=-l", "-o", out}
