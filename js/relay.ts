@@ -1,6 +1,8 @@
 // Plays the batches that Go has recorded, straight from its memory. It decides nothing: the format
 // is that of internal/driver/browser/relay.go, which also says why it exists.
 
+import { Nudger } from "./nudge.ts";
+
 // The values of driver.Op.
 const setPipeline = 0;
 const setBindGroup = 1;
@@ -9,11 +11,15 @@ const dispatchIndirect = 3;
 const copy = 4;
 const clear = 5;
 
+// GPUMapMode.READ, which is no global where WebGPU comes from a package.
+const mapForReading = 1;
+
 /** Tells Go that a batch has finished: with nothing, with a GPUError, or with a rejection. */
 type Finished = (ticket: number, rejected: boolean, problem: unknown) => void;
 
 export function createRelay(memory: () => ArrayBuffer, finished: Finished) {
   const objects: unknown[] = [undefined];
+  const nudger = new Nudger();
 
   function encode(encoder: GPUCommandEncoder, script: Float64Array, offsets: Uint32Array): number {
     let pass: GPUComputePassEncoder | undefined;
@@ -46,6 +52,7 @@ export function createRelay(memory: () => ArrayBuffer, finished: Finished) {
   function play(
     ticket: number,
     device: GPUDevice,
+    software: boolean,
     scriptAddress: number,
     scriptLength: number,
     offsetsAddress: number,
@@ -69,13 +76,16 @@ export function createRelay(memory: () => ArrayBuffer, finished: Finished) {
     } finally {
       waits.push(device.popErrorScope());
     }
+    let reading = false;
     for (; at < script.length; at += 6) {
-      waits.push(
-        (objects[script[at + 1] as number] as GPUBuffer).mapAsync(script[at + 2] as number, 0, script[at + 3]),
-      );
+      const mode = script[at + 2] as number;
+      reading ||= mode === mapForReading;
+      waits.push((objects[script[at + 1] as number] as GPUBuffer).mapAsync(mode, 0, script[at + 3]));
     }
     if (waits.length === 1) waits.push(queue.onSubmittedWorkDone());
-    Promise.all(waits).then(
+    const all = Promise.all(waits);
+    if (reading) nudger.until(queue, all, software);
+    all.then(
       ([problem]) => finished(ticket, false, problem ?? undefined),
       (reason: unknown) => finished(ticket, true, reason),
     );
@@ -86,5 +96,5 @@ export function createRelay(memory: () => ArrayBuffer, finished: Finished) {
     buffer.unmap();
   }
 
-  return { objects, play, read };
+  return { objects, play, read, nudger };
 }

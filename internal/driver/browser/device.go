@@ -17,9 +17,11 @@ type device struct {
 	value, queue js.Value
 	info         driver.Info
 	owned        bool
-	relay        *Relay // nil under the stock wasm_exec.js
-	onLost       func(error)
-	lost         error
+	// relay is nil under the stock wasm_exec.js, and nudger otherwise.
+	relay  *Relay
+	nudger *nudger
+	onLost func(error)
+	lost   error
 
 	// scopes are the popped error scopes that the next Submit must also wait for.
 	scopes  []js.Value
@@ -36,6 +38,9 @@ func newDevice(value js.Value, info driver.Info, owned bool, relay *Relay) *devi
 	d := &device{
 		value: value, queue: value.Get("queue"), info: info, owned: owned, relay: relay, methods: bindMethods(),
 		identities: js.Global().Get("WeakMap").New(),
+	}
+	if relay == nil {
+		d.nudger = newNudger(d.Poll, info.Software)
 	}
 	settle(value.Get("lost"), func(why js.Value, _ bool) {
 		d.lost = fmt.Errorf("%w (%s: %s)", driver.ErrLost, why.Get("reason").String(), why.Get("message").String())
@@ -67,6 +72,9 @@ func (d *device) Poll() { d.methods.submit.Invoke(d.queue, array.New()) }
 
 func (d *device) Close() {
 	d.onLost = nil
+	if d.nudger != nil {
+		d.nudger.close()
+	}
 	if d.owned {
 		d.value.Call("destroy")
 	}

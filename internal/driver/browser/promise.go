@@ -13,11 +13,12 @@ import (
 )
 
 var (
-	object     = js.Global().Get("Object")
-	array      = js.Global().Get("Array")
-	promise    = js.Global().Get("Promise")
-	setTimeout = js.Global().Get("setTimeout")
-	uint8Array = js.Global().Get("Uint8Array")
+	object       = js.Global().Get("Object")
+	array        = js.Global().Get("Array")
+	promise      = js.Global().Get("Promise")
+	setTimeout   = js.Global().Get("setTimeout")
+	clearTimeout = js.Global().Get("clearTimeout")
+	uint8Array   = js.Global().Get("Uint8Array")
 )
 
 // dict is a JavaScript object literal. Building one is too slow for a hot path.

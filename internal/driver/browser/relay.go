@@ -13,7 +13,7 @@ import (
 // into Go costs a finalizer, and those of one submit take longer than a small readback's whole round
 // trip. Only weft.wasm has a relay; a Go program with the stock wasm_exec.js makes the calls itself.
 type Relay struct {
-	play, read js.Value
+	play, read, nudger js.Value
 	// objects is the array by whose indices a batch names resources.
 	objects   js.Value
 	lastIndex int
@@ -34,7 +34,10 @@ type relayed struct {
 
 // NewRelay takes what createRelay returned. Several devices may share it.
 func NewRelay(value js.Value) *Relay {
-	return &Relay{play: value.Get("play"), read: value.Get("read"), objects: value.Get("objects"), pending: map[int]relayed{}}
+	return &Relay{
+		play: value.Get("play"), read: value.Get("read"), nudger: value.Get("nudger"), objects: value.Get("objects"),
+		pending: map[int]relayed{},
+	}
 }
 
 // Finished takes the relay's report of a batch, with undefined or a problem.
@@ -129,7 +132,7 @@ func (r *Relay) submit(d *device, batch *driver.Batch, done func(error)) (err er
 		ring = valueOf(batch.Ring)
 	}
 	r.lastTicket++
-	r.play.Invoke(r.lastTicket, d.value, address(script), len(script), address(batch.Offsets), len(batch.Offsets),
+	r.play.Invoke(r.lastTicket, d.value, d.info.Software, address(script), len(script), address(batch.Offsets), len(batch.Offsets),
 		ring, address(batch.RingData), len(batch.RingData))
 	r.pending[r.lastTicket] = relayed{d, done}
 	return nil

@@ -50,6 +50,7 @@ func (d *device) Submit(batch *driver.Batch, done func(error)) error {
 	}
 	m := &d.methods
 	var waits []js.Value
+	var reading js.Value // the last mapping for a readback, if there is one
 	scopes, err := d.scoped(func() {
 		if size := len(batch.RingData); size > 0 {
 			m.writeBuffer.Invoke(d.queue, valueOf(batch.Ring), 0, d.carry(batch.RingData), 0, size)
@@ -61,6 +62,9 @@ func (d *device) Submit(batch *driver.Batch, done func(error)) error {
 		for _, mapping := range batch.Maps {
 			b := mapping.Buffer.(*buffer)
 			waits = append(waits, m.mapAsync.Invoke(b.value, b.mapMode(), 0, mapping.Size))
+			if b.usage&driver.MapRead != 0 {
+				reading = waits[len(waits)-1]
+			}
 		}
 		// A buffer is mapped only when the submit that used it has finished.
 		if len(waits) == 0 {
@@ -68,10 +72,18 @@ func (d *device) Submit(batch *driver.Batch, done func(error)) error {
 		}
 	}, validation)
 	scopes, d.scopes = append(d.scopes, scopes...), nil
-	if err == nil {
-		d.report(scopes, waits, done)
+	if err != nil {
+		return err
 	}
-	return err
+	switch {
+	case reading.IsUndefined():
+	case d.relay != nil:
+		d.relay.nudger.Call("until", d.queue, reading, d.info.Software)
+	default:
+		done = d.nudger.until(done)
+	}
+	d.report(scopes, waits, done)
+	return nil
 }
 
 func (d *device) carryOffsets(offsets []uint32) {
