@@ -79,7 +79,7 @@ typescript_api() {
   local out=.cache/api
   rm -rf $out
   node_modules/.bin/tsc -p tsconfig.types.json --outDir $out
-  for name in index init device queue stream resource buffer computed contents type kernel dispatch load errors \
+  for name in index init device queue stream resource buffer computed contents type kernel dispatch load errors webgpu \
     tensor/{init,tensors,tensor,operations,gradient,optimizer,record}; do
     echo "# $name"
     grep -vE '^ *(/\*\*|\*|import |#private)' $out/$name.d.ts

@@ -3,10 +3,14 @@ declare const BUILD: string;
 
 /** Go's wasm_exec.js, wrapped by the bundler so that it sees `scope` in place of the real global. */
 declare module "go:wasm_exec" {
-  interface Go {
+  export interface Go {
     env: Record<string, string>;
     importObject: WebAssembly.Imports;
     run(instance: WebAssembly.Instance): Promise<void>;
+    exited: boolean;
+    /** Runs Go for a callback or a timer. */
+    _resume(): void;
+    _scheduledTimeouts: Map<number, number>;
   }
   export default function install(scope: object): new () => Go;
 }

@@ -1,6 +1,7 @@
-import { type ErrorCode, WeftError } from "./errors.ts";
+import { describe, type ErrorCode, WeftError } from "./errors.ts";
 import { Layout } from "./layout.ts";
 import { createRelay } from "./relay.ts";
+import type { StackChecks } from "./stack.ts";
 
 /** What wasm/main.go announces when it has started. */
 export interface Greeting {
@@ -26,12 +27,12 @@ const wakeSoon = 4;
 const ballast = new FinalizationRegistry<undefined>(() => undefined);
 const ballastBytes = 256 * 2 ** 20;
 
-/** What Go may call. */
+/** @internal What Go may call. */
 export function createHost(ready: (greeting: Greeting) => void, running: () => Bridge) {
   return {
     relay: createRelay(
       () => running().memory,
-      (ticket, rejected, problem) => running().call("finished", ticket, Number(rejected), problem),
+      (ticket, rejected, problem) => running().notify("finished", ticket, Number(rejected), problem),
     ),
     refs: [] as unknown[],
     ready,
@@ -61,14 +62,23 @@ export class Bridge {
   /** Counts calls, so that one made by a getter in the middle of another can be noticed. */
   calls = 0;
   readonly codes: Record<string, number>;
+  /** Set once an exception has unwound through Go, which can then never run again. */
+  stopped: { cause: unknown } | undefined;
+  readonly onStop = new Set<() => void>();
   readonly #exports: Exports;
+  readonly #stack: StackChecks;
+  #names: Map<number, string> | undefined;
+  /** What callers get for each promise of Go's, which may give the same one many times. */
+  readonly #guarded = new WeakMap<Promise<unknown>, Promise<unknown>>();
   readonly #greeting: Greeting;
 
   constructor(
     exports: Exports,
     greeting: Greeting,
     readonly refs: unknown[],
+    stack: StackChecks,
   ) {
+    this.#stack = stack;
     this.#exports = exports;
     this.#greeting = greeting;
     this.codes = greeting.codes;
@@ -99,7 +109,7 @@ export class Bridge {
     return this.apply(name, args);
   }
 
-  apply<T>(name: string, args: readonly unknown[]): T {
+  apply<T>(name: string, args: readonly unknown[], checkStack = this.#stack.call): T {
     const frame = this.open();
     if (args.length > frame.length) throw new WeftError("limit", name, `a call takes at most ${frame.length} values`);
     let numbers = 0;
@@ -107,26 +117,88 @@ export class Bridge {
       if (typeof arg === "number") frame[numbers++] = arg;
       else this.refs.push(arg);
     }
-    return this.enter(this.codes[name] as number);
+    return this.enter(this.codes[name] as number, checkStack);
+  }
+
+  /** Tells Go something that nobody waits on. After a stop there is nobody to tell. */
+  notify(name: string, ...args: unknown[]): void {
+    if (!this.stopped) this.apply(name, args, this.#stack.release);
+  }
+
+  release(ids: readonly number[]): void {
+    this.notify("release", ids.length, ...ids);
   }
 
   /** Makes the call that {@link open} started. */
-  enter<T>(code: number): T {
+  enter<T>(code: number, checkStack = this.#stack.call): T {
     this.calls++;
-    const status = this.#exports.call(code);
+    if (this.stopped) throw this.#stopError(this.#nameOf(code));
+    try {
+      checkStack();
+    } catch (cause) {
+      const message = "the JavaScript stack is nearly full: look for a recursion that does not end, or use a loop";
+      throw new WeftError("limit", this.#nameOf(code), message, { cause });
+    }
+    let status: number;
+    try {
+      status = this.#exports.call(code);
+    } catch (thrown) {
+      this.stop(thrown);
+      throw this.#stopError(this.#nameOf(code));
+    }
     const result = status & (threw | gaveRef) ? this.refs[0] : undefined;
     const number = this.open()[0];
+    // Waking may stop Go, so a promise is guarded first.
+    const given = result instanceof Promise ? this.#guard(code, result) : result;
     if (status & wakeSoon) this.#greeting.wake();
     if (status & threw) {
       Error.captureStackTrace?.(result as WeftError, this.enter);
       throw result;
     }
-    return (status & gaveRef ? result : number) as T;
+    return (status & gaveRef ? given : number) as T;
+  }
+
+  #nameOf(code: number): string {
+    this.#names ??= new Map(Object.entries(this.codes).map(([name, code]) => [code, name]));
+    return this.#names.get(code) as string;
+  }
+
+  /** As `new Promise`, for one that Go settles. It rejects if Go stops first. */
+  wait<T>(op: string, start: (resolve: (value: T) => void, reject: (reason: unknown) => void) => void): Promise<T> {
+    let abandon: () => void;
+    return new Promise<T>((resolve, reject) => {
+      abandon = () => reject(this.#stopError(op));
+      this.onStop.add(abandon);
+      start(resolve, reject);
+    }).finally(() => this.onStop.delete(abandon));
+  }
+
+  #guard(code: number, promise: Promise<unknown>): Promise<unknown> {
+    const guarded =
+      this.#guarded.get(promise) ?? this.wait(this.#nameOf(code), (resolve, reject) => promise.then(resolve, reject));
+    this.#guarded.set(promise, guarded);
+    return guarded;
+  }
+
+  stop(cause: unknown): void {
+    this.stopped ??= { cause };
+    for (const listener of this.onStop) listener();
+    this.onStop.clear();
+  }
+
+  #stopError(op: string): WeftError {
+    const cause = this.stopped?.cause;
+    const what = cause instanceof Error ? cause.message : describe(cause);
+    const message = `Weft was stopped by an exception inside it (${what}), and its devices are gone: call init again`;
+    return new WeftError("backend", op, message, { cause });
   }
 }
 
 /** A number by which Go knows an object. It outlives its owner, so that it can then be released. */
 export class Handle {
+  /** The GPUBuffer behind it, once the page has asked for that. */
+  raw: object | undefined;
+
   constructor(
     readonly bridge: Bridge,
     /** 0 once released. */
@@ -146,16 +218,14 @@ export class Handle {
     const perCall = 1024;
     for (let first = 0; first < handles.length; first += perCall) {
       const part = handles.slice(first, first + perCall).filter(({ id }) => id !== 0);
-      const args = [part.length, ...part.map(({ id }) => id)];
+      part[0]?.bridge.release(part.map(({ id }) => id));
       for (const handle of part) handle.id = 0;
-      part[0]?.bridge.apply("release", args);
     }
   }
 
   release(): void {
-    const { id } = this;
+    if (this.id !== 0) this.bridge.release([this.id]);
     this.id = 0;
-    if (id !== 0) this.bridge.call("release", 1, id);
   }
 
   /** The number to pass to a call on bridge. `what` names the object in errors. */
@@ -166,7 +236,11 @@ export class Handle {
   }
 }
 
-const dropped = new FinalizationRegistry<Handle>((handle) => handle.release());
+const dropped = new FinalizationRegistry<Handle>((handle) => {
+  // The page may hold it still, or a bind group of it.
+  if (handle.raw && handle.id !== 0) handle.bridge.notify("spare", handle.raw);
+  handle.release();
+});
 
 const resolved = Promise.resolve();
 

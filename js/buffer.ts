@@ -3,9 +3,11 @@ import type { Context } from "./context.ts";
 import type { Opened } from "./device.ts";
 import { inner, Resource } from "./resource.ts";
 import type { Type } from "./type.ts";
+import type { WebGpuBuffer } from "./webgpu.ts";
 
 /** An image, a canvas or a video frame. */
-export type Picture = ImageData | GPUCopyExternalImageSource;
+export type Picture =
+  ImageData | ImageBitmap | HTMLImageElement | HTMLVideoElement | VideoFrame | HTMLCanvasElement | OffscreenCanvas;
 
 /** What a buffer can be filled from. */
 export type Data = ArrayBufferView | ArrayBufferLike | readonly unknown[] | Record<string, unknown>;
@@ -76,13 +78,15 @@ export class Buffer<T = unknown> extends Resource {
   }
 
   /** Its GPUBuffer, which may be longer than it is. Call `gpu.flush()` before your own work reads it. */
-  get raw(): GPUBuffer {
+  get raw(): WebGpuBuffer {
     const { bridge } = this.#context;
-    return bridge.call("raw", this[inner].on(bridge, "raw", this));
+    const raw = bridge.call<WebGpuBuffer>("raw", this[inner].on(bridge, "raw", this));
+    this[inner].raw = raw;
+    return raw;
   }
 
   /** `raw` with its exact size, for a bind group. */
-  get binding(): GPUBufferBinding {
+  get binding(): { buffer: WebGpuBuffer; offset?: number; size?: number } {
     return { buffer: this.raw, offset: 0, size: Math.ceil(this.byteLength / 4) * 4 };
   }
 

@@ -48,3 +48,15 @@ export type ContentsOfData<D> = D extends { readonly [Symbol.toStringTag]: infer
     ? Arrays["u8"]
     : Extract<Arrays[keyof Arrays], { readonly [Symbol.toStringTag]: Tag }>
   : Arrays["u8"];
+
+type Untagged<A> = Omit<A, typeof Symbol.toStringTag>;
+
+/**
+ * What reading back a tensor gives: a Float32Array for f32, a Float16Array for f16, an Int32Array for i32,
+ * and a Uint32Array for u32 and bool. A tensor's dtype is known only when the program runs, so this passes
+ * for any of them, and `instanceof` tells which it is.
+ */
+export type TensorContents = Untagged<Arrays["f32"]> &
+  Untagged<Arrays["i32"]> &
+  Untagged<Arrays["u32"]> &
+  Untagged<Arrays["f16"]> & { readonly [Symbol.toStringTag]: never };

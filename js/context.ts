@@ -1,6 +1,7 @@
 import type { Bridge } from "./bridge.ts";
 import type { Buffer } from "./buffer.ts";
 import type { Device } from "./device.ts";
+import type { Refill } from "./refill.ts";
 import type { Resource } from "./resource.ts";
 import type { Stream } from "./stream.ts";
 import type { Type } from "./type.ts";
@@ -14,6 +15,8 @@ export class Context {
   /** What each open `scope` has made, innermost last. */
   readonly scopes: Resource[][] = [];
   readonly restorable = new Set<WeakRef<Buffer>>();
+  /** The buffers that `recover` has yet to refill. */
+  readonly refills = new Map<Buffer, Refill>();
   readonly namedTypes = new Map<string, Type>();
 
   constructor(readonly bridge: Bridge) {}

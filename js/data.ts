@@ -1,6 +1,7 @@
 import { expected, isRecord, refuse } from "./check.ts";
 import { tagOf, WeftError } from "./errors.ts";
-import { isList, type Layout, pack, packList, type Scalar, unpack, unpackList } from "./layout.ts";
+import { isList, type Layout, pack, packList, type Scalar } from "./layout.ts";
+import { unpackAll } from "./unpack.ts";
 
 const arrayNames = {
   f32: "Float32Array",
@@ -18,10 +19,22 @@ const scalarsByTag = new Map<string, Scalar>([
   ["Uint8ClampedArray", "u8"],
 ]);
 
-/** Returns the bytes of a view or an ArrayBuffer, without copying them. */
-export function bytesOf(data: unknown): Uint8Array | undefined {
+function isBytes(data: unknown): data is ArrayBufferView | ArrayBufferLike {
+  return ArrayBuffer.isView(data) || tagOf(data).endsWith("ArrayBuffer");
+}
+
+/** Returns the bytes of a view or an ArrayBuffer, without copying them. Their number stays as it is now. */
+export function viewOf(data: unknown): Uint8Array | undefined {
+  if (!isBytes(data)) return undefined;
   if (ArrayBuffer.isView(data)) return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
-  return tagOf(data).endsWith("ArrayBuffer") ? new Uint8Array(data as ArrayBuffer) : undefined;
+  return new Uint8Array(data, 0, data.byteLength);
+}
+
+/** As {@link viewOf}, for bytes to be read. WebGPU refuses memory that can be resized, so that is copied. */
+export function bytesOf(data: unknown): Uint8Array | undefined {
+  const bytes = viewOf(data);
+  const memory: { resizable?: boolean; growable?: boolean } | undefined = bytes?.buffer;
+  return memory?.resizable || memory?.growable ? bytes?.slice() : bytes;
 }
 
 export function allocate(op: string, size: number): Uint8Array<ArrayBuffer> {
@@ -50,7 +63,7 @@ export function naturalType(op: string, data: unknown, option = "type"): Scalar 
       `the GPU has no 64-bit numbers: pass { ${option}: "${to}" } to convert the ${tag}, or use a ${arrayNames[to]}`,
     );
   }
-  return bytesOf(data) ? "u8" : expected(op, "data", "a typed array, an ArrayBuffer, an array or an image", data);
+  return isBytes(data) ? "u8" : expected(op, "data", "a typed array, an ArrayBuffer, an array or an image", data);
 }
 
 /**
@@ -58,7 +71,7 @@ export function naturalType(op: string, data: unknown, option = "type"): Scalar 
  * as values to convert.
  */
 export function isLaidOut(data: unknown, layout: Layout): boolean {
-  if (!isList(data)) return bytesOf(data) !== undefined;
+  if (!isList(data)) return isBytes(data);
   const scalar = scalarOf(data);
   return scalar === layout.scalar || (scalar !== undefined && layout.holdsStructs);
 }
@@ -112,35 +125,10 @@ export function checkSameFormat(op: string, data: unknown, layout: Layout): void
 
 /** The reverse of {@link encode}, for bytes that fill their ArrayBuffer. */
 export function decode(bytes: Uint8Array<ArrayBuffer>, layout: Layout): unknown {
-  if (layout.holdsStructs) {
-    const view = new DataView(bytes.buffer);
-    if (!layout.tail) return unpackList(layout, view, 0, bytes.length / layout.stride);
-    return bytes.length > 0 ? [unpack(layout, view, 0)] : [];
-  }
+  if (layout.holdsStructs) return unpackAll(layout, new DataView(bytes.buffer));
   const name = arrayNames[layout.scalar as Scalar];
   const TypedArray = globalThis[name] as (new (buffer: ArrayBuffer) => unknown) | undefined;
   if (!TypedArray)
     throw new WeftError("unavailable", "readback", `this browser has no ${name}: read into a Uint16Array`);
   return new TypedArray(bytes.buffer);
-}
-
-/** The size of an image, a canvas or a video frame, or undefined for anything else. */
-export function imageSize(data: unknown): [width: number, height: number] | undefined {
-  const sizes = data as Record<string, number>;
-  const read = (width: string, height: string): [number, number] => [sizes[width] ?? 0, sizes[height] ?? 0];
-  switch (tagOf(data)) {
-    case "ImageData":
-    case "ImageBitmap":
-    case "HTMLCanvasElement":
-    case "OffscreenCanvas":
-      return read("width", "height");
-    case "HTMLImageElement":
-      return read("naturalWidth", "naturalHeight");
-    case "HTMLVideoElement":
-      return read("videoWidth", "videoHeight");
-    case "VideoFrame":
-      return read("displayWidth", "displayHeight");
-    default:
-      return undefined;
-  }
 }

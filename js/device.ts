@@ -1,11 +1,11 @@
-import { Buffer, type Data, type Picture } from "./buffer.ts";
 import { atMost, callable, expected, options } from "./check.ts";
 import type { Context } from "./context.ts";
-import { imageSize } from "./data.ts";
-import { tagOf, throwing, typed, WeftError } from "./errors.ts";
+import { rejecting, tagOf, throwing, typed, type WeftError } from "./errors.ts";
 import { Queue } from "./queue.ts";
+import { Refill } from "./refill.ts";
 import { enableUsing, inner } from "./resource.ts";
 import { Stream } from "./stream.ts";
+import type { WebGpuDevice } from "./webgpu.ts";
 
 /** The adapter, with the features and limits that the device has. */
 export interface Info {
@@ -97,12 +97,16 @@ export class Device extends Queue {
     return throwing(op, () => this[inner].bridge.call(op, this.streamId, ...args));
   }
 
+  #await<T>(op: string, ...args: unknown[]): Promise<T> {
+    return rejecting(op, () => this.#call(op, ...args));
+  }
+
   get info(): Info {
     return this.#info;
   }
 
   /** The GPUDevice, for your own WebGPU code. `recover` replaces it. */
-  get device(): GPUDevice {
+  get device(): WebGpuDevice {
     return this.#call("device");
   }
 
@@ -136,7 +140,7 @@ export class Device extends Queue {
       try {
         return this.#call("endProfile", profiler);
       } finally {
-        this[inner].bridge.call("release", 1, profiler);
+        this[inner].bridge.release([profiler]);
       }
     };
     try {
@@ -150,7 +154,7 @@ export class Device extends Queue {
 
   /** Resolves with the reason when the device is lost or disposed. After `recover` it is a new promise. */
   get lost(): Promise<WeftError> {
-    this.#lost ??= this.#call<Promise<WeftError>>("lost");
+    this.#lost ??= this.#await<WeftError>("lost").catch((stopped) => stopped);
     return this.#lost;
   }
 
@@ -158,7 +162,7 @@ export class Device extends Queue {
    * Replaces a lost device, and does nothing if it is not lost. Kernels work again, and buffers with a
    * `restore` callback are refilled. If `init` was given a device, give its successor here.
    */
-  async recover(given?: { device?: GPUDevice }): Promise<void> {
+  async recover(given?: { device?: WebGpuDevice }): Promise<void> {
     atMost("recover", 1, arguments);
     const device = throwing("recover", () => ownDevice("recover", options("recover", given, ["device"]).device));
     this.#recovering ??= this.#recover(device).finally(() => {
@@ -168,37 +172,29 @@ export class Device extends Queue {
   }
 
   async #recover(device: unknown): Promise<void> {
-    if (!(await this.#call<Promise<boolean>>("recover", device))) return;
-    this.#lost = undefined;
-    this.#info = this.#call("info");
-    const { restorable } = this[inner];
-    const refills = [...restorable].map((reference) => {
+    const { restorable, refills } = this[inner];
+    // Calls are watched from now, since the new device takes them a little before it is announced.
+    for (const reference of restorable) {
       const buffer = reference.deref();
-      return buffer ? this.#refill(buffer) : restorable.delete(reference);
-    });
-    const failed = (await Promise.allSettled(refills)).find((refill) => refill.status === "rejected");
-    if (failed) throw typed("recover", failed.reason);
-  }
-
-  async #refill(buffer: Buffer): Promise<void> {
-    const data = await Buffer.specOf(buffer).restore?.();
-    if (buffer.disposed) return;
-    // By way of an upload, so that the callback can return whatever made the buffer in the first place.
-    const fresh = await this.#default.upload(data as Data | Picture, { type: buffer.type });
+      if (buffer) refills.set(buffer, new Refill(buffer, this.#default));
+      else restorable.delete(reference);
+    }
     try {
-      if (fresh.byteLength !== buffer.byteLength) {
-        const what = imageSize(data) ? "an image" : "data";
-        throw new WeftError("argument", "recover", `restore gave ${what} of ${fresh.length} elements for ${buffer}`);
-      }
-      await this.#default.copy(fresh, buffer);
+      if (!(await this.#await<boolean>("recover", device))) return;
+      this.#lost = undefined;
+      this.#info = this.#call("info");
+      const results = await Promise.allSettled([...refills.values()].map((refill) => refill.run()));
+      const failed = results.find((result) => result.status === "rejected");
+      if (failed) throw typed("recover", failed.reason);
     } finally {
-      fresh.dispose();
+      for (const refill of refills.values()) refill.dispose();
+      refills.clear();
     }
   }
 
   /** Refuses later calls, lets earlier ones finish, and frees everything. It never rejects. */
   dispose(): Promise<void> {
-    return this.#call("dispose");
+    return this.#await<void>("dispose").catch(() => undefined);
   }
 }
 

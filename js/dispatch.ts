@@ -57,6 +57,7 @@ export function dispatch(
     }
     given++;
     if (value instanceof Buffer || value instanceof Computed) {
+      if (context.refills.size > 0 && slot.kind === "read_write") context.refills.get(value as Buffer)?.checkDispatch();
       frame[at++] = objectArg;
       frame[at++] = value instanceof Buffer ? value[inner].on(bridge, op, value) : value.handleOn(bridge, op);
       continue;

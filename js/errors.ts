@@ -12,7 +12,7 @@ export class WeftError extends Error {
   declare line?: number;
   declare column?: number;
 
-  constructor(code: ErrorCode, op: string, message: string, options?: ErrorOptions) {
+  constructor(code: ErrorCode, op: string, message: string, options?: { cause?: unknown }) {
     super(`${op}: ${message}`, options);
     this.code = code;
     this.op = op;

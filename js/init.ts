@@ -3,14 +3,15 @@ import { callable, choice, count } from "./check.ts";
 import { ownDevice } from "./device.ts";
 import { WeftError } from "./errors.ts";
 import { load, type Progress, type WasmSource } from "./load.ts";
+import type { PowerPreference, WebGpuDevice } from "./webgpu.ts";
 
 export interface DeviceOptions {
   /** By default, weft.wasm beside the script. */
   wasm?: WasmSource;
   /** Your own device, which Weft never destroys. */
-  device?: GPUDevice;
+  device?: WebGpuDevice;
   /** By default "high-performance". */
-  powerPreference?: GPUPowerPreference;
+  powerPreference?: PowerPreference;
   /** Caps the bytes in live and pooled buffers. */
   memoryLimit?: number;
   /** Reports the download of weft.wasm. */
@@ -23,13 +24,23 @@ export const deviceOptions = ["wasm", "device", "powerPreference", "memoryLimit"
 const preferences = ["high-performance", "low-power"] as const;
 
 /** Whether `init` would find an adapter. It never throws, and downloads nothing. */
-export async function available(options?: { powerPreference?: GPUPowerPreference }): Promise<boolean> {
+export async function available(options?: { powerPreference?: PowerPreference }): Promise<boolean> {
   try {
     return (
       (await navigator.gpu.requestAdapter({ powerPreference: options?.powerPreference ?? preferences[0] })) !== null
     );
   } catch {
     return false;
+  }
+}
+
+/** A bundler that makes a classic script, as esbuild does by default, leaves a module without its own URL. */
+function locate(defaultWasm: () => URL): URL {
+  try {
+    return defaultWasm();
+  } catch (cause) {
+    const cure = `serve the package's weft.wasm, and pass its URL: init({ wasm: "/weft.wasm" })`;
+    throw new WeftError("load", "init", `the script has no URL to find weft.wasm by: ${cure}`, { cause });
   }
 }
 
@@ -51,7 +62,7 @@ export function connect(defaultWasm: () => URL, given: DeviceOptions): Promise<{
         : "there is no WebGPU here: use a current Chrome, Edge, Firefox or Safari, and on a server call init only in the browser";
     throw new WeftError("unavailable", op, cure);
   }
-  return load(wasm === undefined ? defaultWasm() : wasm, onProgress).then(async (bridge) => ({
+  return load(wasm === undefined ? locate(defaultWasm) : wasm, onProgress).then(async (bridge) => ({
     bridge,
     handle: await bridge.apply<Promise<number>>(op, args),
   }));

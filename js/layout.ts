@@ -1,5 +1,6 @@
 import { isRecord } from "./check.ts";
 import { describe } from "./errors.ts";
+import { numberReaders } from "./unpack.ts";
 
 export type Scalar = "f32" | "f16" | "i32" | "u32" | "i8" | "u8" | "i16" | "u16";
 
@@ -122,38 +123,5 @@ function packNumber(scalar: Scalar, view: DataView, at: number, value: unknown):
     default:
       view.setUint8(at, n);
   }
-  return unpackNumber(scalar, view, at) === n ? undefined : ` is ${value}, which ${scalar} cannot hold`;
-}
-
-function unpackNumber(scalar: Scalar, view: DataView, at: number): number {
-  switch (scalar) {
-    case "f32":
-      return view.getFloat32(at, true);
-    case "f16":
-      return view.getFloat16(at, true);
-    case "i32":
-      return view.getInt32(at, true);
-    case "u32":
-      return view.getUint32(at, true);
-    case "i16":
-      return view.getInt16(at, true);
-    case "u16":
-      return view.getUint16(at, true);
-    case "i8":
-      return view.getInt8(at);
-    case "u8":
-      return view.getUint8(at);
-  }
-}
-
-/** Reads one value. A runtime-sized array runs to the end of the view. */
-export function unpack(layout: Layout, view: DataView, at: number): unknown {
-  const { elem } = layout;
-  if (elem) return unpackList(elem, view, at, layout.length || (view.byteLength - at) / elem.stride);
-  if (layout.kind === "number") return unpackNumber(layout.scalar as Scalar, view, at);
-  return Object.fromEntries(layout.members.map(({ name, offset, type }) => [name, unpack(type, view, at + offset)]));
-}
-
-export function unpackList(elem: Layout, view: DataView, at: number, length: number): unknown[] {
-  return Array.from({ length }, (_, i) => unpack(elem, view, at + i * elem.stride));
+  return numberReaders[scalar](view, at) === n ? undefined : ` is ${value}, which ${scalar} cannot hold`;
 }

@@ -1,8 +1,9 @@
-import install from "go:wasm_exec";
+import install, { type Go } from "go:wasm_exec";
 import { Bridge, createHost, type Exports, type Greeting } from "./bridge.ts";
 import { expected } from "./check.ts";
-import { bytesOf } from "./data.ts";
+import { viewOf } from "./data.ts";
 import { WeftError } from "./errors.ts";
+import { createStackChecks, type StackChecks, wasmHeader } from "./stack.ts";
 
 /** Where weft.wasm comes from: a URL, its bytes, or a compiled module. */
 export type WasmSource = string | URL | BufferSource | WebAssembly.Module;
@@ -24,13 +25,18 @@ function failure(message: string, cause?: unknown): WeftError {
 const byUrl = new Map<string, Promise<Bridge>>();
 const byModule = new WeakMap<object, Promise<Bridge>>();
 
+let stackChecks: Promise<StackChecks>;
+
 export function load(source: WasmSource, onProgress: OnProgress): Promise<Bridge> {
+  // They compile during the download. Where that is forbidden, compiling weft.wasm explains why.
+  stackChecks ??= createStackChecks();
+  stackChecks.catch(() => undefined);
   if (typeof source === "string" || source instanceof URL) {
     const url = String(source);
     return shared(byUrl, url, async () => start(await download(url, onProgress), url));
   }
   if (source instanceof WebAssembly.Module) return shared(byModule, source, () => start(source, "the module"));
-  const bytes = bytesOf(source) ?? expected("init", "wasm", "a URL, bytes or a WebAssembly.Module", source);
+  const bytes = viewOf(source) ?? expected("init", "wasm", "a URL, bytes or a WebAssembly.Module", source);
   return compile(bytes.slice(), "the data given as wasm").then((module) => start(module, "the data given as wasm"));
 }
 
@@ -41,9 +47,12 @@ interface Cache<K> {
 }
 
 function shared<K>(cache: Cache<K>, key: K, create: () => Promise<Bridge>): Promise<Bridge> {
-  const loading = cache.get(key) ?? create();
+  const known = cache.get(key);
+  if (known) return known;
+  const loading = create();
   cache.set(key, loading);
-  loading.catch(() => cache.delete(key));
+  const forget = (): void => void cache.delete(key);
+  loading.then((bridge) => bridge.onStop.add(forget), forget);
   return loading;
 }
 
@@ -77,7 +86,7 @@ async function download(url: string, onProgress: OnProgress): Promise<WebAssembl
   return (await streamed) ?? compile(new Uint8Array(await new Blob(chunks).arrayBuffer()), url);
 }
 
-const wasmMagic = [0, 0x61, 0x73, 0x6d];
+const wasmMagic = wasmHeader.slice(0, 4);
 
 async function compile(bytes: Uint8Array<ArrayBuffer>, name: string): Promise<WebAssembly.Module> {
   if (wasmMagic.some((byte, i) => bytes[i] !== byte)) {
@@ -88,8 +97,7 @@ async function compile(bytes: Uint8Array<ArrayBuffer>, name: string): Promise<We
     return await WebAssembly.compile(bytes);
   } catch (cause) {
     // Even an empty module fails where the policy forbids WebAssembly.
-    const empty = new Uint8Array([...wasmMagic, 1, 0, 0, 0]);
-    await WebAssembly.compile(empty).catch(() => {
+    await WebAssembly.compile(new Uint8Array(wasmHeader)).catch(() => {
       throw failure("the page's content security policy forbids WebAssembly: add 'wasm-unsafe-eval' to script-src");
     });
     throw failure(`${name} is cut off or damaged`, cause);
@@ -118,9 +126,27 @@ async function start(module: WebAssembly.Module, name: string): Promise<Bridge> 
   const instance = await WebAssembly.instantiate(module, go.importObject).catch((cause: unknown) => {
     throw failure(mismatch, cause);
   });
+  const stack = await stackChecks;
   // This runs main up to its first wait, by which time it has greeted us.
   go.run(instance).catch(() => undefined);
   if (greeting?.build !== BUILD) throw failure(mismatch);
-  const bridge: Bridge = new Bridge(instance.exports as unknown as Exports, greeting, host.refs);
+  const bridge: Bridge = new Bridge(instance.exports as unknown as Exports, greeting, host.refs, stack);
+  guardCallbacks(go, bridge);
   return bridge;
+}
+
+/** Go also runs for callbacks and timers. A failure there stops the bridge, and after a stop they do nothing. */
+function guardCallbacks(go: Go, bridge: Bridge): void {
+  const resume = go._resume.bind(go);
+  go._resume = () => {
+    if (bridge.stopped) return;
+    try {
+      resume();
+      if (go.exited) bridge.stop(new Error("Go exited"));
+    } catch (thrown) {
+      bridge.stop(thrown);
+    }
+  };
+  // wasm_exec.js resumes Go over and over until a timer that is due has left this map.
+  bridge.onStop.add(() => go._scheduledTimeouts.clear());
 }

@@ -11,15 +11,17 @@ import {
 } from "./buffer.ts";
 import { atMost, callable, choice, count, expected, isRecord, options, refuse, text } from "./check.ts";
 import { Computed } from "./computed.ts";
-import type { ContentsOf, ContentsOfData } from "./contents.ts";
+import type { ContentsOf, ContentsOfData, TensorContents } from "./contents.ts";
 import type { Context } from "./context.ts";
-import { allocate, bytesOf, checkSameFormat, decode, encode, imageSize, naturalType } from "./data.ts";
+import { allocate, checkSameFormat, decode, encode, naturalType, viewOf } from "./data.ts";
 import { dispatch, type Grid } from "./dispatch.ts";
 import { rejecting, tagOf, throwing, typed, type WeftError } from "./errors.ts";
 import { Kernel, type KernelDescription } from "./kernel.ts";
 import type { Layout } from "./layout.ts";
+import { imageSize } from "./picture.ts";
 import { inner } from "./resource.ts";
 import { resolveType, type Type } from "./type.ts";
+import type { WebGpuBuffer } from "./webgpu.ts";
 
 export interface BufferOptions {
   /** What errors call the buffer. */
@@ -136,7 +138,7 @@ export abstract class Queue {
 
   /** Makes a buffer over your own GPUBuffer, which Weft never destroys. By default it takes all of it. */
   wrap<const N extends string | Type>(
-    buffer: GPUBuffer,
+    buffer: WebGpuBuffer,
     given: { type: N; length?: number; label?: string },
   ): Buffer<ContentsOf<N>> {
     const op = "wrap";
@@ -160,7 +162,13 @@ export abstract class Queue {
       const { layout } = Buffer.specOf(buffer).type[inner];
       checkSameFormat(op, data, layout);
       const bytes = encode(op, data, layout);
-      return accepted(context.bridge.call(op, this.streamId, bufferId(context, op, "buffer", buffer), offset, bytes));
+      const writeTo = (to: Buffer, at: number): Promise<void> =>
+        accepted(context.bridge.call(op, this.streamId, bufferId(context, op, "buffer", to), at, bytes));
+      const written = writeTo(buffer, offset);
+      context.refills
+        .get(buffer)
+        ?.patch(offset, (bytes.length * buffer.length) / (buffer.byteLength || 1), (to) => writeTo(to, 0));
+      return written;
     });
   }
 
@@ -175,11 +183,17 @@ export abstract class Queue {
       atMost(op, 3, arguments);
       const context = this[inner];
       const { fromOffset, toOffset, length } = options(op, given, ["fromOffset", "toOffset", "length"]);
-      const source = [this.#source(op, from).id, count(op, "fromOffset", fromOffset, 0)];
-      const target = [bufferId(context, op, "to", to), count(op, "toOffset", toOffset, 0)];
-      return accepted(
-        context.bridge.call(op, this.streamId, ...source, ...target, count(op, "length", length, Number.NaN)),
-      );
+      const source = this.#source(op, from);
+      const first = count(op, "fromOffset", fromOffset, 0);
+      const offset = count(op, "toOffset", toOffset, 0);
+      const wanted = count(op, "length", length, Math.max(source.length - first, 0));
+      const copyTo = (target: Buffer, at: number): Promise<void> =>
+        accepted(
+          context.bridge.call(op, this.streamId, source.id, first, bufferId(context, op, "to", target), at, wanted),
+        );
+      const copied = copyTo(to, offset);
+      context.refills.get(to)?.patch(offset, wanted, (target) => copyTo(target, 0));
+      return copied;
     });
   }
 
@@ -189,7 +203,9 @@ export abstract class Queue {
     const context = this[inner];
     return rejecting(op, () => {
       atMost(op, 1, arguments);
-      return accepted(context.bridge.call(op, this.streamId, bufferId(context, op, "the argument", buffer)));
+      const cleared = accepted(context.bridge.call(op, this.streamId, bufferId(context, op, "the argument", buffer)));
+      context.refills.get(buffer)?.replace();
+      return cleared;
     });
   }
 
@@ -233,7 +249,7 @@ export abstract class Queue {
     options: ReadbackOptions & { into: I },
   ): Promise<I>;
   readback<T>(buffer: Buffer<T>, options?: ReadbackOptions): Promise<T>;
-  readback(tensor: Computed, options?: ReadbackOptions): Promise<ContentsOf<"f32" | "f16" | "i32" | "u32">>;
+  readback(tensor: Computed, options?: ReadbackOptions): Promise<TensorContents>;
   readback(source: Buffer | Computed, given?: ReadbackOptions & { into?: unknown }): Promise<unknown> {
     const op = "readback";
     return rejecting(op, () => {
@@ -249,16 +265,18 @@ export abstract class Queue {
       const bytes =
         into === undefined
           ? allocate(op, (Math.min(wanted, buffer.length) * buffer.byteLength) / (buffer.length || 1))
-          : (bytesOf(into) ?? expected(op, "into", "a typed array or an ArrayBuffer", into));
+          : (viewOf(into) ?? expected(op, "into", "a typed array or an ArrayBuffer", into));
       if (signal?.aborted) return Promise.reject(signal.reason);
 
       const ticket = signal ? ++lastTicket : 0;
-      const read = new Promise<WeftError | undefined>((settle) => {
-        bridge.call(op, this.streamId, id, first, wanted, ticket, bytes, settle);
-      }).then((failure) => {
-        if (failure) throw failure;
-        return into ?? decode(bytes as Uint8Array<ArrayBuffer>, layout);
-      });
+      const read = bridge
+        .wait<WeftError | undefined>(op, (settle) => {
+          bridge.call(op, this.streamId, id, first, wanted, ticket, bytes, settle);
+        })
+        .then((failure) => {
+          if (failure) throw failure;
+          return into ?? decode(bytes as Uint8Array<ArrayBuffer>, layout);
+        });
       return signal ? abortable(read, signal, () => bridge.call("abandon", ticket)) : read;
     });
   }

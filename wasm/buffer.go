@@ -3,6 +3,7 @@
 package main
 
 import (
+	"example.com/weft/internal/driver/browser"
 	"example.com/weft/internal/engine"
 	"example.com/weft/internal/wgsl"
 )
@@ -60,6 +61,10 @@ var bufferOperations = []operation{
 	{"raw", func(a *arguments) (any, error) {
 		b := a.buffer()
 		return now(func(settle func(any, error)) error { return b.Device().DefaultStream().Expose(b, settle) })
+	}},
+	{"spare", func(a *arguments) (any, error) {
+		browser.Spare(a.ref())
+		return nil, nil
 	}},
 	{"write", func(a *arguments) (any, error) {
 		s := a.stream()

@@ -69,6 +69,46 @@ test("a call copies the caller's data before it returns", async (gpu) => {
   }
 });
 
+test("memory that can be resized works in every call that takes bytes", async (gpu) => {
+  // A page that is not isolated has no global by this name.
+  const Shared = new WebAssembly.Memory({ initial: 0, maximum: 1, shared: true }).buffer.constructor;
+  const scale = await gpu.compile(scaleSource);
+  for (const Memory of [ArrayBuffer, Shared]) {
+    for (const length of [1, 300, 20_000, 100_000, 1_200_000]) {
+      const filled = (value) => new Float32Array(new Memory(4 * length, { maxByteLength: 8 * length })).fill(value);
+      const holds = async (source, value) => {
+        const into = await gpu.readback(source, { into: filled(0) });
+        assert(
+          into.every((n) => n === value),
+          `${length} of ${Memory.name} are not ${value}`,
+        );
+      };
+      const y = await gpu.upload(filled(1));
+      await holds(y, 1);
+      await gpu.write(y, filled(2));
+      await holds(y, 2);
+      await gpu.write(y, filled(3).buffer);
+      await holds(y, 3);
+      await gpu.dispatch(scale, { x: filled(2), y, params: { factor: 2 } }, { threads: length });
+      await holds(y, 4);
+      await holds(gpu.tensor(filled(5)), 5);
+      const saved = await gpu.saveNpy(gpu.tensor(y));
+      const file = new Memory(saved.length, { maxByteLength: 2 * saved.length });
+      new Uint8Array(file).set(saved);
+      await holds(gpu.loadNpy(file), 4);
+    }
+  }
+  await gpu.synchronize();
+
+  const buffer = await gpu.upload(floats(1, 2));
+  const [grown, shrunk] = range(2, () => new ArrayBuffer(8, { maxByteLength: 16 }));
+  const reads = [grown, shrunk].map((into) => gpu.readback(buffer, { into }));
+  grown.resize(12);
+  shrunk.resize(4);
+  await rejects(reads[1], "argument", "resized");
+  equal(new Float32Array(await reads[0]), [1, 2, 0]);
+});
+
 test("100 readbacks in flight", async (gpu) => {
   const buffer = await gpu.alloc({ type: "u32", length: 1 });
   const reads = range(100, (i) => {
@@ -136,6 +176,25 @@ chromiumTest("dropped buffers are freed", async (gpu) => {
     gc();
     return gpu.stats().liveBuffers === 0;
   });
+});
+
+chromiumTest("raw and binding outlive their dropped buffers", async (gpu) => {
+  const held = await Promise.all([
+    gpu.upload(floats(1, 2)).then((buffer) => buffer.raw),
+    gpu.upload(floats(3, 4)).then((buffer) => buffer.binding.buffer),
+  ]);
+  await gpu.synchronize();
+  await eventually("both are collected", () => {
+    gc();
+    return gpu.stats().liveBuffers === 0;
+  });
+  await gpu.upload(floats(9, 9));
+  await gpu.synchronize();
+  const contents = held.map((raw) => gpu.readback(gpu.wrap(raw, { type: "f32", length: 2 })));
+  equal(await Promise.all(contents), [
+    [1, 2],
+    [3, 4],
+  ]);
 });
 
 test("a binding past WebGPU's default limit", async (gpu) => {

@@ -101,6 +101,102 @@ chromiumTest("recovery after the GPU process is killed", (gpu) =>
   }),
 );
 
+test("a call that is made while restore runs wins over it", async (gpu) => {
+  const scale = await gpu.compile(scaleSource);
+  const [asked, answer] = [Promise.withResolvers(), Promise.withResolvers()];
+  const restore = () => {
+    asked.resolve();
+    return answer.promise;
+  };
+  const make = (type = "f32") => gpu.alloc({ type, length: 3, restore });
+  const buffers = await Promise.all([make(), make(), make(), make(), make("u8"), make(), make()]);
+  const [written, copied, cleared, patched, bytes, scaled, untouched] = buffers;
+  const early = await gpu.alloc({ type: "f32", length: 1, restore: () => [1] });
+  gpu.device.destroy();
+  await gpu.lost;
+  const recovering = gpu.recover();
+  await asked.promise;
+
+  const source = await gpu.upload(floats(7, 8, 9));
+  await gpu.write(written, [4, 5, 6]);
+  await gpu.copy(source, copied);
+  await gpu.clear(cleared);
+  await gpu.copy(source, patched, { fromOffset: 1, toOffset: 1 });
+  gpu.scope(() => void gpu.write(patched, [5], { offset: 2 }));
+  await gpu.write(bytes, [9], { offset: 1 });
+  await gpu.clear(source);
+  await rejects(gpu.write(untouched, [0, 0, 0], { offset: 1 }), "argument");
+  const run = (y) => gpu.dispatch(scale, { x: [3], y, params: { factor: 2 } }, { threads: 1 });
+  await rejects(run(untouched), "device-lost", "still being restored");
+  await gpu.clear(scaled);
+  await run(scaled);
+  await gpu.synchronize();
+  await run(early);
+
+  answer.resolve([1, 2, 3]);
+  await recovering;
+  equal(await Promise.all([...buffers, early].map((buffer) => gpu.readback(buffer))), [
+    [4, 5, 6],
+    [7, 8, 9],
+    [0, 0, 0],
+    [1, 8, 5],
+    [1, 9, 3],
+    [6, 0, 0],
+    [1, 2, 3],
+    [6],
+  ]);
+});
+
+test("a recursion that overflows the stack leaves Weft working", async (gpu) => {
+  const x = gpu.tensor([1, 2]);
+  const buffer = await gpu.upload(floats(0));
+  const pending = gpu.readback(buffer);
+  const down = () => x.add(1).add(down());
+  const scoped = () => gpu.scope(() => x.add(1).add(scoped()));
+  const writing = () => [gpu.write(buffer, [3]).catch(() => undefined), gpu.stats(), writing()];
+  for (const recurse of [down, scoped, writing, gpu.record(down), () => gpu.grad(down)(x)]) {
+    throws(recurse, "limit", "stack");
+  }
+  // This calls at every depth, from the very last one up, until there is room.
+  const up = () => {
+    try {
+      return up();
+    } catch {
+      return x.add(2);
+    }
+  };
+  equal(await gpu.readback(up()), [3, 4]);
+  equal([await pending, await gpu.readback(buffer)], [[0], [3]]);
+  equal(await gpu.readback(gpu.record((y) => y.add(1))(x)), [2, 3]);
+});
+
+for (const when of ["a call", "a callback"]) {
+  test(`an exception through Go in ${when} ends its devices, and init starts again`, async () => {
+    const wasm = `/dist/weft.wasm?${when}`;
+    const gpu = await weft.init({ wasm });
+    const buffer = await gpu.upload(floats(1));
+    const { lost } = gpu;
+    const pending = [gpu.readback(buffer), gpu.synchronize(), gpu.compile(scaleSource)];
+    // Go reads every JavaScript value this way, and catches nothing.
+    const { get } = Reflect;
+    Reflect.get = () => {
+      Reflect.get = get;
+      throw new Error("a surprise");
+    };
+    if (when === "a call") throws(() => gpu.stats(), "backend", "a surprise", "init again");
+    await Promise.all(pending.map((promise) => rejects(promise, "backend", "a surprise")));
+    equal((await lost).code, "backend");
+    await rejects(gpu.readback(buffer), "backend", "a surprise");
+    await rejects(gpu.recover(), "backend", "init again");
+    buffer.dispose();
+    await gpu.dispose();
+
+    const next = await weft.init({ wasm });
+    equal(await next.readback(await next.upload(floats(2))), [2]);
+    await next.dispose();
+  });
+}
+
 test("synchronize notices a loss that has not been announced", async (gpu) => {
   gpu.device.destroy();
   await rejects(gpu.synchronize(), "device-lost");

@@ -39,9 +39,16 @@ func (d *device) CreateBuffer(size int, usage driver.Usage, verdict func(error))
 	return b, nil
 }
 
+var spared = js.Global().Get("WeakSet").New()
+
+// Spare keeps an exposed GPUBuffer from being destroyed on its release, since the page may still use it.
+// The browser frees it when nothing does.
+func Spare(object js.Value) { spared.Call("add", object) }
+
 func (b *buffer) Release() {
+	isSpared := b.exposed && spared.Call("has", b.value).Bool()
 	b.slot.free()
-	if !b.wrapped {
+	if !b.wrapped && !isSpared {
 		b.value.Call("destroy")
 	}
 }

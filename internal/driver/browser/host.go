@@ -73,7 +73,9 @@ func (d *device) LoadImage(source any, width, height int) (driver.Image, error) 
 	load := func(source any) error {
 		return d.checked(func() {
 			// Firefox takes no ImageData as an image, and a canvas would round its translucent pixels.
-			if pixels := source.(js.Value).Get("data"); isA(pixels, "Uint8ClampedArray") {
+			picture := source.(js.Value)
+			needsConverting := picture.Get("colorSpace").String() == "display-p3"
+			if pixels := picture.Get("data"); isA(pixels, "Uint8ClampedArray") && !needsConverting {
 				d.queue.Call("writeTexture", dict{"texture": loaded.texture}, pixels, dict{"bytesPerRow": 4 * width}, loaded.size())
 				return
 			}
