@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	esbuild "github.com/evanw/esbuild/pkg/api"
 )
 
 // job defines a function that uploads, dispatches and reads back, and gives the result or the error as text.
@@ -107,37 +109,127 @@ const step = gpu.record((x: Tensor, rate: Tensor) => x.mul(rate));
 console.log(floats, ints, words, wrong, step(sum, 0.5).shape, WeftError.name);
 `
 
-func TestNpmPackage(t *testing.T) {
+// tensorContents uses a tensor's readback as each kind of array: as it is, after a cast, and after a check.
+const tensorContents = `import { init, type Tensor } from "weft";
+const gpu = await init();
+const tensor: Tensor = (await gpu.upload(new Uint8Array(4))).gpu.ones(2);
+const contents = await gpu.readback(tensor);
+const floats: Float32Array = contents;
+const ints = contents as Int32Array;
+const words = (await gpu.readback(tensor)) as Uint32Array<ArrayBuffer>;
+const first: number = contents instanceof Float32Array ? contents[0] : contents.length;
+const checked: Int32Array | undefined = contents instanceof Int32Array ? contents : undefined;
+// @ts-expect-error: it holds numbers.
+const text: string[] = contents;
+await gpu.write(await gpu.upload(floats), contents);
+console.log(ints, words, first, checked, text, [...contents], Array.from(contents), gpu.tensor(contents));
+`
+
+// ownWebGpu needs WebGPU's types.
+const ownWebGpu = `import { init } from "weft";
+const gpu = await init({ device: await (await navigator.gpu.requestAdapter())!.requestDevice() });
+const { raw, binding } = gpu.wrap(gpu.device.createBuffer({ size: 4, usage: 128 }), { type: "f32" });
+const entry: GPUBindGroupEntry = { binding: raw.size, resource: binding };
+// @ts-expect-error: it is no device.
+await init({ device: entry });
+`
+
+const importer = `import * as weft from "weft";` + job
+
+// pack returns the repository's root, and the file that npm makes of it.
+func pack(t *testing.T) (root, tarball string) {
 	root, err := filepath.Abs("..")
 	ok(t, err)
-	bin := filepath.Join(root, "node_modules", ".bin")
+	packed := t.TempDir()
+	run(t, root, "npm", "pack", "--ignore-scripts", "--pack-destination", packed)
+	tarballs, _ := filepath.Glob(filepath.Join(packed, "*.tgz"))
+	return root, tarballs[0]
+}
+
+// projectWith makes a project of contents, and installs Weft in it.
+func projectWith(t *testing.T, weft string, contents map[string]string) string {
+	contents["package.json"] = `{"type": "module"}`
+	contents["main.js"] = importer + `job(weft).then((result) => { document.title = result; });`
+	contents["index.html"] = `<!doctype html><script type="module" src="/main.js"></script>`
+	project := folderOf(t, contents)
+	run(t, project, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", weft)
+	return project
+}
+
+func TestNpmPackage(t *testing.T) {
+	p := openTab(t)
+	root, tarball := pack(t)
+	run(t, root, "node_modules/.bin/publint", "run", "--strict", tarball)
 	// A repository of the working tree, so that uncommitted changes are tested too.
 	repository := t.TempDir()
 	run(t, root, "sh", "-c", `git ls-files -co --exclude-standard | tar -c --ignore-failed-read -T - | tar -x -C "$0"`, repository)
 	run(t, repository, "sh", "-c", "git init -q && git add -A && git -c user.name=test -c user.email=test@example.com commit -qm test")
-	packed := t.TempDir()
-	run(t, root, "npm", "pack", "--ignore-scripts", "--pack-destination", packed)
-	tarballs, _ := filepath.Glob(filepath.Join(packed, "*.tgz"))
-	run(t, root, filepath.Join(bin, "publint"), "run", "--strict", tarballs[0])
 
-	p := openTab(t)
-	for _, from := range []string{tarballs[0], "git+file://" + repository} {
-		project := folderOf(t, map[string]string{
-			"package.json": `{"type": "module"}`, "use.ts": typedUse,
-			"main.js":    `import * as weft from "weft";` + job + `job(weft).then((result) => { document.title = result; });`,
-			"index.html": `<!doctype html><script type="module" src="/main.js"></script>`,
+	for _, from := range []string{tarball, "git+file://" + repository} {
+		project := projectWith(t, from, map[string]string{
+			"use.ts":     typedUse,
 			"plain.html": `<script type="importmap">{"imports": {"weft": "/node_modules/weft/dist/weft.mjs"}}</script><script type="module" src="/main.js"></script>`,
-			"server.js":  `import * as weft from "weft";` + job + `console.log(await weft.available(), typeof Go, await job(weft));`,
+			"server.js":  importer + `console.log(await weft.available(), typeof Go, await job(weft));`,
 		})
-		run(t, project, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", from)
 		p.expect(serve(t, files(project))+"/plain.html", doubled)
-		run(t, project, filepath.Join(bin, "vite"), "build")
-		p.expect(serve(t, files(filepath.Join(project, "dist"))), doubled)
-		run(t, project, filepath.Join(bin, "tsc"), "--strict", "--noEmit", "--target", "es2022", "--module", "nodenext", "use.ts")
+		run(t, project, filepath.Join(root, "node_modules/.bin/tsc"), "--strict", "--noEmit", "--target", "es2022", "--module", "nodenext", "use.ts")
 		if output := run(t, project, "node", "server.js"); !strings.HasPrefix(output, "false undefined unavailable") {
 			t.Errorf("on a server it printed %s", output)
 		}
 	}
+}
+
+func TestTypeScript(t *testing.T) {
+	t.Parallel()
+	root, tarball := pack(t)
+	project := projectWith(t, tarball, map[string]string{"use.ts": typedUse, "contents.ts": tensorContents, "own.ts": ownWebGpu})
+	modules := filepath.Join(root, "node_modules")
+	compile := func(typescript string, args ...string) {
+		tsc := []string{"node", filepath.Join(modules, typescript, "bin/tsc"), "--strict", "--noEmit", "use.ts", "contents.ts"}
+		run(t, project, append(tsc, args...)...)
+	}
+	compile("typescript", "--target", "esnext", "--module", "nodenext", "own.ts")
+	compile("typescript5", "--target", "es2020", "--module", "preserve", "--skipDefaultLibCheck")
+	compile("typescript5", "--target", "es2022", "--module", "nodenext", "--skipLibCheck",
+		"--typeRoots", modules, "--types", "@webgpu/types", "own.ts")
+}
+
+func TestBundlers(t *testing.T) {
+	p := openTab(t)
+	root, tarball := pack(t)
+	project := projectWith(t, tarball, map[string]string{
+		"named.js": importer + `import wasm from "weft/weft.wasm";
+			job(weft, { wasm }).then((result) => { document.title = result; });`,
+		"bundle.html": `<!doctype html><body><script>
+			document.body.append(Object.assign(document.createElement("script"), { src: location.search.slice(1) }));</script>`,
+	})
+	site := serve(t, files(project))
+	vite := filepath.Join(root, "node_modules/vite/dist/node/index.js")
+
+	run(t, project, filepath.Join(root, "node_modules/.bin/vite"), "build")
+	p.expect(serve(t, files(filepath.Join(project, "dist"))), doubled)
+
+	p.expect(start(t, project, "node", "-e", `import(process.argv[1]).then(async ({ createServer }) => {
+		const server = await createServer({ logLevel: "silent", server: { host: "127.0.0.1", port: 0 } });
+		console.log((await server.listen()).resolvedUrls.local[0]);
+	})`, vite), doubled)
+
+	run(t, project, "node", "-e", `require(process.argv[1])(
+		{ mode: "production", entry: "./main.js", output: { path: process.cwd() + "/webpack" } },
+		(error, stats) => { if (error || stats.hasErrors()) throw error ?? stats.toString(); },
+	)`, filepath.Join(root, "node_modules/webpack"))
+	p.expect(site+"/bundle.html?webpack/main.js", doubled)
+
+	// esbuild copies only files that are imported, and by default makes a classic script.
+	built := esbuild.Build(esbuild.BuildOptions{
+		AbsWorkingDir: project, EntryPoints: []string{"main.js", "named.js"}, Bundle: true, Write: true,
+		Outdir: "esbuild", PublicPath: "/esbuild", Loader: map[string]esbuild.Loader{".wasm": esbuild.LoaderFile},
+	})
+	if len(built.Errors) > 0 {
+		t.Fatal(built.Errors)
+	}
+	p.expect(site+"/bundle.html?esbuild/main.js", "load", "init({ wasm")
+	p.expect(site+"/bundle.html?esbuild/named.js", doubled)
 }
 
 func TestGoModule(t *testing.T) {

@@ -3,6 +3,7 @@
 package e2e_test
 
 import (
+	"bufio"
 	"context"
 	"flag"
 	"net/http"
@@ -113,4 +114,18 @@ func run(t *testing.T, folder string, args ...string) string {
 		t.Fatalf("%v: %v\n%s", args, err, output)
 	}
 	return string(output)
+}
+
+// start runs a server until the test ends, and returns the first line that it prints.
+func start(t *testing.T, folder string, args ...string) string {
+	t.Helper()
+	command := exec.CommandContext(t.Context(), args[0], args[1:]...)
+	command.Dir, command.Stderr = folder, os.Stderr
+	output, err := command.StdoutPipe()
+	ok(t, err)
+	ok(t, command.Start())
+	t.Cleanup(func() { _ = command.Wait() })
+	line, err := bufio.NewReader(output).ReadString('\n')
+	ok(t, err)
+	return strings.TrimSpace(line)
 }
