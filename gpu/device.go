@@ -65,7 +65,8 @@ func (s *settings) apply(options []Option) {
 func Open(ctx context.Context, options ...Option) (*Device, error) {
 	const op = "open"
 	f := &face{turn: make(chan struct{}, 1)}
-	if f.settings.apply(options); f.settings.memoryLimit < 0 {
+	f.settings.apply(options)
+	if f.settings.memoryLimit < 0 {
 		return nil, engine.Errorf(ErrArgument, op, "the memory limit cannot be negative")
 	}
 	return startUp(ctx, op, func(d *Device) { _ = d.Close() }, func() (*Device, error) {
@@ -201,7 +202,8 @@ func (d *Device) Recover(ctx context.Context, options ...Option) error {
 	f.mu.Lock()
 	old, next := f.settings, f.settings
 	f.mu.Unlock()
-	if next.apply(options); old.adopted(&next.platformSettings) {
+	next.apply(options)
+	if old.adopted(&next.platformSettings) {
 		return engine.Errorf(ErrArgument, op, "the lost device was your own: pass a new one")
 	}
 	device, err := startUp(ctx, op, driver.Device.Close, func() (driver.Device, error) {

@@ -114,7 +114,8 @@ func readback(a *arguments) (any, error) {
 	settled := false
 	transfer, err := s.Readback(b, offset, to.Slice(0, size), func(err error) {
 		delete(transfers, ticket)
-		if settled = true; err != nil {
+		settled = true
+		if err != nil {
 			settle.Invoke(errorValue("readback", err))
 		} else {
 			settle.Invoke()

@@ -48,6 +48,7 @@ type batcher struct {
 	spare    *batch
 }
 
+// garbage is a resource to free, with the size of its memory.
 type garbage struct {
 	resource driver.Resource
 	bytes    int

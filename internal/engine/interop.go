@@ -25,7 +25,8 @@ func (s *Stream) Wrap(object any, spec Spec) (*Buffer, error) {
 		if elem == nil {
 			elem = spec.Type
 		}
-		if spec.Length = (size - offset) / elem.Stride(); size < offset || (size-offset)%elem.Stride() != 0 {
+		spec.Length = (size - offset) / elem.Stride()
+		if size < offset || (size-offset)%elem.Stride() != 0 {
 			return nil, Errorf(Argument, op, "%d bytes are no whole number of %s, whose stride is %d bytes: give a length",
 				size, elem, elem.Stride())
 		}
@@ -171,7 +172,8 @@ func (s *Stream) Draw(b *Buffer, canvas any, p Picture) error {
 	t, pixels := b.spec.Type, p.Width*p.Height
 	stride, channels := b.Size()/4/pixels, 0
 	if t.Scalar == wgsl.F32 {
-		if channels = stride; t.Kind == wgsl.Vector && t.Len == 3 {
+		channels = stride
+		if t.Kind == wgsl.Vector && t.Len == 3 {
 			channels = 3
 		}
 	}

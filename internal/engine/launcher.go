@@ -161,7 +161,10 @@ func (lr *launcher) bind(l *launch, index int, first [3]int) (err error) {
 		b, offset := binding{block: ring.block, size: gridUniformBytes}, 0
 		if i == gridBinding {
 			offset = ring.putGrid(first, &l.shape, align)
-		} else if b = l.bindings[i]; b.value != nil {
+		} else {
+			b = l.bindings[i]
+		}
+		if b.value != nil {
 			b.block, offset = ring.block, ring.put(b.value, align)
 		}
 		if g.slots[slot].Kind == driver.DynamicUniformSlot {

@@ -31,9 +31,6 @@ func (d *Device) NewShader(source ShaderSource) *Shader {
 	return &Shader{source: source, device: weak.Make(d)}
 }
 
-// Source returns what the shader was made from.
-func (s *Shader) Source() ShaderSource { return s.source }
-
 // ofShader returns the shader's pipeline, and starts compiling it if that has not been done.
 func (c *compiler) ofShader(s *Shader) *pipeline {
 	if s.builtBy != c {

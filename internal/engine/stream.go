@@ -94,7 +94,8 @@ func (c *call) run() {
 
 func (c *call) panicked(value any) {
 	err := Recovered(c.op, value)
-	if c.stream.device.recorder.lose(err); c.failed != nil {
+	c.stream.device.recorder.lose(err)
+	if c.failed != nil {
 		c.failed(err)
 	}
 }

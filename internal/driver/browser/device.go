@@ -55,7 +55,8 @@ func (d *device) Info() driver.Info        { return d.info }
 func (d *device) TickNanoseconds() float64 { return 1 }
 
 func (d *device) OnLost(f func(error)) {
-	if d.onLost = f; d.lost != nil {
+	d.onLost = f
+	if d.lost != nil {
 		f(d.lost)
 	}
 }

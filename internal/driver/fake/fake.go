@@ -155,7 +155,8 @@ func (d *Device) callback(f func(error), late bool) func(error) {
 			err = ErrInjected
 		}
 		var silent bool
-		if d.update(func() { silent = d.lost }); !silent {
+		d.update(func() { silent = d.lost })
+		if !silent {
 			f(err)
 		}
 	}
@@ -173,7 +174,8 @@ func (d *Device) Info() driver.Info {
 // OnLost implements [driver.Device].
 func (d *Device) OnLost(f func(error)) {
 	var lost bool
-	if d.update(func() { d.onLost, lost = f, d.lost }); lost {
+	d.update(func() { d.onLost, lost = f, d.lost })
+	if lost {
 		f(driver.ErrLost)
 	}
 }
@@ -270,7 +272,8 @@ func (d *Device) CreatePipeline(desc driver.PipelineDescriptor, verdict func(err
 	inner, err := d.Device.CreatePipeline(desc, func(err error) {
 		var stalled bool
 		d.update(func() {
-			if stalled = d.compiling && desc.Background; stalled {
+			stalled = d.compiling && desc.Background
+			if stalled {
 				d.verdicts = append(d.verdicts, func() { verdict(err) })
 			}
 		})
@@ -329,7 +332,8 @@ func (d *Device) CreateTimestamps(count int) (driver.Resource, error) {
 func (d *Device) WriteBuffer(to driver.Buffer, offset int, data driver.Memory) error {
 	d.update(func() { d.counts.Written += data.Len() })
 	invalid, err := d.next()
-	if to = unwrap(to, &invalid); err != nil || invalid {
+	to = unwrap(to, &invalid)
+	if err != nil || invalid {
 		d.poisoned = d.poisoned || invalid
 		return err
 	}
@@ -359,7 +363,8 @@ func (d *Device) Submit(batch *driver.Batch, done func(error)) error {
 	return d.Device.Submit(inner, func(err error) {
 		var holding bool
 		d.update(func() {
-			if holding = d.holding; holding {
+			holding = d.holding
+			if holding {
 				d.held = append(d.held, func() { done(err) })
 			}
 		})

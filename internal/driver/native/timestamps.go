@@ -69,7 +69,8 @@ func (d *device) measureTick(queries *wgpu.QuerySet) (float64, error) {
 			d.handle.Poll(true, nil)
 		}
 		ok := mapped.succeeded()
-		if mapped.free(); !ok {
+		mapped.free()
+		if !ok {
 			return 0, errors.New("could not read the GPU's clock")
 		}
 		ticks[i] = binary.LittleEndian.Uint64(staging.GetMappedRange(0, 8))
