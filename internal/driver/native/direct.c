@@ -32,12 +32,25 @@ typedef struct {
   const void *onUncapturedError[3];
 } DeviceDescriptor;
 
+typedef struct {
+  void *queries;
+  uint32_t beginning, end;
+} TimestampWrites;
+
+typedef struct {
+  const void *next;
+  const char *label;
+  const TimestampWrites *timestamps;
+} PassDescriptor;
+
 typedef void (*Callback)(uint32_t status, void *signal);
 
 void *wgpuCreateInstance(const void *descriptor);
 uint32_t wgpuAdapterGetLimits(void *adapter, Limits *limits);
 void wgpuAdapterRequestDevice(void *adapter, const DeviceDescriptor *descriptor,
                               void (*done)(uint32_t status, void *device, const char *message, void *out), void *out);
+void wgpuDeviceReference(void *device);
+void *wgpuCommandEncoderBeginComputePass(void *encoder, const PassDescriptor *descriptor);
 void wgpuBufferMapAsync(void *buffer, uint32_t mode, size_t offset, size_t size, Callback done, void *signal);
 void wgpuQueueOnSubmittedWorkDone(void *queue, Callback done, void *signal);
 
@@ -65,6 +78,13 @@ void *weft_request_device(void *adapter, const uint32_t *features, size_t featur
 
 void weft_map_for_reading(void *buffer, size_t size, uint32_t *signal) {
   wgpuBufferMapAsync(buffer, MapForReading, 0, size, raise_signal, signal);
+}
+
+void *weft_begin_timed_pass(void *device, void *encoder, void *queries, uint32_t first) {
+  TimestampWrites timestamps = {queries, first, first + 1};
+  PassDescriptor descriptor = {.timestamps = &timestamps};
+  wgpuDeviceReference(device); // the binding releases it with the pass
+  return wgpuCommandEncoderBeginComputePass(encoder, &descriptor);
 }
 
 void weft_await_queue(void *queue, uint32_t *signal) { wgpuQueueOnSubmittedWorkDone(queue, raise_signal, signal); }

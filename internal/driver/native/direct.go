@@ -2,12 +2,14 @@
 
 package native
 
-// Four calls go straight to the C library that the binding links, because its wrappers are unsafe:
+// Five calls go straight to the C library that the binding links, because its wrappers will not do:
 //
 //   - CreateInstance and RequestDevice pass structs with uninitialised fields, so they fail or abort
 //     depending on what the heap held before.
 //   - MapAsync and OnSubmittedWorkDone leave C holding a pointer into Go's heap, which the collector
 //     frees if the GPU takes long.
+//   - BeginComputePass takes no timestamps. Those of an encoder are no substitute: the wgpu 22 of
+//     arm64 Linux and Windows needs a further feature for them, which its C interface cannot name.
 
 // #include "direct.h"
 import "C"
@@ -27,9 +29,10 @@ type (
 
 // These fail to compile if the layouts change size.
 var (
-	_, _, _ [unsafe.Sizeof(handle{})]byte = [unsafe.Sizeof(wgpu.Instance{})]byte{},
-		[unsafe.Sizeof(wgpu.Adapter{})]byte{}, [unsafe.Sizeof(wgpu.Device{})]byte{}
-	_, _ [unsafe.Sizeof(childHandle{})]byte = [unsafe.Sizeof(wgpu.Buffer{})]byte{}, [unsafe.Sizeof(wgpu.Queue{})]byte{}
+	_, _, _, _ [unsafe.Sizeof(handle{})]byte = [unsafe.Sizeof(wgpu.Instance{})]byte{},
+		[unsafe.Sizeof(wgpu.Adapter{})]byte{}, [unsafe.Sizeof(wgpu.Device{})]byte{}, [unsafe.Sizeof(wgpu.QuerySet{})]byte{}
+	_, _, _, _ [unsafe.Sizeof(childHandle{})]byte = [unsafe.Sizeof(wgpu.Buffer{})]byte{}, [unsafe.Sizeof(wgpu.Queue{})]byte{},
+		[unsafe.Sizeof(wgpu.CommandEncoder{})]byte{}, [unsafe.Sizeof(wgpu.ComputePassEncoder{})]byte{}
 )
 
 // signal is the outcome of an asynchronous call, in C memory: 0 while it is pending, then 1 + wgpu's status.
@@ -68,4 +71,11 @@ func awaitQueue(queue *wgpu.Queue) signal {
 	s := newSignal()
 	C.weft_await_queue((*childHandle)(unsafe.Pointer(queue)).own, s.word)
 	return s
+}
+
+// beginTimedPass has timestamps first and first+1 enclose the pass.
+func beginTimedPass(encoder *wgpu.CommandEncoder, queries *wgpu.QuerySet, first uint32) *wgpu.ComputePassEncoder {
+	parent := (*childHandle)(unsafe.Pointer(encoder))
+	own := C.weft_begin_timed_pass(parent.device, parent.own, (*handle)(unsafe.Pointer(queries)).own, C.uint32_t(first))
+	return (*wgpu.ComputePassEncoder)(unsafe.Pointer(&childHandle{parent.device, own}))
 }

@@ -45,3 +45,9 @@ func TestWhatWouldAbortIsAnError(t *testing.T) {
 		t.Error("wgpu's words for out of memory were not recognised")
 	}
 }
+
+func TestAnAdapterIsDescribedByItsName(t *testing.T) {
+	if name := Adapters()[0].Info.Description; name == "" || strings.HasPrefix(name, "0x") {
+		t.Errorf("the description is %q", name)
+	}
+}

@@ -62,10 +62,18 @@ var vendors = map[uint32]string{
 	0x1002: "amd", 0x106B: "apple", 0x10DE: "nvidia", 0x13B5: "arm", 0x5143: "qualcomm", 0x8086: "intel", 0x10005: "mesa",
 }
 
+// nameOf returns the adapter's name. wgpu 0.19 has it as the description, and a number in its place.
+func nameOf(about wgpu.AdapterInfo) string {
+	if strings.HasPrefix(about.Name, "0x") {
+		return about.DriverDescription
+	}
+	return about.Name
+}
+
 func describe(adapter *wgpu.Adapter) driver.Info {
 	about, l := adapter.GetInfo(), adapter.GetLimits().Limits
 	info := driver.Info{
-		Vendor: vendors[about.VendorId], Architecture: about.Architecture, Description: about.Name,
+		Vendor: vendors[about.VendorId], Architecture: about.Architecture, Description: nameOf(about),
 		Backend: strings.ToLower(about.BackendType.String()), Software: about.AdapterType == wgpu.AdapterTypeCPU,
 		PollEvery: 20, BatchDelay: 500 * time.Microsecond,
 		Limits: driver.Limits{

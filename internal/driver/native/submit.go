@@ -100,21 +100,25 @@ func handleOf(b driver.Buffer) *wgpu.Buffer { return b.(*buffer).handle }
 
 func encode(encoder *wgpu.CommandEncoder, batch *driver.Batch) (err error) {
 	for commands := batch.Commands; len(commands) > 0 && err == nil; {
-		n := slices.IndexFunc(commands, func(c driver.Command) bool { return !c.Op.InPass() })
+		first, rest := &commands[0], commands[1:]
+		n := slices.IndexFunc(rest, func(c driver.Command) bool { return !c.Op.InPass() })
 		if n < 0 {
-			n = len(commands)
+			n = len(rest)
 		}
-		if n > 0 {
-			err, commands = encodePass(encoder, commands[:n], batch.Offsets), commands[n:]
-		} else {
-			err, commands = encodeOne(encoder, &commands[0]), commands[1:]
+		switch {
+		case first.Op == driver.StartTimer:
+			pass := beginTimedPass(encoder, first.Resource.(*timestamps).handle, first.Index)
+			err, commands = encodePass(pass, rest[:n], batch.Offsets), rest[n:]
+		case first.Op.InPass():
+			err, commands = encodePass(encoder.BeginComputePass(nil), commands[:1+n], batch.Offsets), rest[n:]
+		default:
+			err, commands = encodeOne(encoder, first), rest
 		}
 	}
 	return err
 }
 
-func encodePass(encoder *wgpu.CommandEncoder, commands []driver.Command, offsets []uint32) error {
-	pass := encoder.BeginComputePass(nil)
+func encodePass(pass *wgpu.ComputePassEncoder, commands []driver.Command, offsets []uint32) error {
 	defer pass.Release()
 	for _, c := range commands {
 		switch c.Op {
@@ -137,10 +141,8 @@ func encodeOne(encoder *wgpu.CommandEncoder, c *driver.Command) error {
 		return encoder.CopyBufferToBuffer(handleOf(c.From), uint64(c.FromOffset), handleOf(c.To), uint64(c.ToOffset), uint64(c.Size))
 	case driver.Clear:
 		return encoder.ClearBuffer(handleOf(c.To), uint64(c.ToOffset), uint64(c.Size))
-	case driver.StartTimer:
-		return encoder.WriteTimestamp(c.Resource.(*timestamps).handle, c.Index)
 	case driver.StopTimer:
-		return encoder.WriteTimestamp(c.Resource.(*timestamps).handle, c.Index+1)
+		return nil // the end of the pass took the timestamp
 	case driver.ResolveTimers:
 		return encoder.ResolveQuerySet(c.Resource.(*timestamps).handle, 0, uint32(c.Size), handleOf(c.To), 0)
 	}

@@ -57,7 +57,7 @@ func (d *device) measureTick(queries *wgpu.QuerySet) (float64, error) {
 			time.Sleep(50 * time.Millisecond)
 		}
 		err := d.run(func(encoder *wgpu.CommandEncoder) error {
-			return cmp.Or(encoder.WriteTimestamp(queries, 0), encoder.ResolveQuerySet(queries, 0, 1, resolved, 0),
+			return cmp.Or(encodePass(beginTimedPass(encoder, queries, 0), nil, nil), encoder.ResolveQuerySet(queries, 0, 1, resolved, 0),
 				encoder.CopyBufferToBuffer(resolved, 0, staging, 0, 8))
 		})
 		if err != nil {
