@@ -262,3 +262,20 @@ func TestProfile(t *testing.T) {
 		}
 	}
 }
+
+func TestOverridesThatNoSizeRestsOn(t *testing.T) {
+	const source = `override n: u32 = 5; override step = 1.0 / f32(n - 1); override twice = 2 * curve;
+		override curve = tanh(0.5); override size = max(n, 2); override unused = 1 / (n - 5);
+		var<private> start: f32 = twice + 1;
+		@group(0) @binding(0) var<storage, read_write> y: array<i32>;
+		@compute @workgroup_size(size) fn main(@builtin(local_invocation_index) i: u32) {
+			y[i] = i32(round(100 * vec3(step, curve, start)[i]));
+		}`
+	r := open(t)
+	y := alloc[int32](r, 3)
+	r.run(r.compile(source), gpu.Args{"y": y}, gpu.Threads(3))
+	holds[int32](r, y, 25, 46, 192)
+	r.run(r.compile(source, gpu.Constants{"n": 3, "curve": 0.75}), gpu.Args{"y": y}, gpu.Threads(3))
+	holds[int32](r, y, 50, 75, 250)
+	r.fails(errorOf(r.Compile(t.Context(), source, gpu.Constants{"n": 1})), gpu.ErrCompile)
+}

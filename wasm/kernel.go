@@ -75,11 +75,9 @@ func describeKernel(k *engine.Kernel) js.Value {
 	var bindings, types []any
 	for _, b := range entry.Bindings {
 		described := fields("name", b.Name, "group", b.Group, "binding", b.Index, "kind", b.Kind.String(), "used", b.Used)
+		described.Set("type", wgsl.TypeName(&b))
 		if b.Type != nil {
-			described.Set("type", b.Type.Name)
 			described.Set("layout", seen.of(b.Type))
-		} else {
-			described.Set("type", b.Handle[0])
 		}
 		bindings = append(bindings, described)
 	}

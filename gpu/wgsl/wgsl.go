@@ -82,7 +82,7 @@ type Problem = reader.Problem
 const (
 	BadSource   Problem = reader.BadSource   // the text is not valid WGSL
 	BadArgument Problem = reader.BadArgument // an entry name, constant or value does not suit the module
-	PastLimit   Problem = reader.PastLimit   // the text passes MaxSourceBytes or MaxNesting
+	PastLimit   Problem = reader.PastLimit   // the text passes MaxSourceBytes or MaxNesting, or uses what Weft lacks
 )
 
 // Line returns line n of source, counting from 1 by WGSL's line breaks, or "" past the end.

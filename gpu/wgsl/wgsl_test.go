@@ -126,6 +126,50 @@ func TestOverrides(t *testing.T) {
 	}
 }
 
+func TestAnOverridesTypeNeedsNoValue(t *testing.T) {
+	const shared = `override n: u32 = 1; const v = vec2(1, 2); struct P { a: f32, b: vec2u } const list = array(P(), P());`
+	for expression, want := range map[string]string{
+		"1.0 / f32(n - 1)": "f32", "tanh(0.5)": "f32", "sqrt(4)": "f32", "abs(-4)": "i32", "n << 2": "u32", "1 << n": "i32",
+		"1 + 2 * n": "u32", "sinh(1.0) > 1": "bool", "v.x + 0.5": "f32", "list[n].b.x": "u32", "select(1, 2, n > 0)": "i32",
+		"pack4x8unorm(vec4f())": "u32", "unpack4xI8(n).x": "i32", "frexp(1.5f).exp": "i32", "modf(1.5h).fract": "f16",
+		"determinant(mat2x2(1, 2, 3, 4))": "f32", "ldexp(1, i32(n))": "f32", "extractBits(-5, n, n)": "i32",
+		"bitcast<vec2h>(n).y": "f16", "!true": "bool", strings.Repeat("1 + ", 5000) + "n": "u32",
+	} {
+		source := shared + "override x = " + expression + ";" + mainFn
+		mustEntry(t, source, "", nil)
+		_, err := readEntry(source, "", map[string]float64{"x": 1e300})
+		wantProblem(t, err, wgsl.BadArgument, "'x' is "+want+",")
+	}
+	_, err := readEntry("override a = b; override b = a;"+mainFn, "", nil)
+	wantProblem(t, err, wgsl.BadSource, "depends on itself")
+	_, err = readEntry("override a = u32(tanh(9.0)); @compute @workgroup_size(a) fn main() {}", "", nil)
+	wantProblem(t, err, wgsl.BadSource, "cannot evaluate 'tanh'")
+}
+
+func TestOnlySampledTexturesAreFiltered(t *testing.T) {
+	const shared = `@group(0) @binding(0) var a: texture_2d<f32>; @group(0) @binding(1) var b: texture_2d<f32>;
+		@group(0) @binding(2) var s: sampler; const red = 0;
+		fn load(t: texture_2d<f32>) -> vec4f { return textureLoad(t, vec2u(), 0); }
+		fn sample(at: vec2f, b: texture_2d<f32>) -> vec4f { return textureSampleLevel(b, s, at, 0); }
+		fn both(x: texture_2d<f32>, y: texture_2d<f32>) -> vec4f { return load(x) + sample(vec2<f32>(1, 2), y); }`
+	for body, want := range map[string]string{
+		"_ = load(a); _ = s;": "", "_ = load(a) + sample(vec2f(), b);": "b", "_ = both(b, (a));": "a",
+		"_ = textureGather(red, a, s, vec2f());": "a", "let c = 1; _ = textureGather(c, b, s, load(a).xy);": "b",
+		"let t = a; { let t: texture_2d<f32> = b; _ = load(t); } let u = t; _ = sample(vec2f(), u);": "a",
+		"_ = sample(sample(vec2f(), a).xy, b);":                                                      "ab",
+	} {
+		got := ""
+		for _, b := range mustEntry(t, shared+"@compute @workgroup_size(1) fn main() {"+body+"}", "", nil).Bindings {
+			if b.Filtered {
+				got += b.Name
+			}
+		}
+		if got != want {
+			t.Errorf("%q filters %q, want %q", body, got, want)
+		}
+	}
+}
+
 func wantProblem(t *testing.T, err error, problem wgsl.Problem, text string) {
 	t.Helper()
 	var e *wgsl.Error
@@ -192,12 +236,12 @@ func BenchmarkRead(b *testing.B) {
 }
 
 func FuzzRead(f *testing.F) {
-	f.Add(`enable f16; override n: u32 = 4; override k = n * 2; const v = vec3(1, 2, 3); alias T = texture_2d<f32>;
+	f.Add(`enable f16; override n: u32 = 4; override k = n * 2; override z = tanh(f32(k)); var<private> p: f32 = z; const v = vec3(1, 2, 3); alias T = texture_2d<f32>;
 		struct In { @builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) i: u32 }
 		struct S { @size(32) a: mat2x2f, @align(16) b: array<atomic<u32>, max(v.y, array(1, 2)[1]) << 1>, c: array<f16> }
 		@group(0) @binding(0) var<storage, read_write> s: S; @group(1) @binding(u32(dot(v, v))) var t: T;
 		@compute @workgroup_size(n, select(1, 2, k > 3)) fn main(in: In) {
-			for (var<function> i = 0u; i < arrayLength(&s.c); i++) { @diagnostic(off, x) { let t = textureLoad(t, 0); } } }`)
+			for (var<function> i = 0u; i < arrayLength(&s.c); i++) { @diagnostic(off, x) { let t = textureGather(p, t, t); } } }`)
 	f.Fuzz(func(t *testing.T, source string) {
 		m, err := wgsl.Parse(source)
 		if err != nil {

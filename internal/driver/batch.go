@@ -69,6 +69,8 @@ type Host interface {
 	Identify(object any) uint64
 	// Unwrap returns a buffer's GPUBuffer.
 	Unwrap(Buffer) any
+	// Label names a buffer for the browser's inspectors and messages.
+	Label(buffer Buffer, label string)
 	// Wrap adopts a GPUBuffer, which Release leaves alone.
 	Wrap(object any) (buffer Buffer, size int, usage Usage, err error)
 	// LoadImage copies the pixels of an image, canvas or video frame.

@@ -188,8 +188,9 @@ type Slot struct {
 	Index int
 	Kind  SlotKind
 	// Handle is the WGSL type name of a texture or sampler, followed by its template arguments.
-	Handle   []string
-	Filtered bool
+	Handle []string
+	// Filtering is set for a sampler that may filter, and for a texture that is read through one.
+	Filtering bool
 }
 
 // Entry fills one slot, with the first Size bytes of Buffer or with Handle.

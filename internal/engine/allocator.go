@@ -61,9 +61,17 @@ func (a *allocator) provide(op string, c *content) error {
 		return err
 	}
 	c.block, b.content = b, c
+	a.label(b, c.label)
 	a.ledger.add(c)
 	a.trim()
 	return nil
+}
+
+func (a *allocator) label(b *block, label string) {
+	if b.label != label && a.link.host != nil {
+		b.label = label
+		a.link.host.Label(b.buffer, label)
+	}
 }
 
 // adopt makes the page's own buffer the memory of c.
@@ -160,6 +168,7 @@ func (a *allocator) take(op string, size int) (*block, error) {
 
 func (a *allocator) giveBack(b *block) {
 	if b.identity == 0 && b.failure == nil {
+		a.label(b, "")
 		a.pool.Put(b, b.id, b.capacity)
 		a.trim()
 		return

@@ -18,6 +18,8 @@ type block struct {
 	identity uint64
 	// wrapped marks the page's own buffer, which may be destroyed or mapped behind our back.
 	wrapped bool
+	// label is what the browser calls the buffer.
+	label string
 
 	unconfirmed bool
 	failure     *Error

@@ -147,7 +147,7 @@ func (def *definition) layout(grid bool, dynamic int) (groups []groupLayout) {
 	}
 	for _, i := range def.used {
 		b := &def.entry.Bindings[i]
-		add(b.Group, i, driver.Slot{Index: b.Index, Kind: slotKinds[b.Kind], Handle: b.Handle, Filtered: b.Filtered})
+		add(b.Group, i, driver.Slot{Index: b.Index, Kind: slotKinds[b.Kind], Handle: b.Handle, Filtering: wgsl.MayFilter(def.entry, b)})
 	}
 	return groups
 }

@@ -257,7 +257,7 @@ func (k *Kernel) Signature() string {
 		if b.Type != nil {
 			fmt.Fprintf(&list, "\n  %s: %s (%s)", b.Name, b.Type, b.Kind)
 		} else {
-			fmt.Fprintf(&list, "\n  %s: %s", b.Name, b.Handle[0])
+			fmt.Fprintf(&list, "\n  %s: %s", b.Name, wgsl.TypeName(&b))
 		}
 		if !b.Used {
 			list.WriteString(", unused")

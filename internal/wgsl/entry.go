@@ -2,6 +2,7 @@ package wgsl
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -59,6 +60,7 @@ type Entry struct {
 	given     map[*decl]value
 	keys      map[*decl]string // what WebGPU calls each override
 	overrides map[*decl]Scalar
+	filtering map[string]bool
 }
 
 // Entry returns the named compute entry point, or the only one if name is empty. constants gives
@@ -82,6 +84,7 @@ func (m *Module) Entry(name string, constants map[string]float64) (entry *Entry,
 		}
 	}
 	e.readVariables(r)
+	e.settleFiltering()
 	return e, nil
 }
 
@@ -89,18 +92,11 @@ func (e *Entry) settleOverrides(r *resolver, constants map[string]float64) {
 	e.given, e.keys, e.overrides = map[*decl]value{}, map[*decl]string{}, map[*decl]Scalar{}
 	byKey := map[string]*decl{}
 	var names []string
-	// An override's type comes from its default, which may name others: take them all as ones.
-	typing := r.newResolver()
-	for _, d := range r.order {
-		if d.keyword == "override" && d.typ != nil {
-			typing.values[d] = floatValue(1).as(r.typeOf(d.typ).Scalar)
-		}
-	}
 	for _, d := range r.order {
 		if d.keyword != "override" {
 			continue
 		}
-		e.overrides[d], e.keys[d] = typing.named(d.name).scalar, d.name.text
+		e.overrides[d], e.keys[d] = r.overrideScalar(d), d.name.text
 		if id := r.integerAttribute(d.attributes, "id", -1); id >= 0 {
 			e.keys[d] = strconv.Itoa(id)
 		}
@@ -127,7 +123,6 @@ func (e *Entry) settleOverrides(r *resolver, constants map[string]float64) {
 
 func (e *Entry) readVariables(r *resolver) {
 	taken := map[[2]int]string{}
-	samples := false
 	for _, d := range r.order {
 		if d.keyword != "var" || d.typ == nil {
 			continue
@@ -135,22 +130,20 @@ func (e *Entry) readVariables(r *resolver) {
 		used := e.usage.reached[d]
 		if space := templateWord(d.template, 0); space == "workgroup" && used {
 			e.WorkgroupBytes += roundUp(r.typeOf(d.typ).Size, 16)
+		} else if space == "immediate" && used {
+			r.refuse(d.name, "var<immediate>", "make it a var<uniform> with a group and a binding")
 		} else if space == "" || space == "uniform" || space == "storage" {
 			b := r.binding(d, space)
-			b.Used, b.Filtered = used, b.Kind == Texture && e.usage.filtered[d]
+			b.Used = used
 			if used {
 				b.Measured = len(e.usage.lengths[d])+len(e.usage.lengths[nil]) > 0
 				if other, clash := taken[[2]int{b.Group, b.Index}]; clash {
 					r.fail(d.name, "'%s' uses both '%s' and '%s', which share a group and binding", e.Name, other, b.Name)
 				}
 				taken[[2]int{b.Group, b.Index}] = b.Name
-				samples = samples || b.Kind == Sampler
 			}
 			e.Bindings = append(e.Bindings, b)
 		}
-	}
-	for i := range e.Bindings {
-		e.Bindings[i].Filtered = e.Bindings[i].Filtered && samples
 	}
 }
 
@@ -191,6 +184,8 @@ func (r *resolver) binding(d *decl, space string) Binding {
 		b.Kind = Texture
 	case strings.HasPrefix(b.Handle[0], "sampler"):
 		b.Kind = Sampler
+	case slices.Contains([]string{"binding_array", "texel_buffer", "resource_table"}, b.Handle[0]):
+		r.refuse(handle.token, b.Handle[0], "bind each texture or buffer by itself")
 	default:
 		r.fail(d.name, "'%s' needs an address space, such as var<storage, read> or var<uniform>", b.Name)
 	}

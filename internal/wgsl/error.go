@@ -15,7 +15,7 @@ type Problem int
 const (
 	BadSource   Problem = iota // the text is not valid WGSL
 	BadArgument                // an entry name, constant or value does not suit the module
-	PastLimit                  // the text passes MaxSourceBytes or MaxNesting
+	PastLimit                  // the text passes MaxSourceBytes or MaxNesting, or uses what Weft lacks
 )
 
 // Error is the error type of this package.

@@ -164,14 +164,20 @@ func (r *resolver) number(t token) value {
 	return v.as(scalar)
 }
 
-func (r *resolver) named(name token) value {
+// constant returns the const or the override of this name.
+func (r *resolver) constant(name token) *decl {
 	d := r.decls[name.text]
-	switch {
-	case name.text == "true" || name.text == "false":
-		return boolValue(name.text == "true")
-	case d == nil || d.keyword != "const" && d.keyword != "override":
+	if d == nil || d.keyword != "const" && d.keyword != "override" {
 		r.fail(name, "'%s' is not a constant", name.text)
 	}
+	return d
+}
+
+func (r *resolver) named(name token) value {
+	if name.text == "true" || name.text == "false" {
+		return boolValue(name.text == "true")
+	}
+	d := r.constant(name)
 	if v, known := r.values[d]; known {
 		return v
 	}
@@ -181,24 +187,12 @@ func (r *resolver) named(name token) value {
 	r.enter(d)
 	v := r.evaluate(d.value)
 	if d.keyword == "override" {
-		v = v.as(r.overrideScalar(d, v))
+		v = v.as(r.overrideScalar(d))
 	} else if d.typ != nil {
 		v = convert(v, r.typeOf(d.typ))
 	}
 	r.values[d] = v
 	return v
-}
-
-func (r *resolver) overrideScalar(d *decl, initial value) Scalar {
-	switch {
-	case d.typ != nil:
-		return r.typeOf(d.typ).Scalar
-	case initial.scalar == abstractInt:
-		return I32
-	case initial.scalar == abstractFloat:
-		return F32
-	}
-	return initial.scalar
 }
 
 func (r *resolver) part(at token, whole value, i int) value {
@@ -246,7 +240,7 @@ func (r *resolver) componentwise(at token, operands []value, f func([]value) val
 	n := 0
 	for _, v := range operands {
 		if v.parts != nil && (len(v.parts) == 0 || len(v.parts) > 4 || v.parts[0].parts != nil) {
-			r.fail(at, "Weft evaluates '%s' in a size or an attribute only for scalars and vectors", at.text)
+			r.giveUp(at, "Weft evaluates '%s' in a size or an attribute only for scalars and vectors", at.text)
 		}
 		n = max(n, len(v.parts))
 	}

@@ -15,15 +15,32 @@ type resolver struct {
 	types  map[*decl]*Type
 	values map[*decl]value
 	active map[*decl]bool
-	depth  int
+	// inferred is nil for a declaration while its type is being inferred.
+	inferred map[*decl]*Type
+	depth    int
+	// unable is set when the resolver has failed on what may be valid WGSL.
+	unable bool
 }
 
 func (m *Module) newResolver() *resolver {
-	return &resolver{Module: m, types: map[*decl]*Type{}, values: map[*decl]value{}, active: map[*decl]bool{}}
+	return &resolver{
+		Module: m, types: map[*decl]*Type{}, values: map[*decl]value{}, active: map[*decl]bool{}, inferred: map[*decl]*Type{},
+	}
 }
 
 func (r *resolver) fail(at token, format string, args ...any) {
 	failAt(r.source, at.start(), BadSource, format, args...)
+}
+
+// giveUp fails on an operation that the resolver lacks.
+func (r *resolver) giveUp(at token, format string, args ...any) {
+	r.unable = true
+	r.fail(at, format, args...)
+}
+
+// refuse fails on a part of WGSL that Weft cannot bind.
+func (r *resolver) refuse(at token, feature, cure string) {
+	failAt(r.source, at.start(), PastLimit, "Weft does not support %s: %s", feature, cure)
 }
 
 func (r *resolver) descend(at token) {
@@ -150,6 +167,8 @@ func (r *resolver) predeclaredType(e *expr) *Type {
 			atomic.Name = "atomic<" + atomic.Name + ">"
 			return &atomic
 		}
+	case name == "buffer":
+		r.refuse(e.token, "the types buffer and buffer<N> of buffer_view", "declare an array or a struct")
 	case name == "array" && len(e.template) > 0:
 		return r.arrayType(e)
 	case strings.HasPrefix(name, "vec") && dimension(name, 3) > 0:

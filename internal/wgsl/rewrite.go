@@ -3,7 +3,6 @@ package wgsl
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -94,54 +93,6 @@ func (w *rewriter) apply() string {
 	return out.String() + w.module.source[at:] + w.appendix.String()
 }
 
-func (w *rewriter) lowerOverrides() {
-	for _, d := range w.module.order {
-		if d.keyword != "override" {
-			continue
-		}
-		scalar := w.overrides[d]
-		semicolon := d.tokens[len(d.tokens)-1]
-		initial := scalar.String() + "()"
-		if given, ok := w.given[d]; ok {
-			initial = given.literal()
-		} else if d.value != nil {
-			equals := slices.IndexFunc(d.tokens, func(t token) bool { return t.text == "=" })
-			initial = w.text(extent{d.tokens[equals].end(), semicolon.start()})
-		}
-		w.blank(extent{d.tokens[0].start(), semicolon.end()})
-		fmt.Fprintf(&w.appendix, "\nconst %s: %s = %s;", d.name.text, scalar, initial)
-	}
-}
-
-func (w *rewriter) spellOutAlignment() {
-	if !slices.ContainsFunc(w.module.order, func(d *decl) bool {
-		return slices.ContainsFunc(d.fields, func(f field) bool { return findAttribute(f.attributes, "align") != nil })
-	}) {
-		return
-	}
-	r := w.module.newResolver()
-	for _, d := range w.module.order {
-		for _, f := range d.fields {
-			if d.keyword != "struct" || findAttribute(f.attributes, "align") != nil {
-				continue
-			}
-			if t := r.typeOf(f.typ); t.Kind == Struct || t.Kind == Array {
-				w.edits = append(w.edits, edit{extent{f.name.start(), f.name.start()}, fmt.Sprintf("@align(%d) ", t.Align)})
-			}
-		}
-	}
-}
-
-func (v value) literal() string {
-	switch {
-	case v.scalar == boolean:
-		return strconv.FormatBool(v.integer != 0)
-	case v.scalar.isFloat():
-		return strconv.FormatFloat(v.float, 'e', -1, 64)
-	}
-	return strconv.FormatInt(v.integer, 10)
-}
-
 func (w *rewriter) shortenLength(name string, excess int) {
 	if len(w.usage.lengths[nil]) > 0 {
 		failArgument("'%s' is empty or ends inside a word, so its arrayLength would be wrong through a pointer: "+
@@ -177,13 +128,18 @@ var gridBuiltins = map[string]string{
 	"workgroup_index":         "$group.x + $grid.groups.x * ($group.y + $grid.groups.y * $group.z)",
 }
 
-// wrapEntry makes the entry point a plain function, and returns the name of a new one that calls it.
-func (w *rewriter) wrapEntry(gridIndex int) string {
+// prefix returns a start for new names that the source does not hold.
+func (w *rewriter) prefix() string {
 	prefix := "weft_"
 	for n := 0; strings.Contains(w.module.source, prefix); n++ {
 		prefix = "weft" + strconv.FormatUint(mix(uint64(len(w.module.source)), n), 36) + "_"
 	}
-	vector := "vec3<u32>"
+	return prefix
+}
+
+// wrapEntry makes the entry point a plain function, and returns the name of a new one that calls it.
+func (w *rewriter) wrapEntry(gridIndex int) string {
+	prefix, vector := w.prefix(), "vec3<u32>"
 	if w.module.decls["vec3"] != nil || w.module.decls["u32"] != nil {
 		vector = "vec3u"
 	}

@@ -9,23 +9,28 @@ type usage struct {
 	pending []*decl
 	// cooperative is set by barriers and subgroup operations, which every invocation must reach.
 	cooperative bool
-	// filtered holds the variables that are used other than by a texel load or a size query.
-	filtered map[*decl]bool
+	samplings   []sampling
+	parameters  map[*decl][]handle
 	// lengths holds each arrayLength call by the variable that it measures; nil keys the calls
 	// that go through a pointer.
 	lengths map[*decl][]extent
 }
 
 func (m *Module) usageOf(entry *decl) *usage {
-	u := &usage{module: m, reached: map[*decl]bool{}, filtered: map[*decl]bool{}, lengths: map[*decl][]extent{}}
+	u := &usage{module: m, reached: map[*decl]bool{}, parameters: map[*decl][]handle{}, lengths: map[*decl][]extent{}}
 	u.reach(entry)
 	for len(u.pending) > 0 {
 		d := u.pending[0]
 		u.pending = u.pending[1:]
 		switch d.keyword {
 		case "fn":
-			if size := findAttribute(d.attributes, "workgroup_size"); size != nil {
-				u.reachNamesIn(size.args...)
+			for _, a := range d.attributes {
+				if a.name == "workgroup_size" || a.name == "subgroup_size" {
+					u.reachNamesIn(a.args...)
+				}
+			}
+			for _, parameter := range d.fields {
+				u.reachNamesIn(parameter.typ)
 			}
 			u.scanBody(d)
 		case "var", "override":
@@ -60,8 +65,9 @@ func (u *usage) reachNamesIn(roots ...*expr) {
 
 // scopes tracks the local names that shadow the module's.
 type scopes struct {
-	count map[string]int
-	open  []scope
+	// byName has the locals of each name, innermost last.
+	byName map[string][]*handle
+	open   []scope
 }
 
 type scope struct {
@@ -70,29 +76,37 @@ type scope struct {
 	loopHeader bool
 }
 
-func (s *scopes) declare(name string) {
+func (s *scopes) declare(name string, local *handle) {
 	top := &s.open[len(s.open)-1]
 	top.names = append(top.names, name)
-	s.count[name]++
+	s.byName[name] = append(s.byName[name], local)
+}
+
+// find returns nil unless the name is a local's.
+func (s *scopes) find(name string) *handle {
+	if locals := s.byName[name]; len(locals) > 0 {
+		return locals[len(locals)-1]
+	}
+	return nil
 }
 
 func (s *scopes) leave() {
 	for more := true; more && len(s.open) > 1; more = s.open[len(s.open)-1].loopHeader {
 		for _, name := range s.open[len(s.open)-1].names {
-			s.count[name]--
+			s.byName[name] = s.byName[name][:len(s.byName[name])-1]
 		}
 		s.open = s.open[:len(s.open)-1]
 	}
 }
 
 func (u *usage) scanBody(function *decl) {
-	locals := scopes{count: map[string]int{}, open: []scope{{}}}
-	for _, parameter := range function.fields {
-		locals.declare(parameter.name.text)
+	locals := scopes{byName: map[string][]*handle{}, open: []scope{{}}}
+	for i, parameter := range function.fields {
+		locals.declare(parameter.name.text, &u.parameterHandles(function)[i])
 	}
 	body := function.body
 	// A local comes into scope after its statement: "let x = x;" reads the outer x.
-	declaring := ""
+	declaring, declared := "", &handle{}
 	for i := 0; i < len(body); i++ {
 		switch t := body[i]; t.text {
 		case "{", "for":
@@ -101,8 +115,12 @@ func (u *usage) scanBody(function *decl) {
 			locals.leave()
 		case ";":
 			if declaring != "" {
-				locals.declare(declaring)
-				declaring = ""
+				locals.declare(declaring, declared)
+				declaring, declared = "", &handle{}
+			}
+		case "=":
+			if source := u.handleIn(body[i+1:], &locals); source != nil && declaring != "" {
+				declared.sources = []*handle{source}
 			}
 		case "let", "const", "var":
 			if i++; body[i].kind == tokenTemplateOpen {
@@ -118,7 +136,7 @@ func (u *usage) scanBody(function *decl) {
 				i = skipPast(body, i, ")") - 1
 			}
 		default:
-			if t.kind == tokenName && body[i-1].text != "." && locals.count[t.text] == 0 {
+			if t.kind == tokenName && body[i-1].text != "." && locals.find(t.text) == nil {
 				u.name(body, i, &locals)
 			}
 		}
@@ -137,8 +155,8 @@ func (u *usage) name(body []token, i int, locals *scopes) {
 	name := body[i].text
 	if d := u.module.decls[name]; d != nil {
 		u.reach(d)
-		if d.keyword == "var" && (i < 2 || !readsWithoutFilter(body[i-2].text)) {
-			u.filtered[d] = true
+		if d.keyword == "fn" && body[i+1].text == "(" {
+			u.passHandles(d, u.argumentHandles(body[i+1:], locals))
 		}
 		return
 	}
@@ -148,14 +166,12 @@ func (u *usage) name(body []token, i int, locals *scopes) {
 	switch {
 	case name == "arrayLength":
 		u.arrayLength(body, i, locals)
+	case strings.HasPrefix(name, "textureSample"), strings.HasPrefix(name, "textureGather"):
+		u.noteSampling(u.argumentHandles(body[i+1:], locals))
 	case strings.HasSuffix(name, "Barrier"), name == "workgroupUniformLoad",
 		strings.HasPrefix(name, "subgroup"), strings.HasPrefix(name, "quad"):
 		u.cooperative = true
 	}
-}
-
-func readsWithoutFilter(function string) bool {
-	return function == "textureLoad" || function == "textureDimensions" || strings.HasPrefix(function, "textureNum")
 }
 
 func (u *usage) arrayLength(body []token, i int, locals *scopes) {
@@ -168,7 +184,7 @@ func (u *usage) arrayLength(body []token, i int, locals *scopes) {
 		case t.text == ")":
 			depth--
 		case t.kind == tokenName && !named:
-			if named = true; locals.count[t.text] == 0 {
+			if named = true; locals.find(t.text) == nil {
 				measured = u.module.decls[t.text]
 			}
 		}

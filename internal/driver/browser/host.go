@@ -38,6 +38,8 @@ func (d *device) Unwrap(of driver.Buffer) any {
 	return b.value
 }
 
+func (d *device) Label(b driver.Buffer, label string) { valueOf(b).Set("label", label) }
+
 func refusal(err error) error { return fmt.Errorf("%w: %w", driver.ErrRefused, err) }
 
 func (d *device) Wrap(object any) (driver.Buffer, int, driver.Usage, error) {

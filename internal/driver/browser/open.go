@@ -14,7 +14,7 @@ import (
 // wantedFeatures are those that a compute kernel can use.
 var wantedFeatures = []string{
 	"shader-f16", "subgroups", "timestamp-query", "float32-filterable", "bgra8unorm-storage",
-	"texture-formats-tier1", "texture-formats-tier2", "core-features-and-limits",
+	"texture-formats-tier1", "texture-formats-tier2", "core-features-and-limits", "subgroup-size-control",
 }
 
 // Adapter is a GPUAdapter. It can open one device.

@@ -32,14 +32,14 @@ func (d *device) CreatePipeline(desc driver.PipelineDescriptor, verdict func(err
 		module = d.value.Call("createShaderModule", dict{"label": desc.Label, "code": desc.Source})
 		layouts, constants := make([]any, len(desc.Groups)), object.Call("create", js.Null())
 		for i, slots := range desc.Groups {
-			layouts[i] = d.addGroup(p, slots)
+			layouts[i] = d.addGroup(p, desc.Label, slots)
 		}
 		for key, value := range desc.Constants {
 			constants.Set(key, value)
 		}
 		descriptor := dict{
 			"label":   desc.Label,
-			"layout":  d.value.Call("createPipelineLayout", dict{"bindGroupLayouts": layouts}),
+			"layout":  d.value.Call("createPipelineLayout", dict{"label": desc.Label, "bindGroupLayouts": layouts}),
 			"compute": dict{"module": module, "entryPoint": desc.Entry, "constants": constants},
 		}
 		if desc.Background {
@@ -103,7 +103,7 @@ func explain(module js.Value, err error, done func(error)) {
 }
 
 // addGroup returns the layout of the pipeline's next group.
-func (d *device) addGroup(p *pipeline, slots []driver.Slot) js.Value {
+func (d *device) addGroup(p *pipeline, label string, slots []driver.Slot) js.Value {
 	var g groupDescriptor
 	layoutEntries, entries := make([]any, len(slots)), make([]any, len(slots))
 	for i, slot := range slots {
@@ -113,7 +113,7 @@ func (d *device) addGroup(p *pipeline, slots []driver.Slot) js.Value {
 		g.entries = append(g.entries, js.ValueOf(dict{"binding": slot.Index, "resource": g.ranges[i]}))
 		entries[i] = g.entries[i]
 	}
-	layout := d.value.Call("createBindGroupLayout", dict{"entries": layoutEntries})
+	layout := d.value.Call("createBindGroupLayout", dict{"label": label, "entries": layoutEntries})
 	g.value = js.ValueOf(dict{"layout": layout, "entries": entries})
 	p.groups = append(p.groups, g)
 	return layout
@@ -135,8 +135,10 @@ func slotLayout(slot driver.Slot) (kind string, layout dict) {
 	}
 	dimension = strings.ReplaceAll(dimension, "_", "-")
 	switch {
-	case name == "sampler":
+	case name == "sampler" && slot.Filtering:
 		return "sampler", dict{"type": "filtering"}
+	case name == "sampler":
+		return "sampler", dict{"type": "non-filtering"}
 	case name == "sampler_comparison":
 		return "sampler", dict{"type": "comparison"}
 	case name == "texture_external":
@@ -146,7 +148,7 @@ func slotLayout(slot driver.Slot) (kind string, layout dict) {
 		return "storageTexture", dict{"format": args[0], "access": access, "viewDimension": dimension}
 	}
 	sampleType := map[string]string{"f32": "unfilterable-float", "i32": "sint", "u32": "uint", "": "depth"}[args[0]]
-	if args[0] == "f32" && slot.Filtered {
+	if args[0] == "f32" && slot.Filtering {
 		sampleType = "float"
 	}
 	return "texture", dict{"sampleType": sampleType, "viewDimension": dimension, "multisampled": strings.Contains(name, "multisampled")}
