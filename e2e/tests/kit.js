@@ -78,3 +78,11 @@ export const scaleSource = `
 
 export const floats = (...values) => new Float32Array(values);
 export const range = (length, fn = (i) => i) => Array.from({ length }, (_, i) => fn(i));
+
+/** The RGBA bytes that an OffscreenCanvas shows now. */
+export async function shownOn(canvas) {
+  const picture = await createImageBitmap(await canvas.convertToBlob());
+  const context = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+  context.drawImage(picture, 0, 0);
+  return context.getImageData(0, 0, canvas.width, canvas.height).data;
+}
