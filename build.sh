@@ -13,7 +13,7 @@ usage() {
 ./build.sh site              build the demo into site/, for any static host
 ./build.sh serve [port]      build the demo and serve it on localhost
 ./build.sh package           build dist/ with its type declarations
-./build.sh api               rewrite the listings of the public API in api/
+./build.sh api               write out the table of tensor operations, and the API's listings in api/
 ./build.sh test              run every check
 ./build.sh bench [flags]     run the benchmark; "bench -help" lists the flags
 END
@@ -148,7 +148,7 @@ run)
 site) site ;;
 serve) site "${1:-8080}" ;;
 package) package ;;
-api) need_node_modules && go_api >api/go.txt && typescript_api >api/typescript.txt ;;
+api) need_node_modules && go run ./internal/cmd/operations && go_api >api/go.txt && typescript_api >api/typescript.txt ;;
 test) check ;;
 bench)
   build

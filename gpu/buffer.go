@@ -161,7 +161,7 @@ func Write[T any](ctx context.Context, b *Buffer, offset int, data []T) error {
 	}
 	packed, err := encode(op, data, b.Type())
 	if err != nil {
-		return err
+		return b.Device().refusing(ctx, err)
 	}
 	return b.Device().enqueue(ctx, op, func(s *engine.Stream) error { return s.Write(b.engine(), offset, packed) })
 }

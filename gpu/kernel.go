@@ -3,11 +3,13 @@ package gpu
 import (
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 
 	"example.com/weft/gpu/wgsl"
 	"example.com/weft/internal/driver"
 	"example.com/weft/internal/engine"
+	reader "example.com/weft/internal/wgsl"
 )
 
 // Kernel is a compiled entry point. It is freed by Close, or else some time after it has become garbage.
@@ -120,7 +122,7 @@ func (d *Device) Dispatch(ctx context.Context, k *Kernel, args Args, grid Grid) 
 			case *Buffer:
 				list[i].Buffer = value.engine()
 			default:
-				if list[i], err = argOf(ctx, s, kernel, &bindings[i], value); list[i].Buffer != nil {
+				if list[i], err = argOf(ctx, kernel, &bindings[i], value); list[i].Buffer != nil {
 					defer list[i].Buffer.Dispose()
 				}
 			}
@@ -133,7 +135,7 @@ func (d *Device) Dispatch(ctx context.Context, k *Kernel, args Args, grid Grid) 
 }
 
 // argOf converts an argument that is no buffer. A buffer in the result is the caller's to dispose.
-func argOf(ctx context.Context, s *engine.Stream, k *engine.Kernel, b *wgsl.Binding, value any) (arg engine.Arg, err error) {
+func argOf(ctx context.Context, k *engine.Kernel, b *wgsl.Binding, value any) (arg engine.Arg, err error) {
 	if b.Type == nil {
 		arg.Handle = handleOf(value)
 		if arg.Handle == nil {
@@ -144,13 +146,29 @@ func argOf(ctx context.Context, s *engine.Stream, k *engine.Kernel, b *wgsl.Bind
 	if b.Kind == wgsl.ReadWrite {
 		return arg, k.Misuse("'%s' is written, so it must be a buffer", b.Name)
 	}
-	if lazy, ok := engine.AsLazy(value); ok {
-		arg.Buffer, err = lazy(ctx, s)
-		return arg, err
+	if pointer := reflect.ValueOf(value); pointer.Kind() == reflect.Pointer && pointer.IsNil() {
+		return arg, k.Misuse("'%s' is nil", b.Name)
 	}
-	packed, err := b.Type.Pack(value)
+	if lazy := engine.ReaderOf(value); lazy != nil {
+		if _, _, isNumber := lazy.Number(value); !isNumber || b.Type.Kind != wgsl.Number {
+			arg.Buffer, err = lazy.Compute(ctx, value)
+			return arg, err
+		}
+	}
+	packed, err := reader.PackWith(b.Type, value, func(pointer any, offset int, s wgsl.Scalar) (float64, bool) {
+		lazy := engine.ReaderOf(pointer)
+		if lazy == nil {
+			return 0, false
+		}
+		number, origin, isNumber := lazy.Number(pointer)
+		if isNumber {
+			arg.Numbers = append(arg.Numbers, engine.Number{Offset: offset, Scalar: s, Source: origin})
+		}
+		return number, isNumber
+	})
 	if err != nil {
 		return arg, k.Misuse("'%s': %v", b.Name, err)
 	}
-	return engine.Arg{Value: driver.Bytes(packed)}, nil
+	arg.Value = driver.Bytes(packed)
+	return arg, nil
 }

@@ -88,5 +88,18 @@ func (d *Device) enqueue(ctx context.Context, op string, call func(*engine.Strea
 			return err
 		}
 	}
-	return call(s)
+	return d.refusing(ctx, call(s))
+}
+
+// refusing tells the recording that ctx belongs to, if any, that one of its calls was refused.
+func (d *Device) refusing(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if s, deviceErr := d.streamFor(ctx, ""); deviceErr == nil {
+		if recording := s.Interceptor(); recording != nil {
+			recording.Refused(err)
+		}
+	}
+	return err
 }

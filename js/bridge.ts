@@ -36,6 +36,7 @@ export function createHost(ready: (greeting: Greeting) => void, running: () => B
     ),
     refs: [] as unknown[],
     ready,
+    frameMoved: (address: number, length: number): void => running().frameMoved(address, length),
     // The collector cannot see GPU memory, but it does count an ArrayBuffer, whose untouched pages cost
     // nothing. A registered one survives until the full collection that also frees dropped objects.
     pressure(): void {
@@ -97,6 +98,13 @@ export class Bridge {
     this.valueBytes = new Uint8Array(buffer, valuesAddress, valuesLength);
   }
 
+  /** Go has made a longer frame. */
+  frameMoved(address: number, length: number): void {
+    this.#greeting.frameAddress = address;
+    this.#greeting.frameLength = length;
+    this.#view();
+  }
+
   /** Starts a call whose arguments the caller writes itself. */
   open(): Float64Array {
     if (this.frame.length === 0) this.#view();
@@ -110,8 +118,8 @@ export class Bridge {
   }
 
   apply<T>(name: string, args: readonly unknown[], checkStack = this.#stack.call): T {
+    if (args.length > this.open().length) this.call("growFrame", args.length);
     const frame = this.open();
-    if (args.length > frame.length) throw new WeftError("limit", name, `a call takes at most ${frame.length} values`);
     let numbers = 0;
     for (const arg of args) {
       if (typeof arg === "number") frame[numbers++] = arg;

@@ -49,6 +49,7 @@ export class Buffer<T = unknown> extends Resource {
   readonly #context: Context;
   readonly #spec: BufferSpec;
   readonly #restorable: WeakRef<Buffer> | undefined;
+  #original: Buffer | undefined;
 
   /** @internal */
   constructor(context: Context, [handle, length, byteLength]: BufferDescription, spec: BufferSpec) {
@@ -70,6 +71,21 @@ export class Buffer<T = unknown> extends Resource {
   /** @internal */
   static specOf(buffer: Buffer): BufferSpec {
     return buffer.#spec;
+  }
+
+  /** @internal Makes a buffer like this one over a handle that a recording has given. No scope owns it. */
+  standIn(handle: number): Buffer {
+    const context = this.#context;
+    const standIn = new Buffer(context, [handle, this.length, this.byteLength], { ...this.#spec, restore: undefined });
+    context.scopes.at(-1)?.pop();
+    standIn.#original = this;
+    return standIn;
+  }
+
+  /** @internal Makes a stand-in another name for its original, in case the recorded function has kept it. */
+  retire(): void {
+    this[inner].release();
+    this[inner] = (this.#original as Buffer)[inner];
   }
 
   /** The device that it is on. */

@@ -10,6 +10,9 @@ export abstract class Computed extends Resource {
   abstract readonly dtype: DType;
   abstract readonly size: number;
 
+  /** @internal Its present value, if it stands for a number that a recorded function was given. */
+  recordedNumber: number | undefined;
+
   /** @internal The number by which a call on bridge reads it. It throws if the call may not. */
   abstract handleOn(bridge: Bridge, op: string): number;
 }

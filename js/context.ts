@@ -1,6 +1,7 @@
 import type { Bridge } from "./bridge.ts";
 import type { Buffer } from "./buffer.ts";
 import type { Device } from "./device.ts";
+import type { WeftError } from "./errors.ts";
 import type { Refill } from "./refill.ts";
 import type { Resource } from "./resource.ts";
 import type { Stream } from "./stream.ts";
@@ -14,6 +15,8 @@ export class Context {
   streamId = 0;
   /** What each open `scope` has made, innermost last. */
   readonly scopes: Resource[][] = [];
+  /** Set while a function is being recorded. It is told of a refused call, which a replay would lack. */
+  onRefused: ((error: WeftError) => void) | undefined;
   readonly restorable = new Set<WeakRef<Buffer>>();
   /** The buffers that `recover` has yet to refill. */
   readonly refills = new Map<Buffer, Refill>();

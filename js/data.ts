@@ -102,13 +102,13 @@ export function encode(op: string, data: unknown, layout: Layout): Uint8Array {
     return bytesOf(new Float32Array(data as Float64Array)) as Uint8Array;
   }
   const bytes = allocate(op, data.length * elem.stride);
-  const problem = packList(elem, new DataView(bytes.buffer), 0, data);
+  const problem = packList(elem, { view: new DataView(bytes.buffer) }, 0, data);
   return problem ? refuse(op, `data${problem}`) : bytes;
 }
 
 function packValue(op: string, name: string, value: unknown, layout: Layout): Uint8Array {
   const bytes = allocate(op, layout.sizeOf(value));
-  const problem = pack(layout, new DataView(bytes.buffer), 0, value);
+  const problem = pack(layout, { view: new DataView(bytes.buffer) }, 0, value);
   return problem ? refuse(op, name + problem) : bytes;
 }
 

@@ -4,9 +4,9 @@ import { count, expected, isCount, isRecord, options, refuse } from "./check.ts"
 import { Computed } from "./computed.ts";
 import type { Context } from "./context.ts";
 import { bytesOf, isLaidOut, scalarOf } from "./data.ts";
-import { describe, tagOf } from "./errors.ts";
+import { describe, tagOf, WeftError } from "./errors.ts";
 import { Kernel, type Slot } from "./kernel.ts";
-import { isList, type Layout, pack } from "./layout.ts";
+import { isList, type Layout, type PackedNumber, pack } from "./layout.ts";
 import { inner, Resource } from "./resource.ts";
 
 /** A count along one axis, or along each of up to three. */
@@ -27,6 +27,8 @@ const objectArg = 1;
 const packedArg = 2;
 const bytesArg = 3;
 const handleArg = 4;
+const numberArg = 5;
+const numberScalars = ["f32", "f16", "i32", "u32"];
 
 /** @internal */
 export function dispatch(
@@ -56,13 +58,21 @@ export function dispatch(
       continue;
     }
     given++;
-    if (value instanceof Buffer || value instanceof Computed) {
+    if (value instanceof Buffer || (value instanceof Computed && !isNumberFor(slot, value))) {
       if (context.refills.size > 0 && slot.kind === "read_write") context.refills.get(value as Buffer)?.checkDispatch();
       frame[at++] = objectArg;
       frame[at++] = value instanceof Buffer ? value[inner].on(bridge, op, value) : value.handleOn(bridge, op);
       continue;
     }
-    const size = passValue(bridge, kernel, slot, value, packed);
+    const numbers: PackedNumber[] = [];
+    const size = passValue(bridge, kernel, slot, value, packed, numbers);
+    for (const number of numbers) {
+      if (at + frameMargin > frame.length) throw new WeftError("limit", op, "too many recorded numbers: pass a tensor");
+      frame[at++] = numberArg;
+      frame[at++] = size < 0 ? number.at : number.at - packed;
+      frame[at++] = numberScalars.indexOf(number.scalar);
+      frame[at++] = number.source.handleOn(bridge, op);
+    }
     if (size < 0) {
       frame[at++] = slot.layout ? bytesArg : handleArg;
     } else {
@@ -79,6 +89,14 @@ export function dispatch(
   return accepted(bridge.enter(bridge.codes.dispatch as number));
 }
 
+/** What a dispatch leaves of the frame for its other arguments. */
+const frameMargin = 1024;
+
+/** A recording's number is packed as the binding's own type, which a tensor could not be. */
+function isNumberFor({ layout }: Slot, value: Computed): boolean {
+  return value.recordedNumber !== undefined && layout?.kind === "number";
+}
+
 function misuse(kernel: Kernel, message: string): never {
   refuse(op, `${message}. ${Kernel.shapeOf(kernel).signature}`);
 }
@@ -92,7 +110,14 @@ function checkNames(kernel: Kernel, args: object): void {
 const handleTags = { texture: /^GPU(TextureView|ExternalTexture)$/, sampler: /^GPUSampler$/ };
 
 /** Packs a value at an offset in the bridge's values and returns its size, or passes it by reference and returns -1. */
-function passValue(bridge: Bridge, kernel: Kernel, { name, kind, layout }: Slot, value: unknown, at: number): number {
+function passValue(
+  bridge: Bridge,
+  kernel: Kernel,
+  { name, kind, layout }: Slot,
+  value: unknown,
+  at: number,
+  numbers: PackedNumber[],
+): number {
   if (!layout) {
     if (!handleTags[kind as "texture" | "sampler"].test(tagOf(value))) {
       misuse(
@@ -112,7 +137,8 @@ function passValue(bridge: Bridge, kernel: Kernel, { name, kind, layout }: Slot,
   const fits = at + size <= bridge.valueBytes.length;
   const own = fits ? undefined : new Uint8Array(size);
   if (fits) bridge.valueBytes.fill(0, at, at + size);
-  const problem = own ? pack(layout, new DataView(own.buffer), 0, value) : pack(layout, bridge.values, at, value);
+  const view = own ? new DataView(own.buffer) : bridge.values;
+  const problem = pack(layout, { view, numbers }, own ? 0 : at, value);
   if (problem) misuse(kernel, name + problem);
   if (own) bridge.refs.push(own);
   return own ? -1 : size;

@@ -20,8 +20,8 @@ export type { Backward, Tree } from "./tensor/gradient.ts";
 export type { InitOptions } from "./tensor/init.ts";
 export type { AdamOptions, Optimizer, SgdOptions } from "./tensor/optimizer.ts";
 export type { Recorded } from "./tensor/record.ts";
-export type { Axes, Operand, Pair, Range, Tensor } from "./tensor/tensor.ts";
-export type { Gpu, Nested, RandomOptions, Shape, TensorOptions } from "./tensor/tensors.ts";
+export type { Axes, Indices, Operand, Pair, Range, Shape, Tensor } from "./tensor/tensor.ts";
+export type { ExplainedKernel, Gpu, Nested, RandomOptions, TensorOptions } from "./tensor/tensors.ts";
 export type { Type } from "./type.ts";
 
 /** Loads Weft and opens the GPU. */

@@ -1,4 +1,5 @@
 import { isRecord } from "./check.ts";
+import { Computed } from "./computed.ts";
 import { describe } from "./errors.ts";
 import { numberReaders } from "./unpack.ts";
 
@@ -44,23 +45,36 @@ export function isList(value: unknown): value is ArrayLike<unknown> {
   return Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value);
 }
 
+/** Where a recording's number has been packed. */
+export interface PackedNumber {
+  at: number;
+  scalar: Scalar;
+  source: Computed;
+}
+
+/** What is packed into. A value may hold a recording's numbers only if there is a list for them. */
+export interface Packing {
+  view: DataView;
+  numbers?: PackedNumber[];
+}
+
 /**
  * Writes value at an offset, into zeros. It returns undefined, or a problem that starts with the path
  * below value, so that no path is built for values that fit.
  */
-export function pack(layout: Layout, view: DataView, at: number, value: unknown): string | undefined {
-  if (layout.kind === "number") return packNumber(layout.scalar as Scalar, view, at, value);
-  if (layout.kind === "struct") return packStruct(layout, view, at, value);
+export function pack(layout: Layout, into: Packing, at: number, value: unknown): string | undefined {
+  if (layout.kind === "number") return packNumber(layout.scalar as Scalar, into, at, value);
+  if (layout.kind === "struct") return packStruct(layout, into, at, value);
   const elem = layout.elem as Layout;
   if (!isList(value)) return mismatch(layout.name, value);
-  if (layout.kind === "matrix" && typeof value[0] === "number") return packFlatMatrix(layout, view, at, value);
+  if (layout.kind === "matrix" && typeof value[0] === "number") return packFlatMatrix(layout, into, at, value);
   if (layout.length > 0 && value.length !== layout.length) return mismatch(layout.name, value);
-  return packList(elem, view, at, value);
+  return packList(elem, into, at, value);
 }
 
-export function packList(elem: Layout, view: DataView, at: number, list: ArrayLike<unknown>): string | undefined {
+export function packList(elem: Layout, into: Packing, at: number, list: ArrayLike<unknown>): string | undefined {
   for (let i = 0; i < list.length; i++) {
-    const problem = pack(elem, view, at + i * elem.stride, list[i]);
+    const problem = pack(elem, into, at + i * elem.stride, list[i]);
     if (problem) return `[${i}]${problem}`;
   }
   return undefined;
@@ -70,10 +84,10 @@ function mismatch(wanted: string, value: unknown): string {
   return ` must be ${wanted}, not ${describe(value)}`;
 }
 
-function packStruct(layout: Layout, view: DataView, at: number, value: unknown): string | undefined {
+function packStruct(layout: Layout, into: Packing, at: number, value: unknown): string | undefined {
   if (!isRecord(value)) return mismatch(`an object with ${memberNames(layout)}`, value);
   for (const { name, offset, type } of layout.members) {
-    const problem = pack(type, view, at + offset, value[name]);
+    const problem = pack(type, into, at + offset, value[name]);
     if (problem) return `.${name}${problem}`;
   }
   let keys = 0;
@@ -88,19 +102,24 @@ function memberNames(layout: Layout): string {
 }
 
 /** Takes columns one after another, with or without their padding. */
-function packFlatMatrix(layout: Layout, view: DataView, at: number, list: ArrayLike<unknown>): string | undefined {
+function packFlatMatrix(layout: Layout, into: Packing, at: number, list: ArrayLike<unknown>): string | undefined {
   const column = layout.elem as Layout;
   const number = column.elem as Layout;
   const step = list.length / layout.length;
   if (step !== column.length && step * number.size !== column.stride) return mismatch(layout.name, list);
   for (let i = 0; i < list.length; i++) {
-    const problem = pack(number, view, at + Math.floor(i / step) * column.stride + (i % step) * number.size, list[i]);
+    const problem = pack(number, into, at + Math.floor(i / step) * column.stride + (i % step) * number.size, list[i]);
     if (problem) return `[${i}]${problem}`;
   }
   return undefined;
 }
 
-function packNumber(scalar: Scalar, view: DataView, at: number, value: unknown): string | undefined {
+function packNumber(scalar: Scalar, into: Packing, at: number, value: unknown): string | undefined {
+  const { view, numbers } = into;
+  if (numbers && value instanceof Computed && value.recordedNumber !== undefined) {
+    numbers.push({ at, scalar, source: value });
+    return packNumber(scalar, into, at, value.recordedNumber);
+  }
   if (typeof value !== "number" && typeof value !== "boolean" && typeof value !== "bigint") {
     return mismatch(`a number (${scalar})`, value);
   }

@@ -71,6 +71,27 @@ export abstract class Queue {
   /** @internal The handle of the stream that calls go to. */
   protected abstract get streamId(): number;
 
+  /** As `rejecting`, for a call that a recording must not go without. */
+  #recordable(op: string, body: () => Promise<void>): Promise<void> {
+    try {
+      return body();
+    } catch (thrown) {
+      return this.#refused(op, thrown);
+    }
+  }
+
+  #refused(op: string, thrown: unknown): Promise<never> {
+    const error = typed(op, thrown);
+    const refusal = Promise.reject(error);
+    const { onRefused } = this[inner];
+    if (onRefused) {
+      onRefused(error);
+      // The recorded function throws it, and its body cannot await this.
+      refusal.catch(() => undefined);
+    }
+    return refusal;
+  }
+
   #spec(op: string, type: unknown, { label, kind, restore }: BufferOptions): BufferSpec {
     return {
       type: resolveType(this[inner], op, type),
@@ -154,7 +175,7 @@ export abstract class Queue {
   /** Replaces elements, from `offset` on. */
   write(buffer: Buffer, data: Data, given?: { offset?: number }): Promise<void> {
     const op = "write";
-    return rejecting(op, () => {
+    return this.#recordable(op, () => {
       atMost(op, 3, arguments);
       const context = this[inner];
       bufferId(context, op, "the first argument", buffer);
@@ -179,7 +200,7 @@ export abstract class Queue {
     given?: { fromOffset?: number; toOffset?: number; length?: number },
   ): Promise<void> {
     const op = "copy";
-    return rejecting(op, () => {
+    return this.#recordable(op, () => {
       atMost(op, 3, arguments);
       const context = this[inner];
       const { fromOffset, toOffset, length } = options(op, given, ["fromOffset", "toOffset", "length"]);
@@ -201,7 +222,7 @@ export abstract class Queue {
   clear(buffer: Buffer): Promise<void> {
     const op = "clear";
     const context = this[inner];
-    return rejecting(op, () => {
+    return this.#recordable(op, () => {
       atMost(op, 1, arguments);
       const cleared = accepted(context.bridge.call(op, this.streamId, bufferId(context, op, "the argument", buffer)));
       context.refills.get(buffer)?.replace();
@@ -239,7 +260,7 @@ export abstract class Queue {
       if (arguments.length > 3) atMost("dispatch", 3, arguments);
       return dispatch(this[inner], this.streamId, kernel, args, grid);
     } catch (thrown) {
-      return Promise.reject(typed("dispatch", thrown));
+      return this.#refused("dispatch", thrown);
     }
   }
 
@@ -301,7 +322,7 @@ export abstract class Queue {
   /** Shows a buffer or a tensor on a canvas, without a readback: RGBA bytes, or one, three or four f32 a pixel. */
   draw(source: Buffer | Computed, canvas: HTMLCanvasElement | OffscreenCanvas, given?: DrawOptions): Promise<void> {
     const op = "draw";
-    return rejecting(op, () => {
+    return this.#recordable(op, () => {
       atMost(op, 3, arguments);
       const context = this[inner];
       const { width, height, range = [0, 1] } = options(op, given, ["width", "height", "range"]);

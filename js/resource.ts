@@ -21,7 +21,7 @@ export function enableUsing(prototype: { dispose(): unknown }): void {
 /** Something that holds GPU memory. It is freed by `dispose`, or some time after it becomes garbage. */
 export abstract class Resource {
   /** @internal */
-  readonly [inner]: Handle;
+  [inner]: Handle;
   declare [Symbol.dispose]: () => void;
 
   /** @internal */

@@ -7,7 +7,7 @@ import (
 	"example.com/weft/gpu"
 	"example.com/weft/internal/driver"
 	"example.com/weft/internal/engine"
-	"example.com/weft/internal/graph"
+	"example.com/weft/internal/tensor/ir"
 )
 
 // Element is a Go type that a tensor can be made from.
@@ -22,22 +22,22 @@ func From[T Element](d *gpu.Device, data []T, shape ...int) *Tensor {
 	}
 	var zero T
 	raw := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*int(unsafe.Sizeof(zero)))
-	dtype := graph.F32
+	dtype := ir.F32
 	switch any(zero).(type) {
 	case int32:
-		dtype = graph.I32
+		dtype = ir.I32
 	case uint32:
-		dtype = graph.U32
+		dtype = ir.U32
 	case gpu.Float16:
-		dtype = graph.F16
+		dtype = ir.F16
 	case bool:
 		wide := make([]byte, 4*len(raw))
 		for i, b := range raw {
 			wide[4*i] = b
 		}
-		dtype, raw = graph.Bool, wide
+		dtype, raw = ir.Bool, wide
 	}
-	return create(d, "tensor", func(c *call) *node { return c.FromData(driver.Bytes(raw), dtype, slices.Clone(shape)) })
+	return create(d, "tensor", func(c *call) *ir.Node { return c.FromData(driver.Bytes(raw), dtype, slices.Clone(shape)) })
 }
 
 // FromBuffer makes a tensor of a buffer's present value. Nothing is copied, unless the buffer is written
@@ -46,43 +46,15 @@ func FromBuffer(b *gpu.Buffer, shape ...int) *Tensor {
 	if b == nil {
 		return &Tensor{err: engine.Errorf(gpu.ErrArgument, "tensor", "expected a buffer, got nil")}
 	}
-	return create(b.Device(), "tensor", func(c *call) *node { return c.FromBuffer((*engine.Buffer)(b), orAll(shape)) })
+	return create(b.Device(), "tensor", func(c *call) *ir.Node { return c.FromBuffer((*engine.Buffer)(b), orAll(shape)) })
 }
 
-// Full repeats a value. Without a shape it has no axes.
-func Full(d *gpu.Device, dtype DType, value float64, shape ...int) *Tensor {
-	return create(d, "full", func(c *call) *node { return c.Full(slices.Clone(shape), value, dtype.check(c.Graph)) })
+// Uniform is [RandomUniform] for f32 and a plain seed.
+func Uniform(d *gpu.Device, seed uint32, shape ...int) *Tensor {
+	return RandomUniform(d, F32, float64(seed), shape...)
 }
 
-// Zeros is Full of 0.
-func Zeros(d *gpu.Device, dtype DType, shape ...int) *Tensor { return Full(d, dtype, 0, shape...) }
-
-// Ones is Full of 1.
-func Ones(d *gpu.Device, dtype DType, shape ...int) *Tensor { return Full(d, dtype, 1, shape...) }
-
-// Arange counts from start up to but not including stop.
-func Arange(d *gpu.Device, dtype DType, start, stop, step float64) *Tensor {
-	return create(d, "arange", func(c *call) *node { return c.Arange(start, stop, step, dtype.check(c.Graph)) })
+// Normal is [RandomNormal] for f32 and a plain seed.
+func Normal(d *gpu.Device, seed uint32, shape ...int) *Tensor {
+	return RandomNormal(d, F32, float64(seed), shape...)
 }
-
-// Linspace gives count evenly spaced values from start to stop, both included.
-func Linspace(d *gpu.Device, dtype DType, start, stop float64, count int) *Tensor {
-	return create(d, "linspace", func(c *call) *node { return c.Linspace(start, stop, count, dtype.check(c.Graph)) })
-}
-
-// Eye has ones on its diagonal.
-func Eye(d *gpu.Device, dtype DType, rows, columns int) *Tensor {
-	return create(d, "eye", func(c *call) *node { return c.Eye(rows, columns, dtype.check(c.Graph)) })
-}
-
-func random(d *gpu.Device, seed uint32, normal bool, shape []int) *Tensor {
-	return create(d, "random", func(c *call) *node {
-		return c.Random(slices.Clone(shape), c.Number(float64(seed)), normal, graph.F32)
-	})
-}
-
-// Uniform gives f32 values from 0 up to 1. Each depends only on the seed and its own flat index.
-func Uniform(d *gpu.Device, seed uint32, shape ...int) *Tensor { return random(d, seed, false, shape) }
-
-// Normal is like Uniform, for the standard normal distribution.
-func Normal(d *gpu.Device, seed uint32, shape ...int) *Tensor { return random(d, seed, true, shape) }

@@ -6,25 +6,27 @@ import (
 	"slices"
 
 	"example.com/weft/gpu"
-	"example.com/weft/gpu/wgsl"
 	"example.com/weft/internal/driver"
 	"example.com/weft/internal/engine"
-	"example.com/weft/internal/graph"
+	"example.com/weft/internal/tensor/ir"
+	"example.com/weft/internal/tensor/run"
+	"example.com/weft/internal/wgsl"
 )
 
 // LoadNpy reads a file of NumPy's save. Wider and narrower numbers become 32-bit ones; an integer
 // that does not fit is an error.
 func LoadNpy(d *gpu.Device, file []byte) *Tensor {
-	return create(d, "loadNpy", func(c *call) *node { return c.LoadNpy(driver.Bytes(file)) })
+	return create(d, "loadNpy", func(c *call) *ir.Node { return c.LoadNpy(driver.Bytes(file)) })
 }
 
 // LoadSafetensors reads a safetensors file, converting as LoadNpy does.
 func LoadSafetensors(d *gpu.Device, file []byte) (map[string]*Tensor, error) {
-	if d == nil {
-		return nil, engine.Errorf(gpu.ErrArgument, "loadSafetensors", "expected a device, got nil")
+	r, err := runtimeOf(d, "loadSafetensors")
+	if err != nil {
+		return nil, err
 	}
 	tensors := map[string]*Tensor{}
-	err := do(graphOf(d), nil, "loadSafetensors", func(c *call) {
+	err = do(r, "loadSafetensors", func(c *call) {
 		names, nodes := c.LoadSafetensors(driver.Bytes(file))
 		for i, t := range c.give(nodes...) {
 			tensors[names[i]] = t
@@ -38,7 +40,7 @@ func LoadSafetensors(d *gpu.Device, file []byte) (map[string]*Tensor, error) {
 
 // SaveNpy returns a tensor as an .npy file.
 func SaveNpy(ctx context.Context, t *Tensor) ([]byte, error) {
-	return save(ctx, "saveNpy", []*Tensor{t}, func(nodes []*node) []byte { return graph.NpyHeader(nodes[0]) })
+	return save(ctx, "saveNpy", []*Tensor{t}, func(nodes []*ir.Node) []byte { return run.NpyHeader(nodes[0]) })
 }
 
 // SaveSafetensors returns at least one named tensor as a safetensors file.
@@ -48,15 +50,15 @@ func SaveSafetensors(ctx context.Context, named map[string]*Tensor) ([]byte, err
 	for i, name := range names {
 		tensors[i] = named[name]
 	}
-	return save(ctx, "saveSafetensors", tensors, func(nodes []*node) []byte { return graph.SafetensorsHeader(names, nodes) })
+	return save(ctx, "saveSafetensors", tensors, func(nodes []*ir.Node) []byte { return run.SafetensorsHeader(names, nodes) })
 }
 
-func save(ctx context.Context, op string, tensors []*Tensor, header func([]*node) []byte) (file []byte, err error) {
-	g, err := graphOfAll(op, tensors)
+func save(ctx context.Context, op string, tensors []*Tensor, header func([]*ir.Node) []byte) (file []byte, err error) {
+	r, err := runtimeOfAll(op, tensors)
 	if err != nil {
 		return nil, err
 	}
-	if err := do(g, nil, op, func(c *call) { file = header(c.useAll(tensors)) }); err != nil {
+	if err := do(r, op, func(c *call) { file = header(c.useAll(tensors)) }); err != nil {
 		return nil, err
 	}
 	for _, t := range tensors {
@@ -64,17 +66,24 @@ func save(ctx context.Context, op string, tensors []*Tensor, header func([]*node
 		if err != nil {
 			return nil, err
 		}
-		file = append(file, data[:graph.FileBytes(t.node)]...)
+		file = append(file, data...)
 	}
 	return file, nil
 }
 
 func fileData(ctx context.Context, op string, t *Tensor) ([]byte, error) {
 	var b *engine.Buffer
-	if err := upstream(ctx, t.node.Graph(), op, func(c *call) { b = c.Snapshot(graph.ForFile(c.use(t))) }); err != nil {
+	var bytes int
+	err := doOn(ctx, t.runtime, op, func(c *call) {
+		var data *ir.Node
+		data, bytes = run.ForFile(c.use(t))
+		b = c.Snapshot(data)
+	})
+	if err != nil {
 		return nil, err
 	}
 	defer b.Dispose()
 	b.Retype(wgsl.U8.Type())
-	return gpu.Readback[byte](ctx, (*gpu.Buffer)(b))
+	data := make([]byte, bytes)
+	return data, gpu.ReadbackInto(ctx, (*gpu.Buffer)(b), 0, data)
 }

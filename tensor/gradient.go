@@ -1,14 +1,10 @@
 package tensor
 
 import (
-	"cmp"
-	"context"
-	"runtime"
 	"slices"
 
-	"example.com/weft/gpu"
-	"example.com/weft/internal/engine"
-	"example.com/weft/internal/graph"
+	"example.com/weft/internal/tensor/ir"
+	"example.com/weft/internal/tensor/transform"
 )
 
 // Func is a function of some tensors.
@@ -32,83 +28,66 @@ func ValueAndGrad(f Func, params ...*Tensor) (value *Tensor, gradients []*Tensor
 	return all[0], all[1:]
 }
 
-func graphOfAll(op string, tensors []*Tensor) (*graph.Graph, error) {
-	if len(tensors) == 0 {
-		return nil, engine.Errorf(gpu.ErrArgument, op, "there must be at least one tensor")
-	}
-	if err := tensors[0].Err(); err != nil {
-		return nil, err
-	}
-	return tensors[0].node.Graph(), nil
-}
-
 func differentiate(f Func, params []*Tensor) (all []*Tensor, err error) {
 	const op = "grad"
-	g, err := graphOfAll(op, params)
+	r, err := runtimeOfAll(op, params)
 	if err != nil {
 		return nil, err
 	}
-	var scope Scope
+	var inner Scope
 	var outer *Scope
-	var watched []*Tensor
-	trace := g.NewTrace()
-	defer trace.Dispose()
-	defer func() { _ = scope.Close() }()
-	err = do(g, nil, op, func(c *call) {
-		nodes := c.useAll(params)
-		for i, n := range nodes {
-			nodes[i] = trace.Watch(n)
-		}
-		outer, c.scope = c.scope, &scope
-		watched = c.give(nodes...)
+	var d *transform.Differentiation
+	var given []*Tensor
+	defer func() { _ = inner.Close() }()
+	err = do(r, op, func(c *call) {
+		var standIns []*ir.Node
+		d, standIns = transform.Begin(c.useAll(params))
+		outer, c.scope = c.scope, &inner
+		given = c.give(standIns...)
 	})
+	if d != nil {
+		defer r.Free(d.End)
+	}
 	if err != nil {
 		return nil, err
 	}
-	result := f(watched...)
-	err = do(g, nil, op, func(c *call) { trace.Start(c.use(result)) })
-	for done := false; err == nil && !done; {
-		done, err = advance(g, trace, &scope)
+
+	var backward Backward
+	pause := func(c *call, pending *transform.Pending) {
+		backward, c.scope = nil, &inner
+		if pending != nil {
+			backward, given = pending.Backward.(Backward), c.give(pending.Tensors()...)
+		}
 	}
-	if err == nil {
-		err = do(g, nil, op, func(c *call) {
-			nodes := append([]*node{c.use(result)}, trace.Gradients()...)
-			c.scope = outer
-			all = c.give(nodes...)
+	value := f(given...)
+	err = do(r, op, func(c *call) { pause(c, d.Start(c.use(value))) })
+	for err == nil && backward != nil {
+		gradients := backward(given[0], given[2:], given[1])
+		err = do(r, op, func(c *call) {
+			nodes := make([]*ir.Node, len(gradients))
+			for i, gradient := range gradients {
+				nodes[i] = c.useIfSet(gradient)
+			}
+			pause(c, d.Resume(nodes))
 		})
 	}
-	return all, err
-}
-
-// advance runs the backward pass as far as the next custom operation, and through that.
-func advance(g *graph.Graph, trace *graph.Trace, scope *Scope) (done bool, err error) {
-	var backward Backward
-	var given []*Tensor
-	err = do(g, nil, "grad", func(c *call) {
-		if pending := trace.Advance(); pending != nil {
-			c.scope = scope
-			backward, given = pending.Backward.(Backward), c.give(append([]*node{pending.Gradient, pending.Result}, pending.Arguments...)...)
-		}
-	})
-	if err != nil || given == nil {
-		return true, err
+	if err != nil {
+		return nil, err
 	}
-	gradients := backward(given[0], given[2:], given[1])
-	return false, do(g, nil, "grad", func(c *call) {
-		nodes := make([]*node, len(gradients))
-		for i, gradient := range gradients {
-			if gradient != nil {
-				nodes[i] = c.use(gradient)
-			}
-		}
-		trace.Provide(nodes)
+	// First, or a deep gradient's evaluation would keep whatever f's tensors name.
+	_ = inner.Close()
+	err = do(r, op, func(c *call) {
+		c.scope = outer
+		all = c.give(c.Adopt(d.Finish())...)
 	})
+	return all, err
 }
 
 // Backward returns the gradient of each input, given that of the output. A nil one is zero.
 type Backward func(gradient *Tensor, inputs []*Tensor, output *Tensor) []*Tensor
 
 // CustomGrad returns forward with backward as its derivative. Either may dispatch kernels of its own.
+// Every differentiated tensor that forward uses must be one of its arguments.
 func CustomGrad(forward Func, backward Backward) Func {
 	return func(inputs ...*Tensor) *Tensor {
 		var scope Scope
@@ -117,77 +96,14 @@ func CustomGrad(forward Func, backward Backward) Func {
 		for i, input := range inputs {
 			plain[i] = scope.With(input).StopGradient()
 		}
-		return forward(plain...).derive("customGrad", func(c *call, result *node) *node {
+		result := forward(plain...)
+		return derive(result, "customGrad", func(c *call) *ir.Node {
+			if backward == nil {
+				ir.Refuse("backward must be a function, not nil")
+			}
+			n := c.use(result)
 			c.scope = nil
-			return graph.Custom(result, c.useAll(inputs), backward)
+			return transform.Custom(n, c.useAll(inputs), backward)
 		})
 	}
-}
-
-// StopGradient returns t as a constant for differentiation.
-func (t *Tensor) StopGradient() *Tensor {
-	return t.derive("stopGradient", func(_ *call, x *node) *node { return graph.StopGradient(x) })
-}
-
-// Optimizer updates parameters by their gradients. It keeps its own hold on them, and frees those that
-// it replaces.
-type Optimizer struct {
-	graph *graph.Graph
-	state *graph.Optimizer
-	count int
-}
-
-// SGDOptions set up [SGD]. A zero LearningRate means 0.01.
-type SGDOptions struct{ LearningRate, Momentum, WeightDecay float64 }
-
-// AdamOptions set up [Adam]. Zero fields mean 0.001, 0.9, 0.999, 1e-8 and no decay.
-type AdamOptions struct{ LearningRate, Beta1, Beta2, Epsilon, WeightDecay float64 }
-
-// SGD returns a stochastic gradient descent optimiser.
-func SGD(params []*Tensor, o SGDOptions) (*Optimizer, error) {
-	return newOptimizer(params, graph.Hyperparameters{LearningRate: cmp.Or(o.LearningRate, 0.01), Beta1: o.Momentum, WeightDecay: o.WeightDecay})
-}
-
-// Adam returns an Adam optimiser. Its weight decay is decoupled, as in AdamW.
-func Adam(params []*Tensor, o AdamOptions) (*Optimizer, error) {
-	return newOptimizer(params, graph.Hyperparameters{
-		Adam: true, LearningRate: cmp.Or(o.LearningRate, 0.001), Beta1: cmp.Or(o.Beta1, 0.9), Beta2: cmp.Or(o.Beta2, 0.999),
-		Epsilon: cmp.Or(o.Epsilon, 1e-8), WeightDecay: o.WeightDecay,
-	})
-}
-
-func newOptimizer(params []*Tensor, h graph.Hyperparameters) (*Optimizer, error) {
-	g, err := graphOfAll("optimizer", params)
-	if err != nil {
-		return nil, err
-	}
-	o := &Optimizer{graph: g, count: len(params)}
-	if err := do(g, nil, "optimizer", func(c *call) { o.state = c.NewOptimizer(c.useAll(params), h) }); err != nil {
-		return nil, err
-	}
-	runtime.AddCleanup(o, (*graph.Optimizer).Dispose, o.state)
-	return o, nil
-}
-
-// Params returns the present parameters as new tensors, in scope if that is not nil.
-func (o *Optimizer) Params(scope *Scope) (params []*Tensor) {
-	err := do(o.graph, nil, "params", func(c *call) {
-		c.scope = scope
-		params = c.give(slices.Clone(o.state.Parameters())...)
-	})
-	if err != nil {
-		return slices.Repeat([]*Tensor{{err: err}}, o.count)
-	}
-	return params
-}
-
-// Step queues one update, with a gradient for each parameter.
-func (o *Optimizer) Step(ctx context.Context, gradients []*Tensor) error {
-	return upstream(ctx, o.graph, "step", func(c *call) { o.state.Step(c.useAll(gradients), nil) })
-}
-
-// Close frees the optimiser's state, and its hold on the parameters.
-func (o *Optimizer) Close() error {
-	o.state.Dispose()
-	return nil
 }

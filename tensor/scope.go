@@ -3,6 +3,8 @@ package tensor
 import (
 	"slices"
 	"sync"
+
+	"example.com/weft/internal/tensor/ir"
 )
 
 // Scope closes many tensors at once. Whatever is made from a tensor of a scope is in that scope too.
@@ -22,7 +24,8 @@ func (s *Scope) add(t *Tensor) {
 
 // With returns a tensor of the scope with t's value. t itself is not affected.
 func (s *Scope) With(t *Tensor) *Tensor {
-	return t.derive("scope", func(c *call, x *node) *node {
+	return derive(t, "scope", func(c *call) *ir.Node {
+		x := c.use(t)
 		c.scope = s
 		return x
 	})

@@ -11,16 +11,16 @@ import (
 
 	"example.com/weft/gpu"
 	"example.com/weft/internal/engine"
-	"example.com/weft/internal/graph"
+	"example.com/weft/internal/tensor/run"
 	"example.com/weft/tensor"
 )
 
 func TestEveryVariantIsRight(t *testing.T) {
 	r := open(t)
-	g := graph.Of((*engine.Device)(r.device))
 	rows := r.random(2, 3001)
-	for g.Forced = 1; g.Forced <= 4; g.Forced++ {
-		name := fmt.Sprint("variant ", g.Forced)
+	for variant := range 4 {
+		tensor.RuntimeOf(r.device).Tuner.Force(variant)
+		name := fmt.Sprint("variant ", variant)
 		r.exact(name, r.of(rows).Mul(2), rows.apply(func(v float64) float64 { return 2 * v }))
 		r.near(name, r.of(rows).Sum(1), rows.fold(1, floats.Sum))
 		r.within(name, r.of(rows).Softmax(), rows.alongAxis(1, 3001, softmax), 1e-4, 0)
@@ -29,32 +29,34 @@ func TestEveryVariantIsRight(t *testing.T) {
 
 func TestEveryTileGivesTheSameBits(t *testing.T) {
 	r := open(t)
-	g := graph.Of((*engine.Device)(r.device))
+	tuner := tensor.RuntimeOf(r.device).Tuner
 	// Every tile suits these sizes, and none fits them exactly. The first is whole quads.
 	for _, columns := range []int{396, 397} {
 		a, b := r.random(125, 21), r.random(21, columns)
-		g.Forced = 1
+		variant := 0
+		tuner.Force(variant)
 		first := r.of(a).Matmul(r.of(b))
 		r.near("the default", first, product(a, b))
 		// Past the last variant comes the first again, which compiles nothing.
 		for compiles := 0; compiles < r.stats().Compiles; {
 			compiles = r.stats().Compiles
-			g.Forced++
-			r.exact(fmt.Sprint("variant ", g.Forced), r.of(a).Matmul(r.of(b)), r.read(first))
+			variant++
+			tuner.Force(variant)
+			r.exact(fmt.Sprint("variant ", variant), r.of(a).Matmul(r.of(b)), r.read(first))
 		}
-		if g.Forced < 9 {
-			t.Errorf("only %d tiles were tried", g.Forced-1)
+		if variant < 8 {
+			t.Errorf("only %d tiles were tried", variant)
 		}
 	}
 }
 
 // tuneOnce tunes one kernel on a new device, and returns how many it compiled.
-func tuneOnce(t *testing.T, prepare func(*graph.Graph), options ...gpu.Option) int {
+func tuneOnce(t *testing.T, prepare func(*run.Tuner), options ...gpu.Option) int {
 	d, err := gpu.Open(t.Context(), options...)
 	r := rig{T: t, device: d}
 	r.ok(err)
 	defer func() { r.ok(d.Close()) }()
-	prepare(graph.Of((*engine.Device)(d)))
+	prepare(tensor.RuntimeOf(d).Tuner)
 	work := func() *T { return tensor.Arange(d, tensor.I32, 0, 1<<21, 1).Mod(3) }
 	r.ok(tensor.Tune(t.Context(), d, func() error { return tensor.Evaluate(t.Context(), work()) }))
 	compiles := r.stats().Compiles
@@ -71,7 +73,7 @@ func TestTuningOutlivesItsDevice(t *testing.T) {
 			t.Setenv(name, t.TempDir())
 		}
 	}
-	asItIs := func(*graph.Graph) {}
+	asItIs := func(*run.Tuner) {}
 	compiles := []int{tuneOnce(t, asItIs), tuneOnce(t, asItIs), tuneOnce(t, asItIs, gpu.NoAutotune())}
 	if !slices.Equal(compiles, []int{4, 1, 4}) {
 		t.Errorf("the first run, the second and one without the store compiled %v kernels", compiles)
@@ -79,18 +81,18 @@ func TestTuningOutlivesItsDevice(t *testing.T) {
 }
 
 func TestDamagedTuningIsIgnored(t *testing.T) {
-	run := func(stored string) (saved string) {
-		tuneOnce(t, func(g *graph.Graph) {
-			g.TuneInBackground(stored, func(s string) { saved = s })
+	tune := func(stored string) (saved string) {
+		tuneOnce(t, func(tuner *run.Tuner) {
+			tuner.InBackground(stored, func(s string) { saved = s })
 		}, gpu.NoAutotune())
 		return saved
 	}
-	stored := run("")
-	if stored == "" || run(stored) != "" {
+	stored := tune("")
+	if stored == "" || tune(stored) != "" {
 		t.Fatalf("%q was not trusted", stored)
 	}
 	for _, damaged := range []string{"\x00junk", stored[:len(stored)-2] + "99\n"} {
-		if run(damaged) == "" {
+		if tune(damaged) == "" {
 			t.Errorf("%q was trusted", damaged)
 		}
 	}
@@ -101,7 +103,7 @@ func TestBackgroundTuningKeepsTheBits(t *testing.T) {
 	d, saved := (*engine.Device)(r.device), make(chan string, 1)
 	// Otherwise it would be tuned only on request.
 	d.Info().Software = false
-	graph.Of(d).TuneInBackground("", func(s string) { saved <- s })
+	tensor.RuntimeOf(r.device).Tuner.InBackground("", func(s string) { saved <- s })
 	x := tensor.Normal(r.device, 1, 1<<21)
 	r.ok(tensor.Evaluate(t.Context(), x))
 	first := r.read(x.Sum())

@@ -9,16 +9,15 @@ import (
 
 	"example.com/weft/internal/driver"
 	"example.com/weft/internal/engine"
-	"example.com/weft/internal/graph"
 )
 
 // arguments reads a call's arguments in order. JavaScript has checked their types.
 type arguments struct {
-	op                        string
-	number, referent, numbers int
-	wake                      bool
-	graph                     *graph.Graph
-	snapshots                 []*engine.Buffer
+	op               string
+	number, referent int
+	wake             bool
+	snapshots        []*engine.Buffer
+	tensorArguments
 }
 
 // refusal is the panic that ends a call whose arguments cannot be decoded.

@@ -59,7 +59,7 @@ var bufferOperations = []operation{
 		return describeBuffer(b), nil
 	}},
 	{"raw", func(a *arguments) (any, error) {
-		b := a.buffer()
+		b := a.buffer().Actual()
 		return now(func(settle func(any, error)) error { return b.Device().DefaultStream().Expose(b, settle) })
 	}},
 	{"spare", func(a *arguments) (any, error) {

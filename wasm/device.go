@@ -7,7 +7,6 @@ import (
 
 	"example.com/weft/internal/driver"
 	"example.com/weft/internal/engine"
-	"example.com/weft/internal/graph"
 )
 
 // fields makes an object of names and values. Unlike a map's, its fields keep their order.
@@ -24,9 +23,13 @@ func (a *arguments) device() *engine.Device { return a.stream().Device() }
 
 var deviceOperations = []operation{
 	{"release", release},
+	{"growFrame", func(a *arguments) (any, error) {
+		growFrame(a.int())
+		return nil, nil
+	}},
 	{"finished", func(a *arguments) (any, error) {
 		relay.Finished(a.int(), a.bool(), a.ref())
-		a.wake = waiting > 0 || graph.Tuning()
+		a.wake = waiting > 0
 		return nil, nil
 	}},
 	{"init", func(a *arguments) (any, error) {

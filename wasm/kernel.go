@@ -37,7 +37,10 @@ const (
 	packedArg // an offset and a size in values follow
 	bytesArg  // a Uint8Array is the next reference
 	handleArg // a texture view or a sampler is the next reference
+	numberArg // a recording's number is in the value that comes next: its offset, its scalar's place in numberScalars, and its handle follow
 )
+
+var numberScalars = [...]wgsl.Scalar{wgsl.F32, wgsl.F16, wgsl.I32, wgsl.U32}
 
 var argScratch []engine.Arg
 
@@ -46,7 +49,11 @@ func dispatch(a *arguments) (any, error) {
 	args := argScratch[:0]
 	for range k.Entry().Bindings {
 		var arg engine.Arg
-		switch a.int() {
+		tag := a.int()
+		for ; tag == numberArg; tag = a.int() {
+			arg.Numbers = append(arg.Numbers, engine.Number{Offset: a.int(), Scalar: numberScalars[a.int()], Source: a.recordedNumber()})
+		}
+		switch tag {
 		case absentArg:
 		case objectArg:
 			arg.Buffer = a.source(s)

@@ -14,17 +14,26 @@ import (
 
 	"example.com/weft/internal/driver/browser"
 	"example.com/weft/internal/engine"
-	"example.com/weft/internal/graph"
 )
 
 // build is set by the bundler, and is the same in the loader that was built with this binary.
 var build string
 
-// These never move, so JavaScript can keep their addresses.
+// JavaScript keeps the addresses of these. Go's heap never moves what it holds.
 var (
-	frame  [16 << 10]float64
+	frame  = make([]float64, 4<<10)
 	values [32 << 10]byte
 )
+
+func frameAddress() uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(frame))) }
+
+// growFrame makes room for some numbers. It may drop those that are there.
+func growFrame(length int) {
+	if length > len(frame) {
+		frame = make([]float64, 2*length)
+		host.Call("frameMoved", frameAddress(), len(frame))
+	}
+}
 
 // What js/bridge.ts provides.
 var (
@@ -59,14 +68,13 @@ func main() {
 	refs = host.Get("refs")
 	relay = browser.NewRelay(host.Get("relay"))
 	operations = append(append(append(deviceOperations, bufferOperations...), kernelOperations...), tensorOperations()...)
-	graph.OnTuning = func() { current.wake = true }
 	codes := map[string]any{}
 	for code, op := range operations {
 		codes[op.name] = code
 	}
 	host.Call("ready", map[string]any{
 		"build": build, "codes": codes, "wake": js.FuncOf(func(js.Value, []js.Value) any { return nil }),
-		"frameAddress": uintptr(unsafe.Pointer(&frame)), "frameLength": len(frame),
+		"frameAddress": frameAddress(), "frameLength": len(frame),
 		"valuesAddress": uintptr(unsafe.Pointer(&values)), "valuesLength": len(values),
 	})
 	select {}
@@ -84,7 +92,7 @@ func call(code int32) (status int32) {
 	result, err := current.run(op)
 	switch number, isNumber := result.(int); {
 	case err != nil:
-		refs.SetIndex(0, errorValue(op.name, err))
+		refs.SetIndex(0, errorValue(current.op, err))
 		status = threw
 	case isNumber:
 		frame[0] = float64(number)

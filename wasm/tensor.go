@@ -6,250 +6,164 @@ import (
 	"math"
 
 	"example.com/weft/internal/engine"
-	"example.com/weft/internal/graph"
+	"example.com/weft/internal/tensor/ir"
+	"example.com/weft/internal/tensor/ops"
+	"example.com/weft/internal/tensor/run"
 )
 
-type node = graph.Node
-
 // tensor is a handle's hold on a node.
-type tensor struct{ *node }
+type tensor struct {
+	runtime *run.Runtime
+	node    *ir.Node
+}
 
-func (t tensor) Dispose() { t.Graph().Release(t.node, nil) }
+func (t *tensor) Dispose() { t.runtime.Free(t.node.Release) }
 
-// numbers saves allocating a node for each plain number of a call.
-var numbers [3]node
+var runtimes engine.Local[*run.Runtime]
 
-// operand reads a handle and a number: a tensor, or if the handle is 0 that number, or nil if it is -1.
-func (a *arguments) operand() *node {
-	switch handle, value := a.int(), a.float(); handle {
-	case -1:
-		return nil
-	case 0:
-		a.numbers++
-		return a.graph.SetNumber(&numbers[a.numbers-1], value)
-	default:
-		n := handles[handle].(tensor).node
-		if n.Graph() != a.graph {
-			a.graph.Refuse("a tensor of shape %v is on another device", n.Shape())
-		}
-		return n
+// lastRuntime saves looking the runtime up for each call.
+var lastRuntime *run.Runtime
+
+func runtimeOf(d *engine.Device) *run.Runtime {
+	if lastRuntime == nil || lastRuntime.Device() != d {
+		lastRuntime = runtimes.Get(d, func() *run.Runtime {
+			r := run.New(d)
+			r.Tuner.OnBusy = noteTuner
+			return r
+		})
+	}
+	return lastRuntime
+}
+
+// noteTuner has goroutines run for as long as the tuner has one.
+func noteTuner(busy bool) {
+	if busy {
+		waiting++
+		current.wake = true
+	} else {
+		waiting--
 	}
 }
 
-func (a *arguments) operands() []*node {
-	list := make([]*node, a.int())
-	for i := range list {
-		list[i] = a.operand()
-	}
-	return list
-}
+// tensorArguments is the part of a call's state that only tensors need.
+type tensorArguments struct{ runtime *run.Runtime }
 
-func (a *arguments) dtype() graph.DType { return graph.DType(a.int()) }
-
-func (a *arguments) window() (w graph.Window) {
-	for _, pair := range [...]*[2]int{&w.Size, &w.Stride, &w.Padding, &w.Dilation} {
-		*pair = [2]int{a.int(), a.int()}
-	}
-	return w
-}
-
-// inGraph makes an operation that takes a stream, and runs with that device's graph.
-func inGraph(name string, run func(*arguments) any) operation {
+// onRuntime makes an operation that takes a stream, and runs with that device's runtime.
+func onRuntime(name string, f func(*arguments) any) operation {
 	return operation{name, func(a *arguments) (result any, err error) {
 		s := a.stream()
-		if a.graph = lastGraph; lastGraph == nil || lastGraph.Device() != s.Device() {
-			a.graph = graph.Of(s.Device())
-			lastGraph = a.graph
-		}
-		err = a.graph.Do(s, a.op, func() { result = run(a) })
+		a.runtime = runtimeOf(s.Device())
+		err = a.runtime.Do(s, a.op, func() { result = f(a) })
 		return result, err
 	}}
 }
 
-// lastGraph saves looking the graph up for each call.
-var lastGraph *graph.Graph
+// operate runs one of the table's operations, whose number comes first.
+func operate(a *arguments) (result any, err error) {
+	operation, s := a.int(), a.stream()
+	a.op, a.runtime = operationNames[operation], runtimeOf(s.Device())
+	err = a.runtime.Do(s, a.op, func() {
+		if first, second := a.build(operation); second == nil {
+			result = a.give(0, first)
+		} else {
+			result = a.give(0, first, second)
+		}
+	})
+	return result, err
+}
 
-// give describes tensors in the frame, each as its handle, type, rank and shape, and returns how many.
-func (a *arguments) give(nodes ...*node) any {
-	a.graph.Settle(nodes)
-	room := 1
+// give describes tensors in the frame, and returns how many. After the result's own place come one
+// more number, and then each tensor's handle, type, rank and shape.
+func (a *arguments) give(number int, nodes ...*ir.Node) any {
+	room := 2
 	for _, n := range nodes {
-		room += 3 + len(n.Shape())
+		room += 3 + len(n.Shape)
 	}
-	if room > len(frame) {
-		a.graph.Refuse("%d tensors are too many for one call", len(nodes))
-	}
-	out := frame[:1]
+	growFrame(room)
+	a.runtime.Give(nodes...)
+	out := append(frame[:1], float64(number))
 	for _, n := range nodes {
-		out = append(out, float64(newHandle(tensor{a.graph.Keep(n)})), float64(n.DType()), float64(len(n.Shape())))
-		for _, size := range n.Shape() {
+		out = append(out, float64(newHandle(&tensor{a.runtime, n})), float64(n.DType), float64(len(n.Shape)))
+		for _, size := range n.Shape {
 			out = append(out, float64(size))
 		}
 	}
 	return len(nodes)
 }
 
-// tensorOperations lists the calls of js/tensor.ts and js/tensors.ts. They share one function for
-// each family, because a function each would be a large part of the download.
-func tensorOperations() (list []operation) {
-	for _, name := range graph.Operations() {
-		list = append(list, inGraph(name, elementwise))
+// What stands in place of a handle, as js/tensor/encoders.ts writes an operand.
+const (
+	noOperand     = -1
+	numberOperand = 0
+)
+
+// operand reads a handle and a number. It returns nil for no operand.
+func (a *arguments) operand() *ir.Node {
+	switch handle, value := a.int(), a.float(); handle {
+	case noOperand:
+		return nil
+	case numberOperand:
+		return ir.Number(value)
+	default:
+		return a.node(handles[handle].(*tensor))
 	}
-	for _, name := range graph.Reductions {
-		list = append(list, inGraph(name, reduction))
-	}
-	for _, name := range []string{
-		"tensor", "zeros", "ones", "full", "arange", "linspace", "eye", "uniform", "normal", "cast", "reshape", "transpose", "broadcastTo", "expandDims",
-		"squeeze", "flip", "slice", "pad", "concat", "stack", "gather", "takeAlongAxis", "scatterAdd", "variance", "softmax",
-		"logSoftmax", "layerNorm", "cumsum", "sort", "argsort", "topk", "histogram", "compact", "matmul", "conv2d", "maxPool2d", "avgPool2d", "fft", "ifft",
-		"stopGradient", "loadNpy", "forFile",
-	} {
-		list = append(list, inGraph(name, shaping))
-	}
-	for _, name := range []string{
-		"evaluate", "loadSafetensors", "header", "trace", "watch", "backward", "advance", "provide", "gradients",
-		"customGrad", "optimizer", "params", "step", "record", "finishRecord", "replay",
-	} {
-		list = append(list, inGraph(name, stateful))
-	}
-	return append(list, operation{"tuning", setTuning}, operation{"tune", tune})
 }
 
-func elementwise(a *arguments) any {
-	var room [3]*node
-	operands := room[:a.int()]
-	for i := range operands {
-		operands[i] = a.operand()
+func (a *arguments) node(t *tensor) *ir.Node {
+	if t.runtime != a.runtime {
+		ir.Refuse("a tensor of shape %v is on another device", t.node.Shape)
 	}
-	return a.give(graph.Apply(a.op, operands...))
+	return t.node
 }
 
-func reduction(a *arguments) any { return a.give(graph.Reduce(a.op, a.operand(), a.ints(), a.bool())) }
+func (a *arguments) operands() []*ir.Node {
+	list := make([]*ir.Node, a.int())
+	for i := range list {
+		list[i] = a.operand()
+	}
+	return list
+}
 
-func creating(a *arguments) *node {
-	switch g := a.graph; a.op {
-	case "tensor":
-		shape := a.ints()
-		if a.bool() {
-			return g.FromBuffer(a.buffer(), shape)
-		}
-		if dtype := a.dtype(); dtype != graph.Bool {
-			return g.FromData(a.bytes(), dtype, shape)
-		}
-		return graph.Cast(g.FromData(a.bytes(), graph.F32, shape), graph.Bool)
-	case "zeros", "ones", "full":
-		return g.Full(a.ints(), a.float(), a.dtype())
-	case "arange":
-		return g.Arange(a.float(), a.float(), a.float(), a.dtype())
-	case "linspace":
-		return g.Linspace(a.float(), a.float(), a.int(), a.dtype())
-	case "eye":
-		return g.Eye(a.int(), a.int(), a.dtype())
-	case "uniform", "normal":
-		return g.Random(a.ints(), a.operand(), a.op == "normal", a.dtype())
-	case "concat":
-		return graph.Concat(a.operands(), a.int())
-	case "stack":
-		return graph.Stack(a.operands(), a.int())
-	case "loadNpy":
-		return g.LoadNpy(a.bytes())
+func (a *arguments) dtype() ir.DType { return ir.DType(a.int()) }
+
+func (a *arguments) optionalInt() int {
+	if value := a.float(); !math.IsNaN(value) {
+		return int(value)
+	}
+	return ops.Absent
+}
+
+func (a *arguments) pair() ops.Pair { return ops.Pair{a.optionalInt(), a.optionalInt()} }
+
+func (a *arguments) edges() []float64 {
+	if low, high := a.float(), a.float(); !math.IsNaN(low) {
+		return []float64{low, high}
 	}
 	return nil
 }
 
-func shaping(a *arguments) any {
-	if n := creating(a); n != nil {
-		return a.give(n)
+func (a *arguments) ranges() []ops.Range {
+	ranges := make([]ops.Range, a.int())
+	for i := range ranges {
+		ranges[i] = ops.Range{Place: a.operand(), Start: a.optionalInt(), Stop: a.optionalInt(), Step: a.optionalInt()}
 	}
-	x := a.operand()
-	switch a.op {
-	case "cast":
-		x = graph.Cast(x, a.dtype())
-	case "reshape":
-		x = graph.Reshape(x, a.ints())
-	case "transpose":
-		x = graph.Transpose(x, a.ints())
-	case "broadcastTo":
-		x = graph.BroadcastTo(x, a.ints())
-	case "expandDims":
-		x = graph.ExpandDims(x, a.int())
-	case "squeeze":
-		x = graph.Squeeze(x, a.ints())
-	case "flip":
-		x = graph.Flip(x, a.ints())
-	case "slice":
-		// From the last axis, so that dropping one leaves the numbers of the others alone.
-		for axis := a.int() - 1; axis >= 0; axis-- {
-			if start, stop, step := a.bound(), a.bound(), a.int(); step == engine.Rest {
-				x = graph.Index(x, axis, start)
-			} else {
-				x = graph.Slice(x, axis, start, stop, step)
-			}
-		}
-	case "pad":
-		x = graph.Pad(x, a.ints(), a.float())
-	case "gather":
-		x = graph.Gather(x, a.operand(), a.int())
-	case "takeAlongAxis":
-		x = graph.TakeAlongAxis(x, a.operand(), a.int())
-	case "scatterAdd":
-		x = graph.ScatterAdd(x, a.operand(), a.operand(), a.int())
-	case "variance":
-		x = graph.Variance(x, a.ints(), a.bool(), a.int())
-	case "softmax":
-		x = graph.Softmax(x, a.ints())
-	case "logSoftmax":
-		x = graph.LogSoftmax(x, a.ints())
-	case "layerNorm":
-		x = graph.LayerNorm(x, a.ints(), a.float())
-	case "cumsum":
-		if axis := a.int(); axis != engine.Rest {
-			x = graph.Cumsum(x, axis)
-		} else {
-			x = graph.Cumsum(graph.Reshape(x, []int{-1}), 0)
-		}
-	case "sort", "argsort":
-		x = graph.Sort(x, a.int(), a.bool(), a.op == "argsort")
-	case "topk":
-		return a.give(graph.TopK(x, a.int(), a.int()))
-	case "histogram":
-		x = graph.Histogram(x, a.int(), a.float(), a.float(), a.operand())
-	case "compact":
-		return a.give(graph.Compact(x, a.operand()))
-	case "matmul":
-		x = graph.Matmul(x, a.operand())
-	case "conv2d":
-		x = graph.Conv2D(x, a.operand(), a.window(), a.int())
-	case "maxPool2d":
-		x = graph.Pool2D("max", x, a.window())
-	case "avgPool2d":
-		x = graph.Pool2D("mean", x, a.window())
-	case "fft", "ifft":
-		x = graph.FFT(x, a.op == "ifft")
-	case "stopGradient":
-		x = graph.StopGradient(x)
-	case "forFile":
-		x = graph.ForFile(x)
-	}
-	return a.give(x)
+	return ranges
 }
 
-func (a *arguments) bound() int {
-	if at := a.float(); !math.IsNaN(at) {
-		return int(at)
-	}
-	return graph.Unbounded
-}
-
-// source reads a buffer, or computes a tensor. A tensor's memory comes as a snapshot, which
-// lasts until the call ends.
+// source reads a buffer, or computes a tensor. A tensor's memory comes as a snapshot, which lasts
+// until the call ends.
 func (a *arguments) source(s *engine.Stream) (b *engine.Buffer) {
 	switch object := handles[a.int()].(type) {
 	case *engine.Buffer:
 		return object
-	case tensor:
-		g := graph.Of(s.Device())
-		if err := g.Do(s, a.op, func() { b = g.Snapshot(object.node) }); err != nil {
+	case *tensor:
+		a.runtime = runtimeOf(s.Device())
+		compute := a.runtime.Export
+		if a.op == "readback" || a.op == "draw" {
+			// From there the value cannot come back into a graph.
+			compute = a.runtime.Snapshot
+		}
+		if err := a.runtime.Do(s, a.op, func() { b = compute(a.node(object)) }); err != nil {
 			panic(refusal{err})
 		}
 		a.snapshots = append(a.snapshots, b)
@@ -257,3 +171,6 @@ func (a *arguments) source(s *engine.Stream) (b *engine.Buffer) {
 	}
 	panic(refusal{engine.Errorf(engine.Argument, a.op, "expected a buffer or a tensor")})
 }
+
+// recordedNumber reads the handle of a recording's number, for [engine.Number].
+func (a *arguments) recordedNumber() any { return object[*tensor](a).node.Constant() }

@@ -221,7 +221,7 @@ test("a recorded training step matches the plain one, and compiles and keeps not
       losses.push(...(await gpu.scope(() => [gpu.readback(step(gpu.tensor([i, 2]), i).loss)])[0]));
       if (i > 1) states.add(`${gpu.stats().liveBytes} ${gpu.stats().compiles}`);
     }
-    assert(first.disposed && states.size === 1, [...states].join());
+    assert(!first.disposed && states.size === 1, [...states].join());
     return [...losses, ...(await gpu.readback(optimizer.params.w))];
   };
   close(await train((fn) => gpu.record(fn)), await train((fn) => fn));

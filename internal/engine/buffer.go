@@ -49,6 +49,8 @@ type Buffer struct {
 	frozen bool
 	// tensor marks memory whose value does not change once it is there.
 	tensor bool
+	// standsFor is set for a stand-in, which has no content.
+	standsFor *Buffer
 	// identity is that of the GPUBuffer, once the page has it too.
 	identity atomic.Uint64
 	// disposed is guarded by the downstream lock.
@@ -123,7 +125,7 @@ func (d *Device) Reserve(op string, spec Spec) (*Buffer, error) {
 // known to be there, or too small to be worth a wait.
 func (s *Stream) Create(op string, spec Spec, data driver.Memory, done func(*Buffer, error)) error {
 	b, err := s.device.Reserve(op, spec)
-	if err = cmp.Or(err, s.checkNotTaping(op)); err != nil {
+	if err = cmp.Or(err, s.checkNotIntercepted(op)); err != nil {
 		return err
 	}
 	if data != nil && data.Len() != b.Size() {
@@ -187,17 +189,19 @@ func (c *creation) finish(r *recorder, err error) {
 
 // Snapshot returns a read-only buffer with b's present value. They share memory until b is written.
 func (s *Stream) Snapshot(op string, b *Buffer) (*Buffer, error) {
-	if err := s.checkBuffer(op, b, driver.Storage|driver.CopyFrom); err != nil {
+	if err := s.CheckSnapshot(op, b); err != nil {
 		return nil, err
 	}
 	snapshot := &Buffer{device: b.device, spec: b.spec, stride: b.stride, usage: b.usage, frozen: true, tensor: true}
 	snapshot.spec.Restore = nil
-	if tape := s.device.taping(); tape != nil {
-		tape.noteMade(snapshot, b)
-	}
 	return snapshot, s.accept(&call{op: op, stream: s, buffers: []*Buffer{b}, body: jobFunc(func(*recorder) {
 		snapshot.share(b)
 	}), failed: func(error) { snapshot.share(b) }})
+}
+
+// CheckSnapshot returns the error that Snapshot would, but for a buffer that has been disposed.
+func (s *Stream) CheckSnapshot(op string, b *Buffer) error {
+	return s.checkBuffer(op, b, driver.Storage|driver.CopyFrom)
 }
 
 func (b *Buffer) share(origin *Buffer) {
@@ -211,18 +215,13 @@ func (d *Device) ReserveTensor(op string, spec Spec) (*Buffer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if b.tensor = true; d.taping() != nil {
-		d.tape.noteMade(b, nil)
-	}
+	b.tensor = true
 	return b, nil
 }
 
 // Retype makes a fresh snapshot a flat list of t, which must divide its size.
 func (b *Buffer) Retype(t *wgsl.Type) {
 	b.spec.Type, b.spec.Length, b.stride = t, b.Size()/t.Stride(), t.Stride()
-	if tape := b.device.taping(); tape != nil {
-		tape.retyped(b)
-	}
 }
 
 // DisposeWhenDropped disposes the buffer if it is garbage collected.
@@ -238,7 +237,8 @@ func (b *Buffer) Dispose() {
 	}
 	down := &d.runners[Downstream]
 	down.mu.Lock()
-	if b.disposed {
+	if b.disposed || b.standsFor != nil {
+		b.disposed = true
 		down.mu.Unlock()
 		return
 	}

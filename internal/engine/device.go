@@ -30,7 +30,8 @@ type Device struct {
 	congested  atomic.Bool
 	lastStream atomic.Uint64
 	stream     *Stream
-	tape       *Tape
+	// interceptor, if set, takes the calls of every stream.
+	interceptor atomic.Pointer[Interceptor]
 
 	mu          sync.Mutex // guards the three maps
 	definitions map[string]*definition
@@ -192,11 +193,13 @@ type Stats struct {
 
 // Stats reports the counters as of all earlier calls.
 func (d *Device) Stats(done func(Stats)) {
-	d.later(func() {
+	report := func() {
 		stats := d.ledger.Stats
 		stats.PooledBytes, stats.StagingBytes = d.recorder.memory.pool.Bytes(), d.recorder.staging.bytes()
 		done(stats)
-	})
+	}
+	// Twice round, because resolving an earlier RunLater may free buffers.
+	d.later(func() { d.later(report) })
 }
 
 // SetAutotune must be called before the device is shared.

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"math"
 	"sync/atomic"
 
@@ -14,15 +13,11 @@ type Arg struct {
 	Buffer *Buffer
 	// Value is data laid out as the binding's type.
 	Value driver.Memory
+	// Numbers go with Value.
+	Numbers []Number
 	// Handle is the js.Value of a texture view or a sampler.
 	Handle any
 }
-
-// Lazy computes a value, and returns a read-only buffer of it for the caller to dispose.
-type Lazy func(context.Context, *Stream) (*Buffer, error)
-
-// AsLazy recognises a tensor. Package tensor sets it, because package gpu cannot import that one.
-var AsLazy = func(any) (Lazy, bool) { return nil, false }
 
 // GridKind says how a [Grid] is given.
 type GridKind uint8
@@ -82,23 +77,26 @@ func (s *Stream) Dispatch(k *Kernel, args []Arg, grid Grid) error {
 	d := spareDispatch.Swap(nil)
 	if d == nil {
 		d = &dispatch{}
-		d.op, d.body = op, d
+		d.body = d
 	}
-	d.stream, d.kernel, d.grid, d.shape, d.excess, d.bytes = s, k, grid, shape{}, "", 0
+	if err := d.check(s, k, args, grid); err != nil {
+		return err
+	}
+	return s.accept(&d.call)
+}
+
+// check fills the dispatch in.
+func (d *dispatch) check(s *Stream, k *Kernel, args []Arg, grid Grid) (err error) {
+	d.op, d.stream, d.kernel, d.grid, d.shape, d.excess, d.bytes = "dispatch", s, k, grid, shape{}, "", 0
 	d.args, d.buffers = append(d.args[:0], args...), d.buffers[:0]
 	if err := d.checkArgs(); err != nil {
 		return err
 	}
-	var err error
 	if grid.Kind == Indirect {
-		err = d.checkIndirect()
-	} else {
-		d.shape, err = k.shapeOf(grid)
+		return d.checkIndirect()
 	}
-	if err != nil {
-		return err
-	}
-	return s.accept(&d.call)
+	d.shape, err = k.shapeOf(grid)
+	return err
 }
 
 func (d *dispatch) checkIndirect() error {

@@ -95,7 +95,7 @@ func (s *Stream) checkImageBytes(op string, sizes ...int) error {
 			return Errorf(Limit, op, "the image takes %d bytes, and this adapter's maxStorageBufferBindingSize is %d", size, limit)
 		}
 	}
-	return cmp.Or(s.device.Check(op), s.checkNotTaping(op))
+	return cmp.Or(s.device.Check(op), s.checkNotIntercepted(op))
 }
 
 // UploadImage makes a buffer of an image's RGBA pixels, row by row: as bytes for the types u8 and

@@ -119,7 +119,11 @@ func (p *performer) dispatch(step *Step) (err error) {
 	// Whatever may submit the batch comes first: the commands below must stay together.
 	batches.makeRingRoom(uniformBytes + align)
 	if len(p.timers.profilers) > 0 {
-		timed, err := p.timers.start(step.Shader.source.Label)
+		label := step.Shader.source.Label
+		if p.stream.background {
+			label = BackgroundLabel(label)
+		}
+		timed, err := p.timers.start(label)
 		if err != nil {
 			return err
 		}

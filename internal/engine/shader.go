@@ -31,6 +31,9 @@ func (d *Device) NewShader(source ShaderSource) *Shader {
 	return &Shader{source: source, device: weak.Make(d)}
 }
 
+// Source returns what the shader was made from.
+func (s *Shader) Source() ShaderSource { return s.source }
+
 // ofShader returns the shader's pipeline, and starts compiling it if that has not been done.
 func (c *compiler) ofShader(s *Shader) *pipeline {
 	if s.builtBy != c {
@@ -64,4 +67,13 @@ func (s *ShaderSource) slots() []driver.Slot {
 		slots = append(slots, driver.Slot{Index: len(slots), Kind: driver.ReadWriteSlot})
 	}
 	return slots
+}
+
+// Prepare compiles a shader without holding up other work, and calls done with the verdict.
+func (s *Stream) Prepare(shader *Shader, done func(error)) error {
+	const op = "compile"
+	return s.accept(&call{op: op, stream: s, failed: done, body: jobFunc(func(r *recorder) {
+		w, p := r.waiters.add(op, done), r.compiler.ofShader(shader)
+		p.whenJudged(func() { w.finish(p.failure) })
+	})})
 }

@@ -1,13 +1,18 @@
 package engine
 
-import "example.com/weft/internal/driver"
+import (
+	"sync/atomic"
+
+	"example.com/weft/internal/driver"
+)
 
 // Stream is a scope for errors. All of a device's streams share one order.
 type Stream struct {
 	device *Device
 	id     uint64
-	// background marks the runtime's own work, which is neither taped nor counted.
-	background bool
+	// background marks the runtime's own work, which is neither intercepted nor counted.
+	background  bool
+	interceptor atomic.Pointer[Interceptor]
 	// failure is the first error since the last Synchronize. It belongs to the downstream stage.
 	failure *Error
 }
@@ -24,6 +29,9 @@ func (d *Device) NewBackgroundStream() *Stream {
 	s.background = true
 	return s
 }
+
+// BackgroundLabel is what profiles call a shader on a background stream.
+func BackgroundLabel(label string) string { return "tuning " + label }
 
 // ID returns the stream's number on its device.
 func (s *Stream) ID() uint64 { return s.id }
@@ -102,11 +110,16 @@ func (c *call) panicked(value any) {
 
 // accept queues a call, unless something that it names is gone.
 func (s *Stream) accept(c *call) error {
+	if taken, err := s.intercept(c); taken {
+		return err
+	}
+	for _, b := range c.buffers {
+		if b.standsFor != nil {
+			return Errorf(Argument, c.op, "%s is a recorded function's argument: use it only there, with the context that the function was given", b)
+		}
+	}
 	if !Inline {
 		c.body.retain()
-	}
-	if tape := s.device.taping(); tape != nil && !s.background && s.peekAlive(c) == nil {
-		tape.note(c.body)
 	}
 	down := &s.device.runners[Downstream]
 	down.mu.Lock()

@@ -53,7 +53,7 @@ func (s *Stream) Readback(b *Buffer, offset int, to driver.Memory, done func(err
 // CheckReadback refuses what Readback would, before the caller allocates room for it.
 // It returns the number of elements.
 func (s *Stream) CheckReadback(b *Buffer, offset, length int) (int, error) {
-	if err := cmp.Or(s.checkBuffer("readback", b, driver.CopyFrom), s.checkNotTaping("readback")); err != nil {
+	if err := cmp.Or(s.checkBuffer("readback", b, driver.CopyFrom), s.checkNotIntercepted("readback")); err != nil {
 		return 0, err
 	}
 	if length == Rest {

@@ -65,12 +65,22 @@ func (s *Stream) Clear(b *Buffer) error {
 	return s.acceptUpdate(&update{op: "clear", to: b, size: b.Size()})
 }
 
-func (s *Stream) acceptUpdate(u *update) error {
+// checkUpdate refuses buffers that were not made for it.
+func (s *Stream) checkUpdate(u *update) error {
+	usage := driver.CopyTo
 	if !u.inWords() {
 		// The bytes beside the range must be read to be kept.
-		if err := s.checkBuffer(u.op, u.to, driver.CopyFrom); err != nil {
-			return err
-		}
+		usage |= driver.CopyFrom
+	}
+	if err := s.checkBuffer(u.op, u.to, usage); err != nil || u.from == nil {
+		return err
+	}
+	return s.checkBuffer(u.op, u.from, driver.CopyFrom)
+}
+
+func (s *Stream) acceptUpdate(u *update) error {
+	if err := s.checkUpdate(u); err != nil {
+		return err
 	}
 	u.stream = s
 	c := &call{op: u.op, stream: s, body: u, buffers: []*Buffer{u.to}}

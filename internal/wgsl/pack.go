@@ -22,7 +22,33 @@ const maxPackedBytes = 1 << 32
 //     columns, or one flat list in column order.
 //   - A struct takes a map with string keys, or a Go struct. A field matches the member that its
 //     `wgsl` tag names, or else the member with its name, ignoring case and underscores.
-func (t *Type) Pack(v any) (data []byte, err error) {
+func (t *Type) Pack(v any) (data []byte, err error) { return packBy(t, v, pack) }
+
+// PackWith is [Type.Pack] for a value in which pointers may stand for numbers. resolve is asked
+// about each pointer that is found where a number belongs.
+func PackWith(t *Type, v any, resolve func(pointer any, offset int, s Scalar) (float64, bool)) ([]byte, error) {
+	var visit visitor
+	whole := 0
+	visit = func(t *Type, data []byte, v reflect.Value) string {
+		// Each part is visited with the rest of the data, from its own offset on.
+		whole = max(whole, len(data))
+		if t.Kind != Number {
+			return visitParts(t, data, indirect(v), visit)
+		}
+		if v.Kind() == reflect.Interface {
+			v = v.Elem()
+		}
+		if v.Kind() == reflect.Pointer && !v.IsNil() {
+			if number, ok := resolve(v.Interface(), whole-len(data), t.Scalar); ok {
+				v = reflect.ValueOf(number)
+			}
+		}
+		return pack(t, data, v)
+	}
+	return packBy(t, v, visit)
+}
+
+func packBy(t *Type, v any, visit visitor) (data []byte, err error) {
 	defer catch(&err)
 	source := reflect.ValueOf(v)
 	size := t.SizeWith(tailLength(t, source))
@@ -30,7 +56,7 @@ func (t *Type) Pack(v any) (data []byte, err error) {
 		failArgument("%s is too large to pack", t)
 	}
 	packed := make([]byte, size)
-	if problem := pack(t, packed, source); problem != "" {
+	if problem := visit(t, packed, source); problem != "" {
 		failArgument("value%s", problem)
 	}
 	return packed, nil

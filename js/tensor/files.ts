@@ -12,7 +12,7 @@ export function fileBytes(op: string, file: unknown): Uint8Array {
 export function loadSafetensors(context: TensorContext, file: unknown): Record<string, Tensor> {
   const op = "loadSafetensors";
   const found: string[][] = [];
-  const tensors = make(context, op, [fileBytes(op, file), (names: string[]) => void found.push(names)]);
+  const { tensors } = make(context, op, [fileBytes(op, file), (names: string[]) => void found.push(names)]);
   return Object.fromEntries(tensors.map((tensor, i) => [found[0]?.[i], tensor]));
 }
 
@@ -29,8 +29,6 @@ export function saveSafetensors(context: TensorContext, named: unknown): Promise
   );
 }
 
-const fileSizes = { bool: 1, f16: 2, u32: 4, i32: 4, f32: 4 };
-
 /** @internal Without names, it saves one tensor as an .npy file. */
 export function save(
   context: TensorContext,
@@ -45,20 +43,26 @@ export function save(
     ...(names ?? []),
   ];
   const header = context.bridge.apply<Uint8Array>("header", args);
-  const sizes = tensors.map(({ size, dtype }) => size * fileSizes[dtype]);
-  const file = allocate(
-    op,
-    sizes.reduce((sum, size) => sum + size, header.length),
-  );
-  file.set(header);
-  let end = header.length;
-  const reads = tensors.map(async (tensor, i) => {
-    const start = end;
-    end += sizes[i] as number;
-    const packed = make(context, "forFile", operand(context, op, "each value", tensor))[0] as Tensor;
-    const read = context.gpu.readback(packed, { into: allocate(op, packed.size * fileSizes[packed.dtype]) });
-    packed.dispose();
-    file.set((await read).subarray(0, sizes[i]), start);
-  });
-  return Promise.all(reads).then(() => file);
+  // Each is read as whole elements, which may be a little more than the file holds of it.
+  const parts = tensors.map((tensor) => make(context, "forFile", operand(context, op, "each value", tensor)));
+  try {
+    const file = allocate(
+      op,
+      parts.reduce((sum, { number: bytes }) => sum + bytes, header.length),
+    );
+    file.set(header);
+    let end = header.length;
+    const reads = parts.map(async ({ tensors: [data], number: bytes }) => {
+      const start = end;
+      end += bytes;
+      const read = await context.gpu.readback(data as Tensor, { into: allocate(op, Math.ceil(bytes / 4) * 4) });
+      file.set(read.subarray(0, bytes), start);
+    });
+    return Promise.all(reads).then(() => file);
+  } finally {
+    for (const {
+      tensors: [data],
+    } of parts)
+      data?.dispose();
+  }
 }

@@ -1,7 +1,7 @@
 import { callable, expected } from "../check.ts";
 import type { TensorContext } from "./context.ts";
 import { scope, synchronous } from "./scope.ts";
-import { make, noOperand, operand, operands, Tensor } from "./tensor.ts";
+import { make, makeOne, noOperand, operand, operands, Tensor } from "./tensor.ts";
 import { leavesOf, withLeaves } from "./tree.ts";
 
 /** A tensor, or arrays and plain objects of them at any depth. */
@@ -17,35 +17,37 @@ export function valueAndGrad<P extends Tree>(
   fn: (params: P) => Tensor,
   params: P,
 ): [Tensor, P] {
-  const { bridge } = context;
   const leaves = operands(context, op, "each parameter", leavesOf(params));
-  const trace = bridge.call<number>("trace", context.streamId);
+  let handle = 0;
   try {
-    return scope(context, op, () => {
-      const value = synchronous(op, fn(withLeaves(params, make(context, "watch", [trace, ...leaves]))));
-      bridge.call("backward", context.streamId, trace, ...operand(context, op, "the function's result", value));
-      while (passCustom(context, op, trace));
-      return [value, withLeaves(params, make(context, "gradients", [trace]))];
+    scope(context, op, () => {
+      const { number, tensors } = make(context, "grad", leaves);
+      handle = number;
+      const value = synchronous(op, fn(withLeaves(params, tensors)));
+      runBackward(context, op, handle, operands(context, op, "the function's result", [value]));
     });
+    const [value, ...gradients] = make(context, "gradients", [handle]).tensors;
+    return [value as Tensor, withLeaves(params, gradients)];
   } finally {
-    bridge.call("release", 1, trace);
+    if (handle !== 0) context.bridge.release([handle]);
   }
 }
 
-/** Runs the backward pass as far as the next custom operation, and through that. */
-function passCustom(context: TensorContext, op: string, trace: number): boolean {
-  const found: Backward[] = [];
-  const [gradient, output, ...inputs] = make(context, "advance", [
-    trace,
-    (backward: Backward) => void found.push(backward),
-  ]);
-  if (!found[0] || !gradient || !output) return false;
-  const result = synchronous(op, found[0](gradient, inputs, output));
-  const gradients: unknown = result instanceof Tensor ? [result] : result;
-  if (!Array.isArray(gradients)) expected(op, "the result of backward", "a tensor, or an array of them", gradients);
-  const each = gradients.flatMap((g) => (g === null ? noOperand : operand(context, op, "each result of backward", g)));
-  context.bridge.call("provide", context.streamId, trace, gradients.length, ...each);
-  return true;
+/** Go runs the backward pass, and pauses wherever it needs one of the caller's own backward functions. */
+function runBackward(context: TensorContext, op: string, handle: number, value: number[]): void {
+  let backward: Backward | undefined;
+  const keepBackward = (found: Backward): void => {
+    backward = found;
+  };
+  for (let given = value; ; ) {
+    const [gradient, output, ...inputs] = make(context, "backward", [handle, ...given, keepBackward]).tensors;
+    if (!backward || !gradient || !output) return;
+    const result = synchronous(op, backward(gradient, inputs, output));
+    const list: unknown = result instanceof Tensor ? [result] : result;
+    if (!Array.isArray(list)) expected(op, "the result of backward", "a tensor, or an array of them", list);
+    const encoded = list.flatMap((g) => (g === null ? noOperand : operand(context, op, "each result of backward", g)));
+    given = [list.length, ...encoded];
+  }
 }
 
 /** @internal */
@@ -60,11 +62,14 @@ export function customGrad<A extends Tensor[]>(
   return (...inputs) =>
     scope(context, op, () => {
       operands(context, op, "each argument", inputs);
-      const result = synchronous(op, forward(...(inputs.map((input) => input.stopGradient()) as A)));
+      const plain = inputs.map((input) =>
+        Object.assign(input.stopGradient(), { recordedNumber: input.recordedNumber }),
+      );
+      const result = synchronous(op, forward(...(plain as Tensor[] as A)));
       const args = [
         ...operand(context, op, "the result of forward", result),
         ...operands(context, op, "each argument", inputs),
       ];
-      return make(context, op, [...args, backward])[0] as Tensor;
+      return makeOne(context, op, [...args, backward]);
     });
 }

@@ -1,4 +1,5 @@
-import { number, options, refuse } from "../check.ts";
+import { Handle } from "../bridge.ts";
+import { atMost, expected, options, refuse } from "../check.ts";
 import { throwing } from "../errors.ts";
 import { inner, Resource } from "../resource.ts";
 import type { TensorContext } from "./context.ts";
@@ -23,75 +24,79 @@ export interface AdamOptions {
   weightDecay?: number;
 }
 
-/** Updates parameters by their gradients. It owns them and its state, and frees the parameters that it replaces. */
+// In the order in which Go reads them.
+const settings = ["learningRate", "weightDecay", "momentum", "beta1", "beta2", "epsilon"] as const;
+const known = {
+  sgd: ["learningRate", "momentum", "weightDecay"],
+  adam: ["learningRate", "beta1", "beta2", "epsilon", "weightDecay"],
+} as const;
+
+/**
+ * Updates parameters by their gradients. It leaves the tensors that it was started from as they are,
+ * and frees the parameters that it has handed out when it replaces them.
+ */
 export class Optimizer<P extends Tree> extends Resource {
   readonly #context: TensorContext;
   readonly #structure: P;
+  readonly #outline: string;
   #leaves: Tensor[] | undefined;
 
   /** @internal */
-  constructor(context: TensorContext, op: "sgd" | "adam", params: P, given: SgdOptions & AdamOptions = {}) {
-    const adam = op === "adam";
-    const known = adam ? (["beta1", "beta2", "epsilon"] as const) : (["momentum"] as const);
-    const o = options(op, given, ["learningRate", ...known, "weightDecay"]);
-    const leaves = leavesOf(params) as Tensor[];
-    const settings = [
-      number(op, "learningRate", o.learningRate, adam ? 0.001 : 0.01),
-      adam ? number(op, "beta1", o.beta1, 0.9) : number(op, "momentum", o.momentum, 0),
-      number(op, "beta2", o.beta2, 0.999),
-      number(op, "epsilon", o.epsilon, 1e-8),
-      number(op, "weightDecay", o.weightDecay, 0),
-    ];
-    const tensors = operands(context, op, "each parameter", leaves);
-    super(context, context.bridge.apply("optimizer", [context.streamId, ...tensors, Number(adam), ...settings]));
+  constructor(context: TensorContext, op: "sgd" | "adam", params: P, given?: SgdOptions & AdamOptions) {
+    const checked = options(op, given, known[op]);
+    // NaN leaves a setting at its default.
+    const values = settings.map((name) => {
+      const value = checked[name];
+      if (value === undefined) return Number.NaN;
+      return typeof value === "number" && !Number.isNaN(value) ? value : expected(op, name, "a number", value);
+    });
+    const tensors = operands(context, op, "each parameter", leavesOf(params));
+    super(context, context.bridge.apply("optimizer", [context.streamId, ...tensors, op === "adam" ? 1 : 0, ...values]));
     this.#context = context;
     this.#structure = withLeaves(params, []);
-    this.#adopt(leaves);
+    this.#outline = outline(params);
   }
 
-  #adopt(leaves: Tensor[]): Tensor[] {
-    for (const leaf of keep(leaves)) this.#context.parameters.add(leaf);
-    this.#leaves = leaves;
-    return leaves;
-  }
-
-  #id(op: string): number {
-    const { bridge, recording } = this.#context;
-    if (recording?.enlist(this)) this.forget();
-    return this[inner].on(bridge, op, "the optimiser");
+  /** Makes a call that gives the parameters. Inside a recording they last only as long as that does. */
+  #handOut(op: string, args: readonly number[]): Tensor[] {
+    const context = this.#context;
+    const { tensors } = make(context, op, [this[inner].on(context.bridge, op, "the optimiser"), ...args]);
+    context.capture?.lend(tensors);
+    return keep(tensors);
   }
 
   /** @internal Frees the parameters as last handed out, which Go has replaced. */
   forget(): void {
-    for (const leaf of this.#leaves ?? []) leaf.dispose();
+    Handle.releaseAll(this.#leaves?.map((leaf) => leaf[inner]) ?? []);
     this.#leaves = undefined;
   }
 
-  /** The present parameters. The next step disposes them. */
+  /** The present parameters. The next step disposes them: `clone` one to keep it. */
   get params(): P {
-    const id = this.#id("params");
-    const leaves = this.#leaves ?? this.#adopt(make(this.#context, "params", [id]));
-    this.#context.recording?.allow(leaves);
-    return withLeaves(this.#structure, leaves);
+    if (this.#context.capture) return withLeaves(this.#structure, this.#handOut("params", []));
+    this.#leaves ??= this.#handOut("params", []);
+    return withLeaves(this.#structure, this.#leaves);
   }
 
   /** Queues one update, and returns the new parameters. `learningRate` replaces the optimiser's for this step. */
   step(gradients: P, given?: { learningRate?: Operand }): P {
     const op = "step";
     return throwing(op, () => {
+      atMost(op, 2, arguments);
       const context = this.#context;
       const { learningRate } = options(op, given, ["learningRate"]);
-      if (outline(gradients) !== outline(this.#structure)) {
-        refuse(
-          op,
-          `the gradients are arranged as ${outline(gradients, () => "•")}, and the parameters as ${outline(this.#structure, () => "•")}`,
-        );
+      if (outline(gradients) !== this.#outline) {
+        refuse(op, `the gradients are arranged as ${outline(gradients)}, and the parameters as ${this.#outline}`);
       }
       const rate = learningRate === undefined ? noOperand : operandOrNumber(context, op, "learningRate", learningRate);
-      const tensors = operands(context, op, "each gradient", leavesOf(gradients));
-      context.bridge.apply(op, [context.streamId, this.#id(op), ...tensors, ...rate]);
-      this.forget();
-      return this.params;
+      const leaves = this.#handOut(op, [...operands(context, op, "each gradient", leavesOf(gradients)), ...rate]);
+      if (context.capture) {
+        context.capture.stepped.add(this);
+      } else {
+        this.forget();
+        this.#leaves = leaves;
+      }
+      return withLeaves(this.#structure, leaves);
     });
   }
 

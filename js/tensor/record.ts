@@ -1,12 +1,13 @@
 import { Handle } from "../bridge.ts";
 import { Buffer, bufferId } from "../buffer.ts";
-import { callable, expected, refuse } from "../check.ts";
+import { callable, expected } from "../check.ts";
+import type { WeftError } from "../errors.ts";
 import { enableUsing } from "../resource.ts";
 import type { TensorContext } from "./context.ts";
 import type { Tree } from "./gradient.ts";
 import type { Optimizer } from "./optimizer.ts";
 import { scope, synchronous } from "./scope.ts";
-import { make, operands, Tensor } from "./tensor.ts";
+import { make, makeOne, operands, Tensor } from "./tensor.ts";
 import { leavesOf, mapLeaves, outline, withLeaves } from "./tree.ts";
 
 const op = "record";
@@ -17,117 +18,135 @@ export type Replayed<A> = { [K in keyof A]: A[K] extends Tensor ? Tensor | numbe
 /** A recorded function. Disposing it frees what the recording holds. */
 export type Recorded<A extends unknown[], R> = ((...args: Replayed<A>) => R) & Disposable & { dispose(): void };
 
-/** @internal One capture of a function, for one arrangement of its arguments. */
-export class Recording {
-  handle: Handle | undefined;
+/** @internal What JavaScript must know of one run of a recorded function. Go has all the rest. */
+export class Capture {
+  /** The optimisers that a replay advances. */
+  readonly stepped = new Set<Optimizer<Tree>>();
+  /** What the function returned, with `true` for each tensor. */
   result: unknown;
-  readonly optimizers = new Set<Optimizer<Tree>>();
-  readonly #allowed = new WeakSet<Tensor>();
+  #lent: Tensor[] = [];
 
-  constructor(readonly context: TensorContext) {}
-
-  /** Whether using the tensor would freeze an optimiser's parameter as it is now. */
-  freezes(tensor: Tensor): boolean {
-    return this.context.parameters.has(tensor) && !this.#allowed.has(tensor);
+  /** Notes tensors that no scope frees, and that last until the function has been recorded. */
+  lend(tensors: readonly Tensor[]): void {
+    this.#lent = this.#lent.concat(tensors);
   }
 
-  allow(tensors: readonly Tensor[]): void {
-    for (const tensor of tensors) this.#allowed.add(tensor);
-  }
-
-  /** Returns whether the optimiser is new to the recording. */
-  enlist(optimizer: Optimizer<Tree>): boolean {
-    return !this.optimizers.has(optimizer) && this.optimizers.add(optimizer).size > 0;
+  end(): void {
+    for (const tensor of this.#lent.splice(0)) tensor.dispose();
   }
 }
 
-function nameOf(leaf: unknown, leaves: unknown[]): string {
-  if (leaf instanceof Tensor) return `${leaf.dtype}:${leaf.shape}`;
-  // One buffer given twice is recorded as one.
-  if (leaf instanceof Buffer) return `${leaf.type}:${leaf.byteLength}:${leaf.kind}#${leaves.indexOf(leaf)}`;
-  return expected(op, "each argument", "a tensor, a buffer, a number, or an array or object of them", leaf);
+/** The function's tapes for one arrangement of arrays and objects. Go tells them apart by their shapes. */
+interface Tapes {
+  handle: Handle;
+  /** By the tape's ID. */
+  captures: Capture[];
+}
+
+const notRecorded = -1;
+
+function encodeArguments(context: TensorContext, leaves: readonly unknown[]): number[] {
+  const numbers = [leaves.length];
+  for (const leaf of leaves) {
+    if (typeof leaf === "number") numbers.push(0, leaf);
+    else if (leaf instanceof Tensor) numbers.push(leaf.handleOn(context.bridge, op), 0);
+    else if (leaf instanceof Buffer) numbers.push(bufferId(context, op, "", leaf), 0);
+    else expected(op, "each argument", "a tensor, a buffer, a number, or an array or object of them", leaf);
+  }
+  return numbers;
+}
+
+function asNumber(tensor: Tensor, value: number): Tensor {
+  tensor.recordedNumber = value;
+  return tensor;
+}
+
+/** Runs the function on stand-ins. Nothing that it does takes effect. */
+function capture(context: TensorContext, tapes: Tapes, args: unknown[], fn: (...args: never[]) => unknown): void {
+  const { bridge } = context;
+  const made = new Capture();
+  const buffers: Buffer[] = [];
+  let handle = 0;
+  let refusal: WeftError | undefined;
+  try {
+    scope(context, op, () => {
+      const { number, tensors } = make(context, op, [tapes.handle.id, ...encodeArguments(context, leavesOf(args))]);
+      handle = number;
+      context.capture = made;
+      context.onRefused = (error) => {
+        refusal ??= error;
+      };
+      let next = 0;
+      const standIns = mapLeaves(args, (leaf) => {
+        if (leaf instanceof Buffer) return buffers[buffers.push(leaf.standIn(bridge.call("standIn", handle))) - 1];
+        const tensor = tensors[next++] as Tensor;
+        return typeof leaf === "number" ? asNumber(tensor, leaf) : tensor;
+      });
+      const result = synchronous(op, fn(...(standIns as never[])));
+      if (refusal) throw refusal;
+      const returned = leavesOf(result).filter((leaf) => leaf !== undefined);
+      const encoded = operands(context, op, "all that the function returns", returned);
+      made.result = mapLeaves(result, (leaf) => leaf && true);
+      tapes.captures[bridge.apply<number>("finishRecord", [context.streamId, handle, ...encoded])] = made;
+    });
+  } finally {
+    context.capture = context.onRefused = undefined;
+    if (handle !== 0) bridge.release([handle]);
+    for (const buffer of buffers) buffer.retire();
+    made.end();
+  }
+}
+
+/** Inside another recording the function just runs, and that recording takes its work. */
+function runInside(context: TensorContext, args: unknown[], fn: (...args: never[]) => unknown): unknown {
+  return scope(context, op, () => {
+    const leaves = leavesOf(args);
+    encodeArguments(context, leaves);
+    const given = leaves.map((leaf) =>
+      typeof leaf === "number" ? asNumber(makeOne(context, "number", [leaf]), leaf) : leaf,
+    );
+    return fn(...(withLeaves(args, given) as never[]));
+  });
 }
 
 /** @internal */
 export function record<A extends unknown[], R>(context: TensorContext, fn: (...args: A) => R): Recorded<A, R> {
   callable(op, "the argument", fn);
-  const recordings = new Map<string, Recording>();
+  const { bridge } = context;
+  const body = fn as unknown as (...args: never[]) => unknown;
+  const byOutline = new Map<string, Tapes>();
 
-  const run = (given: unknown[]): R => {
-    // A number goes to the GPU, or it would be frozen into the recording.
-    const args = mapLeaves(given, (leaf) => (typeof leaf === "number" ? numberAsTensor(context, leaf) : leaf));
-    const leaves = leavesOf(args);
-    const key = outline(args, (leaf) => nameOf(leaf, leaves));
-    // Inside another recording, that one takes the work.
-    if (context.recording) return fn(...(args as A));
-    const buffers = leaves.filter((leaf) => leaf instanceof Buffer).map((buffer) => bufferId(context, op, "", buffer));
-    const inputs = [
-      ...operands(
-        context,
-        op,
-        "",
-        leaves.filter((leaf) => leaf instanceof Tensor),
-      ),
-      buffers.length,
-      ...buffers,
-    ];
-    const known = recordings.get(key);
-    if (known) {
-      const results = make(context, "replay", [known.handle?.id, ...inputs]);
-      for (const optimizer of known.optimizers) optimizer.forget();
-      return mapLeaves(known.result, (leaf) => (leaf === undefined ? leaf : results.shift())) as R;
+  const tapesFor = (args: unknown[]): Tapes => {
+    const key = outline(args);
+    let tapes = byOutline.get(key);
+    if (!tapes) {
+      tapes = { handle: new Handle(bridge, bridge.call("recorded", context.streamId), byOutline), captures: [] };
+      byOutline.set(key, tapes);
     }
-    const recording = new Recording(context);
-    const result = capture(recording, inputs, (standIns) =>
-      fn(...(mapLeaves(args, (leaf) => (leaf instanceof Tensor ? standIns.shift() : leaf)) as A)),
-    );
-    recordings.set(key, recording);
-    return result;
+    return tapes;
   };
 
-  const recorded = Object.assign((...args: unknown[]): R => scope(context, op, () => run(args)), {
+  const call = (...args: unknown[]): unknown => {
+    if (context.capture) return runInside(context, args, body);
+    const tapes = tapesFor(args);
+    const replay = () => make(context, "replay", [tapes.handle.id, ...encodeArguments(context, leavesOf(args))]);
+    let played = replay();
+    if (played.number === notRecorded) {
+      capture(context, tapes, args, body);
+      played = replay();
+    }
+    const { stepped, result } = tapes.captures[played.number] as Capture;
+    for (const optimizer of stepped) optimizer.forget();
+    let next = 0;
+    return mapLeaves(result, (leaf) => leaf && played.tensors[next++]);
+  };
+
+  const recorded = Object.assign(call, {
     dispose(): void {
-      for (const { handle } of recordings.values()) handle?.release();
-      recordings.clear();
+      for (const { handle } of byOutline.values()) handle.release();
+      byOutline.clear();
     },
   });
   enableUsing(recorded);
   return recorded as unknown as Recorded<A, R>;
-}
-
-function numberAsTensor(context: TensorContext, value: number): Tensor {
-  if (Number.isInteger(value) && Math.fround(value) !== value) {
-    refuse(op, `a number becomes an f32 tensor, which cannot hold ${value}: pass an integer tensor`);
-  }
-  return context.gpu.tensor(value);
-}
-
-function capture<R>(recording: Recording, inputs: number[], body: (standIns: Tensor[]) => R): R {
-  const { context } = recording;
-  const started = (id: number): void => {
-    recording.handle = new Handle(context.bridge, id, recording);
-  };
-  try {
-    const standIns = make(context, op, [...inputs, started]);
-    context.recording = recording;
-    const result = synchronous(op, body(standIns));
-    const leaves = leavesOf(result);
-    const results = operands(
-      context,
-      op,
-      "all that the function returns",
-      leaves.filter((leaf) => leaf !== undefined),
-    );
-    context.bridge.apply("finishRecord", [context.streamId, recording.handle?.id, ...results]);
-    recording.result = withLeaves(
-      result,
-      leaves.map((leaf) => leaf && true),
-    );
-    return result;
-  } catch (thrown) {
-    recording.handle?.release();
-    throw thrown;
-  } finally {
-    context.recording = undefined;
-  }
 }

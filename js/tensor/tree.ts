@@ -4,16 +4,6 @@ function isPlain(value: unknown): value is Record<string, unknown> {
   return prototype === Object.prototype || prototype === null;
 }
 
-/** Calls visit on everything in arrays and plain objects, at any depth. A cycle is followed once. */
-export function eachLeaf(tree: unknown, visit: (leaf: unknown) => void, seen = new Set<unknown>()): void {
-  if (!Array.isArray(tree) && !isPlain(tree)) {
-    visit(tree);
-  } else if (!seen.has(tree)) {
-    seen.add(tree);
-    for (const part of Object.values(tree)) eachLeaf(part, visit, seen);
-  }
-}
-
 /** Returns a copy of the arrays and plain objects, with everything else replaced. Keys go in sorted order. */
 export function mapLeaves<T>(tree: T, replace: (leaf: unknown) => unknown): T {
   if (Array.isArray(tree)) return tree.map((part) => mapLeaves(part, replace)) as T;
@@ -23,9 +13,11 @@ export function mapLeaves<T>(tree: T, replace: (leaf: unknown) => unknown): T {
   return copy as T;
 }
 
-export function leavesOf(tree: unknown): unknown[] {
-  const leaves: unknown[] = [];
-  mapLeaves(tree, (leaf) => leaves.push(leaf));
+/** Lists everything in arrays and plain objects, in the order of {@link mapLeaves}. */
+export function leavesOf(tree: unknown, leaves: unknown[] = []): unknown[] {
+  if (Array.isArray(tree)) tree.forEach((part) => void leavesOf(part, leaves));
+  else if (isPlain(tree)) for (const key of Object.keys(tree).sort()) leavesOf(tree[key], leaves);
+  else leaves.push(tree);
   return leaves;
 }
 
@@ -35,11 +27,12 @@ export function withLeaves<T>(tree: T, leaves: readonly unknown[]): T {
   return mapLeaves(tree, () => leaves[next++]);
 }
 
-/** Text that is the same for trees of the same structure whose leaves are named alike. */
-export function outline(tree: unknown, name: (leaf: unknown) => string = () => ""): string {
-  if (Array.isArray(tree)) return `[${tree.map((part) => outline(part, name))}]`;
-  if (!isPlain(tree)) return name(tree);
-  return `{${Object.keys(tree)
+/** Text that is the same for trees of the same structure. */
+export function outline(tree: unknown): string {
+  if (Array.isArray(tree)) return `[${tree.map(outline).join()}]`;
+  if (!isPlain(tree)) return "•";
+  const members = Object.keys(tree)
     .sort()
-    .map((key) => `${JSON.stringify(key)}:${outline(tree[key], name)}`)}}`;
+    .map((key) => `${JSON.stringify(key)}:${outline(tree[key])}`);
+  return `{${members.join()}}`;
 }

@@ -16,6 +16,7 @@ import (
 var inlined = []string{
 	"runtime", "internal/runtime/...", "internal/abi", "syscall/js", "sync", "internal/sync", "sync/atomic", "math",
 	"example.com/weft/wasm", "example.com/weft/internal/engine/...",
+	"example.com/weft/internal/tensor/ir", "example.com/weft/internal/tensor/schedule", "example.com/weft/internal/tensor/run",
 }
 
 func buildWasm(out, build, goRoot string) error {

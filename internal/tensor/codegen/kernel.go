@@ -1,0 +1,210 @@
+package codegen
+
+import (
+	"slices"
+	"strconv"
+
+	"example.com/weft/internal/tensor/ir"
+)
+
+// Kernel writes the generated part of one shader.
+type Kernel struct {
+	// ArithmeticBound is set if the kernel's time goes on instructions rather than on waiting for memory.
+	ArithmeticBound bool
+
+	builder       *Builder
+	text          []byte
+	numbers       []uint32
+	constants     []ConstantUse
+	reads, writes []binding
+	// anchor is the value that stands for the argument of the store function being written.
+	anchor     *Value
+	names      int
+	cost       int
+	operations []string
+}
+
+type binding struct {
+	name   string
+	buffer *Buffer
+	dtype  ir.DType
+	// element is the WGSL type of the array's elements.
+	element string
+	quads   bool
+}
+
+// Write appends a format in which $0 to $9 stand for args.
+func (k *Kernel) Write(format string, args ...string) {
+	from := 0
+	for i := 0; i < len(format); i++ {
+		if format[i] == '$' {
+			k.text = append(k.text, format[from:i]...)
+			k.text = append(k.text, args[format[i+1]-'0']...)
+			from = i + 2
+		}
+	}
+	k.text = append(k.text, format[from:]...)
+}
+
+// Let gives an expression a name, and returns that.
+func (k *Kernel) Let(format string, args ...string) string {
+	name := "v" + strconv.Itoa(k.names)
+	k.names++
+	k.Write("  let $0 = ", name)
+	k.Write(format, args...)
+	k.Write(";\n")
+	return name
+}
+
+// Number puts a number in the uniform, and returns it as a u32 expression. A negative one wraps.
+func (k *Kernel) Number(n int) string {
+	at := len(k.numbers)
+	k.numbers = append(k.numbers, uint32(n))
+	return "given.numbers[" + strconv.Itoa(at/4) + "]." + "xyzw"[at%4:at%4+1]
+}
+
+// Literal is Number for a value of any type.
+func (k *Kernel) Literal(value float64, dtype ir.DType) string {
+	return k.constant(&Constant{Index: Fixed, Bits: new(ir.Constant).Bits(value, dtype)}, dtype)
+}
+
+func (k *Kernel) constant(c *Constant, dtype ir.DType) string {
+	if c.Index != Fixed {
+		k.constants = append(k.constants, ConstantUse{Number: len(k.numbers), Constant: c.Index})
+	}
+	return k.Let("bitcast<$0>($1)", dtype.Format().Computed, k.Number(int(c.Bits)))
+}
+
+// Alias gives the template a name for the type in which values are computed.
+func (k *Kernel) Alias(name string, dtype ir.DType) {
+	k.Write("alias $0 = $1;\n", name, dtype.Format().Computed)
+}
+
+// Element writes the element of v at an index, and returns its name.
+func (k *Kernel) Element(v *Value, at *Index) string {
+	if v.at != at {
+		v.name = k.compute(v, at)
+		v.at = at
+	}
+	return v.name
+}
+
+func (k *Kernel) compute(v *Value, at *Index) string {
+	switch {
+	case v == k.anchor:
+		return "value"
+	case v.Buffer != nil:
+		return k.read(v, at)
+	case v.Constant != nil:
+		return k.constant(v.Constant, v.DType)
+	case v.Alias:
+		return k.Element(v.Inputs[0], at)
+	}
+	op, ok := v.Op.(Fused)
+	if !ok {
+		panic("codegen: " + v.Op.Name() + " is neither stored nor fused")
+	}
+	name := op.Emit(k, v, at)
+	k.cost += op.Cost(v)
+	k.operations = append(k.operations, v.Op.Name())
+	return name
+}
+
+// read writes a load from v's buffer. The first one decides how that is bound.
+func (k *Kernel) read(v *Value, at *Index) string {
+	quad, byQuad := quadOf(at)
+	slot := slices.IndexFunc(k.reads, func(b binding) bool { return b.buffer == v.Buffer })
+	if slot < 0 {
+		slot = len(k.reads)
+		k.reads = append(k.reads, bind("in"+strconv.Itoa(slot), v, byQuad && v.Size%4 == 0))
+	}
+	b, computed := k.reads[slot], v.DType.Format().Computed
+	switch {
+	case !b.quads:
+		return k.Let("$0($1[$2])", computed, b.name, k.Flat(at))
+	case byQuad:
+		return k.Let("$0($1[lane])", computed, k.Let("$0[$1]", b.name, k.sum(quad)))
+	default:
+		return k.Let("$0($1[$2 / 4u][$2 % 4u])", computed, b.name, k.Flat(at))
+	}
+}
+
+func bind(name string, v *Value, quads bool) binding {
+	b := binding{name: name, buffer: v.Buffer, dtype: v.DType, element: v.DType.Format().Stored, quads: quads}
+	if quads {
+		b.element = "vec4<" + b.element + ">"
+	}
+	return b
+}
+
+// bindResult returns the name under which a kernel writes v.
+func (k *Kernel) bindResult(v *Value, quads bool) string {
+	name := "out" + strconv.Itoa(len(k.writes))
+	k.writes = append(k.writes, bind(name, v, quads))
+	return name
+}
+
+// Atomics binds v for the template itself, as an array of atomic integers.
+func (k *Kernel) Atomics(name string, v *Value) {
+	b := bind(name, v, false)
+	b.element = "atomic<" + b.element + ">"
+	k.writes = append(k.writes, b)
+}
+
+// Dims is a shape of three axes, along which the generated functions take the places i, j and k.
+type Dims [3]int
+
+// index is the flat index of (i, j, k).
+func (d Dims) index() *Index {
+	x := NewIndex()
+	if d[0] > 1 {
+		x.terms = append(x.terms, Term{d[1] * d[2], "i", d[0]})
+	}
+	if d[1] > 1 {
+		x.terms = append(x.terms, Term{d[2], "j", d[1]})
+	}
+	x.terms = append(x.terms, Term{1, "k", d[2]})
+	return x
+}
+
+// Loader defines a function that gives v's elements.
+func (k *Kernel) Loader(name string, v *Value, dims Dims) {
+	k.Write("fn $0(i: u32, j: u32, k: u32) -> $1 {\n", name, v.DType.Format().Computed)
+	k.Write("  return $0;\n}\n", k.Element(v, dims.index()))
+}
+
+// Storer defines a function that takes an element of the result's anchor. For a nil result it does nothing.
+func (k *Kernel) Storer(name string, dtype ir.DType, r *Result, dims Dims) {
+	k.Write("fn $0(i: u32, j: u32, k: u32, value: $1) {\n", name, dtype.Format().Computed)
+	if r != nil {
+		at := dims.index()
+		value := k.afterAnchor(r, at)
+		k.Write("  $0[$1] = $2;\n", k.bindResult(r.Out, false), k.Flat(at), value)
+	}
+	k.Write("}\n")
+}
+
+// afterAnchor returns what to store.
+func (k *Kernel) afterAnchor(r *Result, at *Index) string {
+	k.anchor = r.Anchor
+	value := k.Element(r.Root, at)
+	k.anchor = nil
+	return r.Out.DType.Format().Stored + "(" + value + ")"
+}
+
+// Keys defines key, which maps values to u32 in their order or its reverse, and for the first of
+// those ofKey, which maps back.
+func (k *Kernel) Keys(dtype ir.DType, descending bool) {
+	to, from := "x", "key"
+	if dtype.IsFloat() {
+		to, from = "floatKey(x)", "floatOfKey(key)"
+	} else if dtype == ir.I32 {
+		to, from = "bitcast<u32>(x) ^ 0x80000000u", "bitcast<i32>(key ^ 0x80000000u)"
+	}
+	computed := dtype.Format().Computed
+	if descending {
+		k.Write("fn key(x: $0) -> u32 { return ~($1); }\n", computed, to)
+		return
+	}
+	k.Write("fn key(x: $0) -> u32 { return $1; }\nfn ofKey(key: u32) -> $0 { return $2; }\n", computed, to, from)
+}

@@ -1,0 +1,94 @@
+package ir
+
+import "slices"
+
+// Trace gathers the float nodes that depend on some parameters, so that they can be differentiated.
+// Until it ends it holds them, and they keep their inputs even once computed.
+type Trace struct {
+	// Tape has the nodes, each after its inputs.
+	Tape []*Node
+	// Began is [Now] as of the trace's start.
+	Began    uint64
+	retained []*Node
+	closed   bool
+	ended    bool
+}
+
+// NewTrace starts a trace.
+func NewTrace() *Trace { return &Trace{Began: Now()} }
+
+// Add puts a new node on the tape.
+func (t *Trace) Add(n *Node) {
+	n.traces = append(slices.Clip(n.traces), t)
+	t.Tape = append(t.Tape, n.Hold())
+}
+
+// Retain holds a node that is not on the tape, for a derivative that needs it.
+func (t *Trace) Retain(n *Node) { t.retained = append(t.retained, n.Hold()) }
+
+// Close stops the gathering, ahead of the backward pass.
+func (t *Trace) Close() { t.closed = true }
+
+// Open reports whether the trace is still gathering.
+func (t *Trace) Open() bool { return !t.closed }
+
+// End releases the trace's nodes. Later calls do nothing.
+func (t *Trace) End() {
+	t.closed, t.ended = true, true
+	for _, n := range t.Tape {
+		n.dropInputsIfDone()
+		n.Release()
+	}
+	for _, n := range t.retained {
+		n.Release()
+	}
+	t.Tape, t.retained = nil, nil
+}
+
+// DependOn puts a new node in the open traces that another is in.
+func (n *Node) DependOn(other *Node) {
+	if !n.DType.IsFloat() {
+		return
+	}
+	for _, t := range other.traces {
+		switch {
+		case t.closed || n.In(t):
+		case n.traces == nil && len(other.traces) == 1:
+			// The usual case shares the list.
+			n.traces = other.traces
+			t.Tape = append(t.Tape, n.Hold())
+		default:
+			t.Add(n)
+		}
+	}
+}
+
+// In reports whether n is on a trace's tape.
+func (n *Node) In(t *Trace) bool {
+	for _, own := range n.traces {
+		if own == t {
+			return true
+		}
+	}
+	return false
+}
+
+// Traced reports whether a derivative may yet pass through n.
+func (n *Node) Traced() bool {
+	for _, t := range n.traces {
+		if !t.ended {
+			return true
+		}
+	}
+	return false
+}
+
+// OpenTraces lists the traces that n is in, and that are still gathering.
+func (n *Node) OpenTraces() (open []*Trace) {
+	for _, t := range n.traces {
+		if !t.closed {
+			open = append(open, t)
+		}
+	}
+	return open
+}

@@ -1,0 +1,87 @@
+package ops
+
+import (
+	"math"
+
+	"example.com/weft/internal/tensor/ir"
+	"example.com/weft/internal/tensor/primitive"
+)
+
+// Zeros is [primitive.Full] of 0.
+func Zeros(shape []int, dtype ir.DType) *ir.Node { return primitive.Full(shape, 0, dtype) }
+
+// Ones is [primitive.Full] of 1.
+func Ones(shape []int, dtype ir.DType) *ir.Node { return primitive.Full(shape, 1, dtype) }
+
+// Arange counts from start up to but not including stop.
+func Arange(start, stop, step float64, dtype ir.DType) *ir.Node {
+	count := math.Ceil((stop - start) / step)
+	if step == 0 || math.IsNaN(count) || math.IsInf(step, 0) || count > ir.MaxSize {
+		ir.Refuse("there is no range from %v to %v in steps of %v", start, stop, step)
+	}
+	count = max(count, 0)
+	place := primitive.Counting(int(count))
+	if dtype.IsFloat() {
+		return primitive.Cast(evenly(place, start, step), dtype)
+	}
+	// Refuses a last value that does not fit.
+	primitive.Full(nil, start+max(count-1, 0)*step, dtype)
+	offset := primitive.Mul.Of(place, primitive.Full(nil, step, ir.I32))
+	return primitive.Add.Of(primitive.Cast(offset, dtype), primitive.Full(nil, start, dtype))
+}
+
+func evenly(place *ir.Node, start, step float64) *ir.Node {
+	return primitive.Add.Of(primitive.Mul.Of(primitive.Cast(place, ir.F32), ir.Number(step)), ir.Number(start))
+}
+
+// Linspace gives count evenly spaced values from start to stop, both included.
+func Linspace(d Device, start, stop float64, count int, dtype ir.DType) *ir.Node {
+	t, last := ir.TypeOf(dtype, []int{count}), max(count-1, 1)
+	step := (stop - start) / float64(last)
+	if dtype.IsFloat() {
+		place := primitive.Counting(count)
+		isLast := primitive.Equal.Of(place, primitive.Int(last))
+		return primitive.Cast(primitive.Where.Of(isLast, ir.Number(stop), evenly(place, start, step)), dtype)
+	}
+	// Which side of a whole number a value falls on takes NumPy's own 64-bit arithmetic to tell.
+	var convert ir.Constant
+	return d.Generate(t, func(place int) uint32 {
+		value := float64(float64(place)*step) + start
+		if place == last {
+			value = stop
+		}
+		if dtype != ir.Bool {
+			value = math.Floor(value)
+		}
+		return convert.Bits(value, dtype)
+	})
+}
+
+// Eye has ones on its diagonal. It is square if columns is [Absent].
+func Eye(rows, columns int, dtype ir.DType) *ir.Node {
+	if columns == Absent {
+		columns = rows
+	}
+	return primitive.Cast(primitive.Equal.Of(primitive.Counting(rows, 1), primitive.Counting(columns)), dtype)
+}
+
+// Unpack widens count integers of 8 or 16 bits, which are packed into u32 words.
+func Unpack(words *ir.Node, count, bits int, signed bool) *ir.Node {
+	place, perWord := primitive.Counting(count), primitive.Int(32/bits)
+	word := primitive.Take(words, primitive.FloorDivide.Of(place, perWord), 0)
+	if signed {
+		word = primitive.Cast(word, ir.I32)
+	}
+	// The value goes to the top of the word and back, which extends its sign.
+	below, spare := primitive.Mul.Of(primitive.Mod.Of(place, perWord), primitive.Int(bits)), primitive.Int(32-bits)
+	above := primitive.Cast(primitive.Sub.Of(spare, below), word.DType)
+	return primitive.RightShift.Of(primitive.LeftShift.Of(word, above), spare)
+}
+
+// PackBools returns words that hold x's elements as a byte each, as files do.
+func PackBools(x *ir.Node) *ir.Node {
+	words := (x.Size + 3) / 4
+	padded := primitive.Part(flat(primitive.Cast(x, ir.I32)), 0, 0, 4*words)
+	shifts := primitive.Mul.Of(primitive.Counting(4), primitive.Int(8))
+	return primitive.Sum.Over(primitive.LeftShift.Of(primitive.Reshape(padded, []int{words, 4}), shifts), []int{1}, false)
+}

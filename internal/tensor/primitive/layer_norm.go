@@ -1,0 +1,53 @@
+package primitive
+
+import (
+	_ "embed"
+
+	"example.com/weft/internal/tensor/codegen"
+	"example.com/weft/internal/tensor/ir"
+)
+
+//go:embed layer_norm.wgsl
+var layerNormText string
+
+var layerNormTemplate = &codegen.Template{Name: "layerNorm", Text: layerNormText}
+
+type layerNorm struct {
+	Grouping
+	epsilon float64
+}
+
+// LayerNorm gives f32 elements a mean of 0 and a variance of 1 along the middle axis of a grouping.
+func LayerNorm(x *ir.Node, g Grouping, epsilon float64) *ir.Node {
+	return newComposite(&layerNorm{g, epsilon}, x.Type, x)
+}
+
+// Centred takes their mean off f32 elements, and gives them the grouping's three axes.
+func Centred(x *ir.Node, g Grouping) *ir.Node {
+	x = Reshape(x, g.whole())
+	// Measured from the first value, a large offset leaves no rounding error in the mean.
+	x = Pinned.Of(Sub.Of(x, Part(StopGradient(x), 1, 0, min(g.Length, 1))))
+	return Pinned.Of(Sub.Of(x, mean(x, g)))
+}
+
+func mean(x *ir.Node, g Grouping) *ir.Node { return Div.Of(Sum.keeping(x, g), Int(g.Length)) }
+
+func (*layerNorm) Name() string { return "layerNorm" }
+
+func (p *layerNorm) AppendParameters(k ir.Key) ir.Key {
+	return p.Grouping.AppendParameters(k).Float(p.epsilon)
+}
+
+func (p *layerNorm) Define(t ir.Type, inputs []*ir.Node) *ir.Node {
+	centred := Centred(inputs[0], p.Grouping)
+	deviation := Sqrt.Of(Add.Of(mean(Square(centred), p.Grouping), ir.Number(p.epsilon)))
+	return Reshape(Mul.Of(centred, Div.Of(Int(1), deviation)), t.Shape)
+}
+
+func (p *layerNorm) Fusion(_ *codegen.Value, target *codegen.Target) (codegen.Fusion, bool) {
+	return rowFusion(p.Grouping, target)
+}
+
+func (p *layerNorm) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Result) {
+	lowerRows(b, layerNormTemplate, v.Inputs[0], p.Grouping, results[0], codegen.Float("epsilon", p.epsilon))
+}

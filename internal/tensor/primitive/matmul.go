@@ -1,0 +1,138 @@
+package primitive
+
+import (
+	_ "embed"
+
+	"example.com/weft/internal/tensor/codegen"
+	"example.com/weft/internal/tensor/ir"
+)
+
+var (
+	//go:embed matmul.wgsl
+	matmulText     string
+	matmulTemplate = &codegen.Template{Name: "matmul", Text: matmulText}
+	//go:embed matmul_quads.wgsl
+	matmulQuadsText     string
+	matmulQuadsTemplate = &codegen.Template{Name: "matmul quads", Text: matmulQuadsText}
+	//go:embed matmul_singles.wgsl
+	matmulSinglesText     string
+	matmulSinglesTemplate = &codegen.Template{Name: "matmul singles", Text: matmulSinglesText}
+)
+
+// Matmul multiplies [Batch, Rows, Depth] by [Batch, Depth, Columns]. Its inputs and its result may have
+// any shapes with those sizes.
+type Matmul struct{ Batch, Rows, Depth, Columns int }
+
+// Of multiplies two tensors of one type, which is its own [ir.Format.Summed].
+func (p Matmul) Of(a, b *ir.Node, shape []int) *ir.Node {
+	if p.Depth == 0 {
+		return Full(shape, 0, a.DType)
+	}
+	return newLaunched(&p, ir.TypeOf(a.DType, shape), a, b)
+}
+
+// Name implements [ir.Primitive].
+func (*Matmul) Name() string { return "matmul" }
+
+// AppendParameters implements [ir.Primitive].
+func (p *Matmul) AppendParameters(k ir.Key) ir.Key {
+	return k.Int(p.Batch).Int(p.Rows).Int(p.Depth).Int(p.Columns)
+}
+
+// Gradient implements [ir.Differentiable].
+func (p *Matmul) Gradient(n *ir.Node, input int, of []*ir.Node) *ir.Node {
+	a, b, g := n.Inputs[0], n.Inputs[1], of[0]
+	if input == 0 {
+		byB := Matmul{Batch: p.Batch, Rows: p.Rows, Depth: p.Columns, Columns: p.Depth}
+		return byB.Of(g, transposeMatrices(b, p.Depth, p.Columns), a.Shape)
+	}
+	byA := Matmul{Batch: p.Batch, Rows: p.Depth, Depth: p.Rows, Columns: p.Columns}
+	return byA.Of(transposeMatrices(a, p.Rows, p.Depth), g, b.Shape)
+}
+
+func transposeMatrices(x *ir.Node, rows, columns int) *ir.Node {
+	if _, ownRows, ownColumns := x.Matrices(); len(x.Shape) < 2 || ownRows != rows || ownColumns != columns {
+		x = Reshape(x, []int{x.Size / (rows * columns), rows, columns})
+	}
+	return SwapAxes(x, -1, -2)
+}
+
+// Define implements [ir.Composite].
+func (p *Matmul) Define(t ir.Type, inputs []*ir.Node) *ir.Node {
+	a := Reshape(inputs[0], []int{p.Batch, p.Rows, p.Depth, 1})
+	b := Reshape(inputs[1], []int{p.Batch, 1, p.Depth, p.Columns})
+	return Sum.along(Mul.Of(a, b), Grouping{p.Batch * p.Rows, p.Depth, p.Columns}, t.Shape)
+}
+
+// Fusion implements [codegen.Launched]. With a vector, each element of the other side is used once,
+// so tiles would gain nothing.
+func (p *Matmul) Fusion(v *codegen.Value, _ *codegen.Target) (codegen.Fusion, bool) {
+	tiled := v.DType.IsFloat() && min(p.Rows, p.Depth, p.Columns) > 1
+	return codegen.Fusion{Before: 32, After: 32, Inputs: codegen.Repeated}, tiled
+}
+
+// Lower implements [codegen.Launched].
+func (p *Matmul) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Result) {
+	span := p.span()
+	parts := codegen.CeilDiv(p.Depth, span)
+	if parts == 1 {
+		p.lowerSpans(b, v, span, results[0])
+		return
+	}
+	partial := b.NewValue(ir.F32, parts, v.Size)
+	p.lowerSpans(b, v, span, codegen.Into(partial))
+	lowerReduction(b, Sum, partial, Grouping{1, parts, v.Size}, results[0])
+}
+
+// span is how much of the shared axis a workgroup sums. Few results with a long one are summed in
+// parts. That depends on the shape alone, so that the tile has no effect on the bits.
+func (p *Matmul) span() int {
+	parts := 1
+	if p.Depth >= 512 {
+		toKeepBusy := busyGroups / (p.Batch * smallTile.count(p.Rows, p.Columns))
+		parts = max(min(toKeepBusy, p.Depth/128), codegen.CeilDiv(p.Depth, 16*maxSerial))
+	}
+	return roundUp(codegen.CeilDiv(p.Depth, parts), 16)
+}
+
+func (p *Matmul) lowerSpans(b *codegen.Builder, v *codegen.Value, span int, result *codegen.Result) {
+	left, right := v.Inputs[0], v.Inputs[1]
+	batches := p.Batch * codegen.CeilDiv(p.Depth, span)
+	k := b.NewKernel()
+	k.ArithmeticBound = true
+	k.Loader("loadA", left, codegen.Dims{p.Batch, p.Rows, p.Depth})
+	templates := []*codegen.Template{matmulTemplate, matmulQuadsTemplate}
+	if p.Columns%4 == 0 {
+		k.QuadLoader("loadB", right, codegen.Dims{p.Batch, p.Depth, p.Columns})
+		k.QuadStorer("store", result, codegen.Dims{batches, p.Rows, p.Columns})
+	} else {
+		templates[1] = matmulSinglesTemplate
+		k.Loader("loadB", right, codegen.Dims{p.Batch, p.Depth, p.Columns})
+		k.Storer("store", ir.F32, result, codegen.Dims{batches, p.Rows, p.Columns})
+	}
+	leftAlongDepth, rightAlongDepth := !left.Transposed(), right.Transposed()
+	choices := tilesFor(b.Target, batches, p.Rows, p.Columns)
+	variant := func(i int) codegen.Variant {
+		t := choices[i]
+		return codegen.Variant{
+			Templates: templates,
+			Threads:   t.threads(),
+			Groups:    [3]int{codegen.CeilDiv(p.Columns, t.width()), codegen.CeilDiv(p.Rows, t.m), batches},
+			Defines:   append(t.defines(), codegen.Flag("A_ALONG_K", leftAlongDepth), codegen.Flag("B_ALONG_K", rightAlongDepth)),
+			Sizes: []codegen.Parameter{
+				codegen.Int("rows", p.Rows),
+				codegen.Int("columns", p.Columns),
+				codegen.Int("depth", p.Depth),
+				codegen.Int("span", span),
+				codegen.Int("batches", p.Batch),
+				codegen.Float("one", 1),
+			},
+		}
+	}
+	// A GPU does about this many multiplications in the time that it takes to load an element.
+	const productsPerLoad = 32
+	k.LaunchBest(codegen.Variants{
+		Count: len(choices), Variant: variant,
+		Work: v.Size * p.Depth / productsPerLoad, Shape: []int{p.Batch, p.Rows, p.Depth, p.Columns},
+	})
+}

@@ -1,0 +1,36 @@
+// Reduces the middle axis of [outer, given.length, given.inner]. Each of given.results gets
+// 2^given.laneBits threads, and workgroup y takes given.span elements of the axis.
+
+var<workgroup> partial: array<Sum, THREADS>;
+
+fn work(group: vec3u, local: u32) {
+  let lanes = 1u << given.laneBits;
+  let width = THREADS >> given.laneBits;
+  // Neighbouring threads take neighbouring memory.
+  let along = given.inner == 1u;
+  let lane = select(local / width, local & (lanes - 1u), along);
+  let result = group.x * width + select(local % width, local >> given.laneBits, along);
+  let outer = min(result, given.results - 1u) / given.inner;
+  let inner = min(result, given.results - 1u) % given.inner;
+
+  let end = min((group.y + 1u) * given.span, given.length);
+  var at = group.y * given.span + lane;
+  var sum = identity();
+  for (; at + (ITEMS - 1u) * lanes < end; at += ITEMS * lanes) {
+    var step = identity();
+    for (var i = 0u; i < ITEMS; i++) { // unroll
+      step = combine(step, lift(load(outer, at + i * lanes, inner), at + i * lanes));
+    }
+    sum = combine(sum, step);
+  }
+  for (; at < end; at += lanes) {
+    sum = combine(sum, lift(load(outer, at, inner), at));
+  }
+
+  for (var half = lanes / 2u; half > 0u; half /= 2u) {
+    if ((lane >= half) & (lane < 2u * half)) { partial[local] = sum; }
+    workgroupBarrier();
+    if (lane < half) { sum = combine(sum, partial[local + half * select(width, 1u, along)]); }
+  }
+  if ((lane == 0u) & (result < given.results)) { store(outer, group.y, inner, lower(sum)); }
+}

@@ -1,0 +1,38 @@
+package primitive
+
+import "example.com/weft/internal/tensor/ir"
+
+// Kernels use flat indices, so a reshape has no code: it is an alias.
+type reshape struct{ ir.NoParameters }
+
+// Reshape gives the same elements another shape, which must have as many.
+func Reshape(x *ir.Node, shape []int) *ir.Node {
+	if ir.SameShape(shape, x.Shape) {
+		return x
+	}
+	t := ir.TypeOf(x.DType, shape)
+	if t.Size != x.Size {
+		ir.Refuse("shape %v cannot become %v", x.Shape, shape)
+	}
+	if c := x.Constant(); c != nil {
+		return ir.New(c, t)
+	}
+	return newAlias(reshape{}, t, x)
+}
+
+// Identity returns a new node with x's value.
+func Identity(x *ir.Node) *ir.Node { return newAlias(reshape{}, x.Type, x) }
+
+// StopGradient returns x as a constant for every trace.
+func StopGradient(x *ir.Node) *ir.Node {
+	if !x.Traced() {
+		return x
+	}
+	return ir.NewUntraced(reshape{}, x.Type, x).AsAlias()
+}
+
+func (reshape) Name() string { return "reshape" }
+
+func (reshape) Gradient(n *ir.Node, _ int, of []*ir.Node) *ir.Node {
+	return Reshape(of[0], n.Inputs[0].Shape)
+}

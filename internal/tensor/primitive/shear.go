@@ -1,0 +1,128 @@
+package primitive
+
+import (
+	"example.com/weft/internal/tensor/codegen"
+	"example.com/weft/internal/tensor/ir"
+)
+
+// Shear gives an axis a new size. Its element j is the input's at
+//
+//	(j*Step + k*OtherStep + Offset) / Divisor
+//
+// where k is the place along the axis Other, or Fill if that is no whole number within the input.
+// Slices, flips, padding and sliding windows are all shears, and so are their derivatives.
+type Shear struct {
+	Axis, Size       int
+	Step, Offset     int
+	Other, OtherStep int
+	// A Divisor of 0 means 1.
+	Divisor int
+	Fill    float64
+}
+
+// Of applies the shear.
+func (p Shear) Of(x *ir.Node) *ir.Node {
+	p.Divisor = max(p.Divisor, 1)
+	checkHolds(&ir.Constant{Value: p.Fill}, x.DType)
+	if p.Size == x.Shape[p.Axis] && p.Step == 1 && p.Offset == 0 && p.Divisor == 1 && p.OtherStep == 0 {
+		return x
+	}
+	shape := ir.Replace(x.Shape, p.Axis, p.Size)
+	if x.Size == 0 {
+		return Full(shape, p.Fill, x.DType)
+	}
+	return newFused(&p, ir.TypeOf(x.DType, shape), x)
+}
+
+// Part takes size elements of an axis, from start on.
+func Part(x *ir.Node, axis, start, size int) *ir.Node {
+	return Shear{Axis: axis, Size: size, Step: 1, Offset: start}.Of(x)
+}
+
+// Reverse turns an axis round.
+func Reverse(x *ir.Node, axis int) *ir.Node {
+	return Shear{Axis: axis, Size: x.Shape[axis], Step: -1, Offset: x.Shape[axis] - 1}.Of(x)
+}
+
+// Name implements [ir.Primitive].
+func (*Shear) Name() string { return "shear" }
+
+// AppendParameters implements [ir.Primitive].
+func (p *Shear) AppendParameters(k ir.Key) ir.Key {
+	return k.Int(p.Axis).Int(p.Step).Int(p.Offset).Int(p.Other).Int(p.OtherStep).Int(p.Divisor).Float(p.Fill)
+}
+
+// Gradient solves the shear's equation for j.
+func (p *Shear) Gradient(n *ir.Node, _ int, of []*ir.Node) *ir.Node {
+	sign := 1
+	if p.Step < 0 {
+		sign = -1
+	}
+	return Shear{
+		Axis: p.Axis, Size: n.Inputs[0].Shape[p.Axis],
+		Step: sign * p.Divisor, Offset: -sign * p.Offset,
+		Other: p.Other, OtherStep: -sign * p.OtherStep,
+		Divisor: sign * p.Step,
+	}.Of(of[0])
+}
+
+// Cost implements [codegen.Fused].
+func (*Shear) Cost(*codegen.Value) int { return 4 }
+
+// Access implements [codegen.Fused].
+func (*Shear) Access(*codegen.Value, int) codegen.Access { return codegen.Moved }
+
+// Transposes implements [codegen.View].
+func (*Shear) Transposes(*codegen.Value) bool { return false }
+
+// Emit implements [codegen.Fused].
+func (p *Shear) Emit(k *codegen.Kernel, v *codegen.Value, at *codegen.Index) string {
+	x := v.Inputs[0]
+	digit := func(axis int) []codegen.Term { return k.Digit(at, ir.Product(v.Shape[axis+1:]), v.Shape[axis]) }
+	moved := codegen.NewIndex()
+	moved.Add(digit(p.Axis), p.Step)
+	if p.OtherStep != 0 {
+		moved.Add(digit(p.Other), p.OtherStep)
+	}
+	place, inside := p.emitPlace(k, v, k.Let("$0 + $1", k.Flat(moved), k.Number(p.Offset)))
+
+	// Axis by axis, so that the terms stay small enough for the next view to tell apart.
+	source, stride := codegen.NewIndex(), 1
+	for axis := len(v.Shape) - 1; axis >= 0; axis-- {
+		if axis == p.Axis {
+			source.Add([]codegen.Term{{Factor: 1, Name: place, Bound: x.Shape[axis]}}, stride)
+		} else {
+			source.Add(digit(axis), stride)
+		}
+		stride *= x.Shape[axis]
+	}
+	element := k.Element(x, source)
+	if inside == "" {
+		return element
+	}
+	return k.Let("select($0, $1, $2)", k.Literal(p.Fill, v.DType), element, inside)
+}
+
+// emitPlace divides the numerator. It also returns whether the place is in the input, or "" if it
+// always is. A negative numerator wraps around, and so fails the same test as one that is too large.
+func (p *Shear) emitPlace(k *codegen.Kernel, v *codegen.Value, numerator string) (place, inside string) {
+	room := v.Inputs[0].Shape[p.Axis]
+	reach, otherReach := p.Step*(p.Size-1), p.OtherStep*(v.Shape[p.Other]-1)
+	least, greatest := p.Offset+min(reach, 0)+min(otherReach, 0), p.Offset+max(reach, 0)+max(otherReach, 0)
+	switch {
+	case p.Divisor > 1:
+		divisor := k.Number(p.Divisor)
+		place = k.Let("$0 / $1", numerator, divisor)
+		inside = k.Let("($0 * $1 == $2) & ($0 < $3)", place, divisor, numerator, k.Number(room))
+	case least < 0 || greatest >= room:
+		place, inside = numerator, k.Let("$0 < $1", numerator, k.Number(room))
+	default:
+		return numerator, ""
+	}
+	// What is outside is loaded too, since a branch would cost more. WebGPU makes any load safe, and
+	// this keeps it to memory that is in the cache.
+	if !k.ArithmeticBound {
+		place = k.Let("select(0u, $0, $1)", place, inside)
+	}
+	return place, inside
+}

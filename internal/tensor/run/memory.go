@@ -1,0 +1,127 @@
+package run
+
+import (
+	"encoding/binary"
+
+	"example.com/weft/internal/driver"
+	"example.com/weft/internal/engine"
+	"example.com/weft/internal/tensor/ir"
+	"example.com/weft/internal/tensor/ops"
+	"example.com/weft/internal/tensor/primitive"
+	"example.com/weft/internal/wgsl"
+)
+
+// scalars has the engine's name for each way of storing a value.
+var scalars = map[string]wgsl.Scalar{"u32": wgsl.U32, "i32": wgsl.I32, "f16": wgsl.F16, "f32": wgsl.F32}
+
+var storedTypes = func() (types [ir.F32 + 1]*wgsl.Type) {
+	for dtype := range types {
+		types[dtype] = scalars[ir.DType(dtype).Format().Stored].Type()
+	}
+	return types
+}()
+
+func specOf(t ir.Type) engine.Spec {
+	return engine.Spec{Type: storedTypes[t.DType], Length: t.Size, Label: "tensor"}
+}
+
+// reserve returns memory that a program or a write must fill.
+func (r *Runtime) reserve(t ir.Type) *engine.Buffer {
+	b, err := r.device.ReserveTensor(r.op, specOf(t))
+	r.must(err)
+	return b
+}
+
+// blank returns a node with such memory, which lasts until the call ends unless it is given out.
+func (r *Runtime) blank(t ir.Type) *ir.Node {
+	r.checkType(t.DType)
+	return r.borrow(ir.Stored(t, r.reserve(t)))
+}
+
+func memoryOf(n *ir.Node) *engine.Buffer { return n.Memory.(*engine.Buffer) }
+
+// FromData makes a tensor of data, which is laid out as the type. One size of the shape may be -1.
+func (r *Runtime) FromData(data driver.Memory, dtype ir.DType, shape []int) *ir.Node {
+	flat := ir.Stored(ir.TypeOf(dtype, []int{data.Len() / dtype.Format().Bytes}), nil)
+	n := r.blank(ops.Reshape(flat, shape).Type)
+	r.must(r.stream.Write(memoryOf(n), 0, data))
+	return n
+}
+
+// Generate implements [ops.Device]. The values pass through Go's heap a piece at a time.
+func (r *Runtime) Generate(t ir.Type, bits func(index int) uint32) *ir.Node {
+	const pieceSize = 16 << 10
+	n, piece := r.blank(t), make(driver.Bytes, 0, 4*min(t.Size, pieceSize))
+	r.must(r.stream.Clear(memoryOf(n)))
+	for first := 0; first < t.Size; first += pieceSize {
+		piece = piece[:0]
+		for index := first; index < min(first+pieceSize, t.Size); index++ {
+			piece = binary.LittleEndian.AppendUint32(piece, bits(index))
+		}
+		r.must(r.stream.Write(memoryOf(n), first, piece))
+	}
+	return n
+}
+
+// FromBuffer makes a tensor of a buffer's present value. A nil shape is the buffer's own.
+func (r *Runtime) FromBuffer(b *engine.Buffer, shape []int) *ir.Node {
+	snapshot, err := r.stream.Snapshot(r.op, b.Actual())
+	r.must(err)
+	stored := r.borrow(ir.Stored(ir.Type{}, snapshot))
+	n := r.interpret(stored, b)
+	for _, c := range r.captures {
+		c.noteSnapshot(stored, b)
+	}
+	if shape != nil {
+		n = ops.Reshape(n, shape)
+	}
+	return r.escapes.Enter(n)
+}
+
+// interpret gives a type to the node of b's snapshot, and returns b's elements.
+func (r *Runtime) interpret(stored *ir.Node, b *engine.Buffer) *ir.Node {
+	t := b.Spec().Type
+	padded := t.Size != b.Stride()
+	switch {
+	case t.Scalar == wgsl.Mixed || t.Padded:
+		ir.Refuse("%s has padding or mixed types, so it is no tensor", b)
+	case padded && t.Kind != wgsl.Vector:
+		ir.Refuse("%s has padding, so it is no tensor", b)
+	}
+	for dtype := ir.U32; dtype <= ir.F32; dtype++ {
+		if storedTypes[dtype].Scalar != t.Scalar {
+			continue
+		}
+		r.checkType(dtype)
+		shape := []int{b.Spec().Length}
+		if t.Kind != wgsl.Number {
+			shape = append(shape, b.Stride()/t.Scalar.Size())
+		}
+		stored.Type = ir.TypeOf(dtype, shape)
+		memoryOf(stored).Retype(storedTypes[dtype])
+		if padded {
+			return primitive.Part(stored, 1, 0, t.Len)
+		}
+		return stored
+	}
+	// Integers of 8 and 16 bits are read as words.
+	stored.Type = ir.TypeOf(ir.U32, []int{(b.Size() + 3) / 4})
+	return ops.Unpack(stored, b.Spec().Length, 8*t.Scalar.Size(), t.Scalar == wgsl.I8 || t.Scalar == wgsl.I16)
+}
+
+// Snapshot computes n for a readback. The caller must dispose the buffer, which is read-only.
+func (r *Runtime) Snapshot(n *ir.Node) *engine.Buffer {
+	if c := r.capture(); c != nil {
+		return c.placeholder(n)
+	}
+	r.Evaluate(n)
+	snapshot, err := r.stream.Snapshot(r.op, memoryOf(underlying(n)))
+	r.must(err)
+	return snapshot
+}
+
+// Export is Snapshot for a call that may put the value in a buffer, from which it could come back.
+func (r *Runtime) Export(n *ir.Node) *engine.Buffer {
+	r.escapes.Leave(n)
+	return r.Snapshot(n)
+}

@@ -1,0 +1,87 @@
+package run
+
+import (
+	"slices"
+
+	"example.com/weft/internal/engine"
+	"example.com/weft/internal/tensor/ir"
+)
+
+// Recorded is a function whose work is replayed. It has a tape for each arrangement of arguments
+// that it has been called with. The function itself runs between calls of Do, never inside one:
+//
+//	tape := recorded.Find(arguments)
+//	if tape == nil {
+//		capture, standIns := recorded.Capture(arguments)
+//		tape = capture.Finish(f(standIns)) // or capture.Dispose()
+//	}
+//	results := tape.Play(arguments)
+//
+// Nothing that the function does takes effect until Play, so a failure on the way has no effect.
+type Recorded struct {
+	runtime *Runtime
+	tapes   map[string][]*Tape
+	count   int
+	key     ir.Key
+}
+
+// Argument is a tensor, a buffer, or if neither is set a number.
+type Argument struct {
+	Tensor *ir.Node
+	Buffer *engine.Buffer
+	Number float64
+}
+
+// NewRecorded may be called outside Do.
+func (r *Runtime) NewRecorded() *Recorded { return &Recorded{runtime: r, tapes: map[string][]*Tape{}} }
+
+// capture returns the recording that the call in progress is part of, if any.
+func (r *Runtime) capture() *Capture {
+	if len(r.captures) == 0 {
+		return nil
+	}
+	c, _ := r.stream.Interceptor().(*Capture)
+	return c
+}
+
+// Find returns the tape that suits the arguments, if there is one.
+func (f *Recorded) Find(arguments []Argument) *Tape {
+	for _, t := range f.tapes[string(f.keyOf(arguments))] {
+		if t.allows(arguments) {
+			return t
+		}
+	}
+	return nil
+}
+
+func (f *Recorded) keyOf(arguments []Argument) ir.Key {
+	key := f.key[:0]
+	for _, a := range arguments {
+		switch {
+		case a.Tensor != nil:
+			if len(a.Tensor.OpenTraces()) > 0 {
+				ir.Refuse("a recorded function has no gradient: record the function that calls grad instead")
+			}
+			key = key.Text("tensor").Int(int(a.Tensor.DType)).Ints(a.Tensor.Shape)
+		case a.Buffer != nil:
+			spec := a.Buffer.Spec()
+			key = key.Text("buffer").Text(spec.Type.Name).Int(int(spec.Type.Scalar)).Int(a.Buffer.Stride()).Int(spec.Length).Int(int(spec.Kind))
+		default:
+			key = key.Text("number")
+		}
+	}
+	f.key = key
+	return key
+}
+
+// Dispose frees the tapes. The function can still be called, and is then recorded again. It is called outside Do.
+func (f *Recorded) Dispose() {
+	f.runtime.Free(func() {
+		for _, tapes := range f.tapes {
+			for _, t := range slices.Backward(tapes) {
+				t.dispose()
+			}
+		}
+		clear(f.tapes)
+	})
+}

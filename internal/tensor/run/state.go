@@ -1,0 +1,111 @@
+package run
+
+import (
+	"example.com/weft/internal/engine"
+	"example.com/weft/internal/tensor/ir"
+	"example.com/weft/internal/tensor/primitive"
+)
+
+// State is some tensors that are replaced together, such as an optimiser's. A recording reads it
+// afresh at each replay, and advances it.
+type State struct {
+	runtime *Runtime
+	// values are held, and computed.
+	values   []*ir.Node
+	disposed bool
+}
+
+// stateRead is an alias that marks where a value came from, so that a recording can tell that it
+// would go stale.
+type stateRead struct{ ir.NoParameters }
+
+func (stateRead) Name() string { return "state" }
+
+func isStateRead(n *ir.Node) bool {
+	_, ok := n.Op.(stateRead)
+	return ok
+}
+
+// NewState computes its first values.
+func (r *Runtime) NewState(values []*ir.Node) *State {
+	if r.capture() != nil {
+		ir.Refuse("an optimiser made inside a recording would start afresh each time: make it outside")
+	}
+	s := &State{runtime: r}
+	s.Assign(values)
+	return s
+}
+
+func (s *State) checkAlive() {
+	if s.disposed {
+		panic(engine.Errorf(engine.Disposed, s.runtime.op, "the optimiser has been disposed"))
+	}
+}
+
+// Read returns the first count of the present values.
+func (s *State) Read(count int) []*ir.Node {
+	s.checkAlive()
+	r, values := s.runtime, s.values
+	for _, c := range r.captures {
+		if use := c.useOf(s); use.assigned != nil {
+			values = use.assigned
+		}
+	}
+	reads := make([]*ir.Node, count)
+	for i := range reads {
+		read := ir.NewUntraced(stateRead{}, values[i].Type, values[i]).AsAlias()
+		for _, c := range r.captures {
+			c.know(read, c.useOf(s).present[i])
+		}
+		reads[i] = r.escapes.Enter(read)
+	}
+	return reads
+}
+
+// Assign computes new values, and replaces all of the present ones by them.
+func (s *State) Assign(values []*ir.Node) {
+	s.checkAlive()
+	r := s.runtime
+	for _, n := range values {
+		r.escapes.Leave(n)
+	}
+	if c := r.capture(); c != nil {
+		c.assign(s, values)
+		return
+	}
+	r.Evaluate(values...)
+	s.replace(values)
+}
+
+// replace takes computed values.
+func (s *State) replace(values []*ir.Node) {
+	old := s.values
+	s.values = make([]*ir.Node, len(values))
+	for i, n := range values {
+		s.values[i] = primitive.Reshape(primitive.StopGradient(underlying(n)), n.Shape).Hold()
+	}
+	for _, n := range old {
+		n.Release()
+	}
+}
+
+// Dispose frees the values. It is called outside Do.
+func (s *State) Dispose() {
+	s.runtime.Free(func() {
+		s.replace(nil)
+		s.disposed = true
+	})
+}
+
+// Clone returns n's value as a node that no longer stands for the state that it was read from.
+func (r *Runtime) Clone(n *ir.Node) *ir.Node {
+	for _, c := range r.captures {
+		if c.knows(n) {
+			return n
+		}
+	}
+	if isStateRead(n) {
+		return primitive.Reshape(primitive.StopGradient(underlying(n)), n.Shape)
+	}
+	return n
+}

@@ -1,0 +1,108 @@
+// Makes functions of the signatures in operations.ts.
+import { atMost, expected, options } from "../check.ts";
+import { typed } from "../errors.ts";
+import type { TensorContext } from "./context.ts";
+import { type Encoding, encoders } from "./encoders.ts";
+import { signatures } from "./operations.ts";
+import { readGiven, Tensor } from "./tensor.ts";
+
+interface Parameter {
+  name: string;
+  kind: keyof typeof encoders;
+  /** It stands for an argument that is left out. */
+  fallback?: unknown;
+}
+
+/** @internal An operation, as the table has it. */
+export interface Signature {
+  name: string;
+  owner: "tensor" | "gpu" | "random";
+  positional?: readonly Parameter[];
+  /** These come in a last argument, an object. */
+  options?: readonly Parameter[];
+  /** The names of its results, if it has several. */
+  results?: readonly string[];
+  /** Its public function is written by hand, and calls this one. */
+  byHand?: boolean;
+}
+
+type Operation = (context: TensorContext, self: Tensor | undefined, args: readonly unknown[]) => unknown;
+
+function operationOf(signature: Signature, code: number): Operation {
+  const { name: op, positional = [], options: named = [], results } = signature;
+  const optionNames = named.map(({ name }) => name);
+  const takesRest = positional[0]?.kind === "ranges";
+  const arity = positional.length + (named.length > 0 ? 1 : 0);
+  const encode = (call: Encoding, { name, kind, fallback }: Parameter, value: unknown): void =>
+    encoders[kind](call, name, value === undefined ? fallback : value);
+
+  return (context, self, given) => {
+    const call: Encoding = { context, op, self, numbers: [code, context.streamId], temporary: undefined };
+    try {
+      const args = takesRest ? [given] : given;
+      atMost(op, arity, args);
+      if (self) encoders.tensor(call, "this", self);
+      for (let i = 0; i < positional.length; i++) encode(call, positional[i] as Parameter, args[i]);
+      if (named.length > 0) {
+        const values = options(op, args[positional.length] as Record<string, unknown>, optionNames);
+        for (const option of named) encode(call, option, values[option.name]);
+      }
+      const { tensors } = readGiven(context, context.bridge.apply("operate", call.numbers));
+      return results ? Object.fromEntries(results.map((name, i) => [name, tensors[i]])) : tensors[0];
+    } catch (thrown) {
+      throw typed(op, thrown);
+    } finally {
+      call.temporary?.dispose();
+    }
+  };
+}
+
+const operations = new Map(signatures.map((signature, code) => [signature, operationOf(signature, code)]));
+
+/** @internal Runs an operation whose public function is written by hand. */
+export function operate(context: TensorContext, name: string, args: readonly unknown[]): Tensor {
+  const signature = signatures.find((candidate) => candidate.name === name) as Signature;
+  return (operations.get(signature) as Operation)(context, undefined, args) as Tensor;
+}
+
+function defineAll(
+  owner: Signature["owner"],
+  target: object,
+  wrap: (operation: Operation, op: string) => unknown,
+): void {
+  for (const [{ name, owner: own, byHand }, operation] of operations) {
+    if (own === owner && !byHand) {
+      Object.defineProperty(target, name, { value: wrap(operation, name), writable: true, configurable: true });
+    }
+  }
+}
+
+/** @internal Gives tensors their operations. */
+export function defineMethods(): void {
+  defineAll(
+    "tensor",
+    Tensor.prototype,
+    (operation, op) =>
+      function (this: unknown, ...args: unknown[]): unknown {
+        if (!(this instanceof Tensor)) expected(op, "this", "a tensor", this);
+        return operation(Tensor.contextOf(this), this, args);
+      },
+  );
+}
+
+/** @internal Gives `target` the operations of an owner. `contextOf` takes the `this` of a call. */
+export function defineFunctions<T>(
+  owner: "gpu" | "random",
+  target: T & object,
+  contextOf: (self: T) => TensorContext,
+): T {
+  defineAll(
+    owner,
+    target,
+    (operation) =>
+      function (this: T, ...args: unknown[]): unknown {
+        return operation(contextOf(this), undefined, args);
+      },
+  );
+  return target;
+}

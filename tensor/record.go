@@ -1,0 +1,140 @@
+package tensor
+
+import (
+	"context"
+	"runtime"
+
+	"example.com/weft/gpu"
+	"example.com/weft/internal/engine"
+	"example.com/weft/internal/tensor/ir"
+	"example.com/weft/internal/tensor/run"
+)
+
+// Arguments are what a recorded function is called with, each kind in its order.
+type Arguments struct {
+	// Tensors has the numbers too. Such a tensor has no axes, takes its type from the tensor that it
+	// meets, and can be an index, a seed, a kernel's uniform or a member of one.
+	Tensors []*Tensor
+	Buffers []*gpu.Buffer
+}
+
+// Recording is a function whose work is replayed. It is safe for concurrent use.
+type Recording struct {
+	runtime  *run.Runtime
+	err      error
+	recorded *run.Recorded
+	f        func(context.Context, Arguments) ([]*Tensor, error)
+}
+
+// Record returns a recording that runs f once for each arrangement of shapes, and after that only
+// replays its work. The arguments vary, other buffers are read and written afresh, and optimisers
+// advance; all else stays as it was recorded.
+//
+// f must pass on the context that it is given: only calls with that are recorded. They take effect
+// after f has returned, and not at all if it fails. What f makes from its tensors is then closed.
+func Record(d *gpu.Device, f func(context.Context, Arguments) ([]*Tensor, error)) *Recording {
+	r, err := runtimeOf(d, "record")
+	if err == nil && f == nil {
+		err = engine.Errorf(gpu.ErrArgument, "record", "expected a function, got nil")
+	}
+	if err != nil {
+		return &Recording{err: err}
+	}
+	recording := &Recording{runtime: r, recorded: r.NewRecorded(), f: f}
+	runtime.AddCleanup(recording, (*run.Recorded).Dispose, recording.recorded)
+	return recording
+}
+
+// Call does the function's work, and returns its results. Each argument is an [Operand] or a [*gpu.Buffer].
+func (r *Recording) Call(ctx context.Context, arguments ...any) (results []*Tensor, err error) {
+	if r.err != nil {
+		return nil, r.err
+	}
+	if streamOf(ctx, r.runtime).Interceptor() != nil {
+		return r.runInside(ctx, arguments)
+	}
+	var scope Scope
+	var capture *run.Capture
+	var standIns Arguments
+	err = doOn(ctx, r.runtime, "record", func(c *call) {
+		given := c.arguments(arguments)
+		if tape := r.recorded.Find(given); tape != nil {
+			results = c.give(tape.Play(given)...)
+			return
+		}
+		capture, given = r.recorded.Capture(given, false)
+		c.scope = &scope
+		standIns = c.giveArguments(given)
+	})
+	if capture == nil {
+		return results, err
+	}
+	defer capture.Dispose()
+	defer func() { _ = scope.Close() }()
+	if err != nil {
+		return nil, err
+	}
+	recordingContext := gpu.WithStream(ctx, (*gpu.Stream)(capture.Stream()))
+	made, err := r.f(recordingContext, standIns)
+	if err != nil {
+		return nil, err
+	}
+	err = doOn(ctx, r.runtime, "record", func(c *call) {
+		nodes := c.useAll(made)
+		c.scope = nil
+		given := c.arguments(arguments)
+		results = c.give(capture.Finish(nodes).Play(given)...)
+	})
+	return results, err
+}
+
+// runInside just runs the function, whose work the recording around it takes.
+func (r *Recording) runInside(ctx context.Context, arguments []any) ([]*Tensor, error) {
+	var given Arguments
+	if err := doOn(ctx, r.runtime, "record", func(c *call) { given = c.giveArguments(c.arguments(arguments)) }); err != nil {
+		return nil, err
+	}
+	return r.f(ctx, given)
+}
+
+func (c *call) arguments(given []any) []run.Argument {
+	arguments := make([]run.Argument, len(given))
+	for i, value := range given {
+		switch value := value.(type) {
+		case *gpu.Buffer:
+			if value == nil || value.Device() == nil {
+				ir.Refuse("expected a buffer from Upload or Alloc")
+			}
+			arguments[i].Buffer = (*engine.Buffer)(value)
+		case *Tensor:
+			arguments[i].Tensor = c.use(value)
+		default:
+			arguments[i].Number = c.use(value).Constant().Value
+		}
+	}
+	return arguments
+}
+
+func (c *call) giveArguments(arguments []run.Argument) (given Arguments) {
+	var nodes []*ir.Node
+	for _, a := range arguments {
+		switch {
+		case a.Buffer != nil:
+			given.Buffers = append(given.Buffers, (*gpu.Buffer)(a.Buffer))
+		case a.Tensor != nil:
+			nodes = append(nodes, a.Tensor)
+		default:
+			nodes = append(nodes, ir.Number(a.Number))
+		}
+	}
+	given.Tensors = c.give(nodes...)
+	return given
+}
+
+// Close frees what the recording holds. Calling it afterwards records the function again.
+func (r *Recording) Close() error {
+	if r.err == nil {
+		r.recorded.Dispose()
+	}
+	return nil
+}

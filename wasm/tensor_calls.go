@@ -1,0 +1,233 @@
+//go:build js
+
+package main
+
+import (
+	"math"
+	"syscall/js"
+
+	"example.com/weft/internal/engine"
+	"example.com/weft/internal/tensor/ir"
+	"example.com/weft/internal/tensor/optim"
+	"example.com/weft/internal/tensor/primitive"
+	"example.com/weft/internal/tensor/run"
+	"example.com/weft/internal/tensor/transform"
+)
+
+// tensorOperations lists the calls of js/tensor/. One that gives tensors passes any object that it
+// also gives to a function of JavaScript's, which only keeps it.
+func tensorOperations() []operation {
+	return []operation{
+		{"operate", operate},
+		onRuntime("tensor", fromData),
+		onRuntime("clone", func(a *arguments) any { return a.give(0, a.runtime.Clone(a.operand())) }),
+		onRuntime("evaluate", func(a *arguments) any {
+			a.runtime.Evaluate(a.operands()...)
+			return nil
+		}),
+		onRuntime("explain", explain),
+
+		onRuntime("loadNpy", func(a *arguments) any { return a.give(0, a.runtime.LoadNpy(a.bytes())) }),
+		onRuntime("loadSafetensors", loadSafetensors),
+		onRuntime("header", header),
+		onRuntime("forFile", func(a *arguments) any {
+			data, bytes := run.ForFile(a.operand())
+			return a.give(bytes, data)
+		}),
+
+		onRuntime("grad", beginGradient),
+		onRuntime("backward", backward),
+		onRuntime("gradients", finishGradient),
+		onRuntime("customGrad", func(a *arguments) any { return a.give(0, transform.Custom(a.operand(), a.operands(), a.ref())) }),
+
+		onRuntime("optimizer", newOptimizer),
+		onRuntime("params", func(a *arguments) any { return a.give(0, object[*optim.Optimizer](a).Parameters()...) }),
+		onRuntime("step", func(a *arguments) any {
+			o := object[*optim.Optimizer](a)
+			o.Step(a.operands(), a.operand())
+			return a.give(0, o.Parameters()...)
+		}),
+
+		{"recorded", func(a *arguments) (any, error) { return newHandle(runtimeOf(a.device()).NewRecorded()), nil }},
+		onRuntime("replay", replay),
+		onRuntime("record", beginCapture),
+		onRuntime("finishRecord", finishCapture),
+		{"standIn", giveBufferStandIn},
+		onRuntime("number", func(a *arguments) any { return a.give(0, ir.Number(a.float())) }),
+
+		{"tuning", setTuning},
+		{"tune", tune},
+	}
+}
+
+func fromData(a *arguments) any {
+	r, shape := a.runtime, a.ints()
+	if isBuffer := a.bool(); isBuffer {
+		return a.give(0, r.FromBuffer(a.buffer(), shape))
+	}
+	if dtype := a.dtype(); dtype != ir.Bool {
+		return a.give(0, r.FromData(a.bytes(), dtype, shape))
+	}
+	return a.give(0, primitive.Cast(r.FromData(a.bytes(), ir.F32, shape), ir.Bool))
+}
+
+func explain(a *arguments) any {
+	kernels := []any{}
+	for _, k := range a.runtime.Explain(a.operands()) {
+		kernels = append(kernels, fields("label", k.Label, "operations", listOf(k.Operations), "workgroups", listOf(k.Workgroups[:]), "wgsl", k.WGSL))
+	}
+	return kernels
+}
+
+func loadSafetensors(a *arguments) any {
+	names, tensors := a.runtime.LoadSafetensors(a.bytes())
+	a.ref().Invoke(listOf(names))
+	return a.give(0, tensors...)
+}
+
+func header(a *arguments) any {
+	tensors := a.operands()
+	var text []byte
+	if named := a.bool(); named {
+		names := make([]string, len(tensors))
+		for i := range names {
+			names[i] = a.string()
+		}
+		text = run.SafetensorsHeader(names, tensors)
+	} else {
+		text = run.NpyHeader(tensors[0])
+	}
+	array := js.Global().Get("Uint8Array").New(len(text))
+	js.CopyBytesToJS(array, text)
+	return array
+}
+
+// differentiation is a handle's hold on a call of grad.
+type differentiation struct {
+	*transform.Differentiation
+	runtime *run.Runtime
+	started bool
+}
+
+func (d *differentiation) Dispose() { d.runtime.Free(d.End) }
+
+// beginGradient gives its handle, and the parameters' stand-ins.
+func beginGradient(a *arguments) any {
+	d, standIns := transform.Begin(a.operands())
+	return a.give(newHandle(&differentiation{Differentiation: d, runtime: a.runtime}), standIns...)
+}
+
+// backward takes the function's value at first, and after that what a custom backward function has
+// returned. It gives what the next such function gets, or nothing at the end.
+func backward(a *arguments) any {
+	d, given := object[*differentiation](a), a.operands()
+	var pending *transform.Pending
+	if d.started {
+		pending = d.Resume(given)
+	} else {
+		d.started = true
+		pending = d.Start(given[0])
+	}
+	if pending == nil {
+		return a.give(0)
+	}
+	a.ref().Invoke(pending.Backward)
+	return a.give(0, pending.Tensors()...)
+}
+
+// finishGradient gives the value, and then the gradients.
+func finishGradient(a *arguments) any {
+	return a.give(0, a.runtime.Adopt(object[*differentiation](a).Finish())...)
+}
+
+func newOptimizer(a *arguments) any {
+	parameters, s := a.operands(), optim.SGD()
+	if adam := a.bool(); adam {
+		s = optim.Adam()
+	}
+	// In the order of js/tensor/optimizer.ts, with NaN for a default.
+	for _, setting := range [...]*float64{&s.LearningRate, &s.WeightDecay, &s.Momentum, &s.Beta1, &s.Beta2, &s.Epsilon} {
+		if value := a.float(); !math.IsNaN(value) {
+			*setting = value
+		}
+	}
+	return newHandle(optim.New(a.runtime, parameters, s))
+}
+
+// recordedArguments reads a list in which a handle may also be a buffer's.
+func (a *arguments) recordedArguments() []run.Argument {
+	list := make([]run.Argument, a.int())
+	for i := range list {
+		handle, number := a.int(), a.float()
+		switch object := handles[handle].(type) {
+		case *tensor:
+			list[i].Tensor = a.node(object)
+		case *engine.Buffer:
+			list[i].Buffer = object
+		default:
+			list[i].Number = number
+		}
+	}
+	return list
+}
+
+// replay gives the tape's ID and the results, or notRecorded.
+func replay(a *arguments) any {
+	const notRecorded = -1
+	recorded, given := object[*run.Recorded](a), a.recordedArguments()
+	tape := recorded.Find(given)
+	if tape == nil {
+		return a.give(notRecorded)
+	}
+	return a.give(tape.ID, tape.Play(given)...)
+}
+
+// capture is a handle's hold on a recording that is being made.
+type capture struct {
+	*run.Capture
+	// buffers are the stand-ins that JavaScript has yet to ask for.
+	buffers []*engine.Buffer
+}
+
+// beginCapture gives its handle, and the stand-ins that are tensors.
+func beginCapture(a *arguments) any {
+	started, standIns := object[*run.Recorded](a).Capture(a.recordedArguments(), true)
+	c := &capture{Capture: started}
+	var tensors []*ir.Node
+	for _, standIn := range standIns {
+		if standIn.Buffer != nil {
+			c.buffers = append(c.buffers, standIn.Buffer)
+		} else {
+			tensors = append(tensors, standIn.Tensor)
+		}
+	}
+	return a.give(newHandle(c), tensors...)
+}
+
+func giveBufferStandIn(a *arguments) (any, error) {
+	c := object[*capture](a)
+	next := c.buffers[0]
+	c.buffers = c.buffers[1:]
+	return newHandle(next), nil
+}
+
+// finishCapture gives the tape's ID.
+func finishCapture(a *arguments) any { return object[*capture](a).Finish(a.operands()).ID }
+
+func setTuning(a *arguments) (any, error) {
+	r, stored, save := runtimeOf(a.device()), a.string(), a.ref()
+	r.Tuner.InBackground(stored, func(results string) { save.Invoke(results) })
+	return nil, nil
+}
+
+func tune(a *arguments) (any, error) {
+	tuner := runtimeOf(a.device()).Tuner
+	if begin := a.bool(); begin {
+		tuner.Begin()
+		return nil, nil
+	}
+	return a.promise(nil, func(settle func(any, error)) error {
+		tuner.End(func() { settle(nil, nil) })
+		return nil
+	})
+}
