@@ -4,6 +4,7 @@ set -euo pipefail
 caller=$PWD
 cd "$(dirname "$0")"
 tools=$PWD/.cache/bin
+lavapipe=$PWD/.cache/lavapipe
 lint_version=2.15.0
 
 usage() {
@@ -14,7 +15,8 @@ usage() {
 ./build.sh serve [port]      build the demo and serve it on localhost
 ./build.sh package           build dist/ with its type declarations
 ./build.sh api               write out the table of tensor operations, and the API's listings in api/
-./build.sh test              run every check
+./build.sh test              run every check but the next
+./build.sh test-lavapipe     run the suites in Node, with f16 and in compatibility mode (needs micromamba)
 ./build.sh bench [flags]     run the benchmark; "bench -help" lists the flags
 END
 }
@@ -135,6 +137,30 @@ check() {
   echo "All checks passed in ${SECONDS}s."
 }
 
+# Dawn finds no adapter on the older lavapipe that Debian has.
+need_new_lavapipe() {
+  [ ! -d "$lavapipe/share/vulkan/icd.d" ] || return 0
+  have micromamba || fail "install micromamba first: it fetches mesa-lavapipe from conda-forge"
+  micromamba create -y -q -p "$lavapipe" -c conda-forge 'mesa-lavapipe>=26' >&2
+}
+
+node_tests() {
+  export WEFT_FEATURE_LEVEL=$1
+  echo "== In Node, at the feature level $1"
+  step node --expose-gc e2e/node/suites.js &&
+    step env GOOS=js GOARCH=wasm go test -timeout 20m -exec "node $PWD/e2e/node/go.js" -run '^Test' ./tensor
+}
+
+check_lavapipe() {
+  need_node_modules
+  need_new_lavapipe
+  step build
+  VK_DRIVER_FILES=$(echo "$lavapipe"/share/vulkan/icd.d/lvp_icd*.json)
+  export VK_DRIVER_FILES
+  node_tests core || fail "tests failed"
+  echo "The suites passed on lavapipe in ${SECONDS}s."
+}
+
 command=${1:-build}
 [ $# = 0 ] || shift
 have go || fail "install Go 1.26 or later"
@@ -150,6 +176,7 @@ serve) site "${1:-8080}" ;;
 package) package ;;
 api) need_node_modules && go run ./internal/cmd/operations && go_api >api/go.txt && typescript_api >api/typescript.txt ;;
 test) check ;;
+test-lavapipe) check_lavapipe ;;
 bench)
   build
   need_chromium

@@ -5,11 +5,14 @@ package e2e_test
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	esbuild "github.com/evanw/esbuild/pkg/api"
+
+	"example.com/weft/e2e/harness"
 )
 
 // job defines a function that uploads, dispatches and reads back, and gives the result or the error as text.
@@ -179,6 +182,41 @@ func TestNpmPackage(t *testing.T) {
 	}
 }
 
+// swiftShader returns the manifest of the Vulkan driver that comes with Chromium.
+func swiftShader(t *testing.T) string {
+	browser, err := harness.FindChromium()
+	ok(t, err)
+	browser, err = filepath.EvalSymlinks(browser)
+	ok(t, err)
+	// Debian's command is a script, apart from the browser. On macOS the driver is in a framework.
+	folders := []string{filepath.Dir(browser), "/usr/lib/chromium*", filepath.Dir(browser) + "/../Frameworks/*/Libraries"}
+	for _, folder := range folders {
+		if found, _ := filepath.Glob(filepath.Join(folder, "vk_swiftshader_icd.json")); len(found) > 0 {
+			return found[0]
+		}
+	}
+	t.Fatalf("vk_swiftshader_icd.json is in none of %v", folders)
+	return ""
+}
+
+func TestNode(t *testing.T) {
+	t.Parallel()
+	root, tarball := pack(t)
+	project := projectWith(t, tarball, map[string]string{
+		"weft.test.js": read(t, "node/package.test.js"),
+		"program.js":   blocks(t, "mjs")["installing.md block 1"],
+	})
+	for _, name := range []string{"vitest", "webgpu"} {
+		ok(t, os.Symlink(filepath.Join(root, "node_modules", name), filepath.Join(project, "node_modules", name)))
+	}
+	node := []string{"env", "VK_DRIVER_FILES=" + swiftShader(t), "XDG_RUNTIME_DIR=" + project, "node"}
+	run(t, project, append(node, "node_modules/vitest/vitest.mjs", "run")...)
+	// Nothing but the pending readback keeps it alive, and it ends without disposing of anything.
+	if output := run(t, project, append(node, "program.js")...); output != "Float32Array(1) [ 6 ]\n" {
+		t.Errorf("it printed %q", output)
+	}
+}
+
 func TestTypeScript(t *testing.T) {
 	t.Parallel()
 	root, tarball := pack(t)
@@ -206,7 +244,9 @@ func TestBundlers(t *testing.T) {
 	site := serve(t, files(project))
 	vite := filepath.Join(root, "node_modules/vite/dist/node/index.js")
 
-	run(t, project, filepath.Join(root, "node_modules/.bin/vite"), "build")
+	if output := run(t, project, filepath.Join(root, "node_modules/.bin/vite"), "build", "--logLevel", "warn"); output != "" {
+		t.Errorf("Vite warned: %s", output)
+	}
 	p.expect(serve(t, files(filepath.Join(project, "dist"))), doubled)
 
 	p.expect(start(t, project, "node", "-e", `import(process.argv[1]).then(async ({ createServer }) => {
@@ -215,8 +255,8 @@ func TestBundlers(t *testing.T) {
 	})`, vite), doubled)
 
 	run(t, project, "node", "-e", `require(process.argv[1])(
-		{ mode: "production", entry: "./main.js", output: { path: process.cwd() + "/webpack" } },
-		(error, stats) => { if (error || stats.hasErrors()) throw error ?? stats.toString(); },
+		{ mode: "production", entry: "./main.js", output: { path: process.cwd() + "/webpack" }, performance: false },
+		(error, stats) => { if (error || stats.hasErrors() || stats.hasWarnings()) throw error ?? stats.toString(); },
 	)`, filepath.Join(root, "node_modules/webpack"))
 	p.expect(site+"/bundle.html?webpack/main.js", doubled)
 
@@ -225,8 +265,8 @@ func TestBundlers(t *testing.T) {
 		AbsWorkingDir: project, EntryPoints: []string{"main.js", "named.js"}, Bundle: true, Write: true,
 		Outdir: "esbuild", PublicPath: "/esbuild", Loader: map[string]esbuild.Loader{".wasm": esbuild.LoaderFile},
 	})
-	if len(built.Errors) > 0 {
-		t.Fatal(built.Errors)
+	if len(built.Errors)+len(built.Warnings) > 0 {
+		t.Fatal(built.Errors, built.Warnings)
 	}
 	p.expect(site+"/bundle.html?esbuild/main.js", "load", "init({ wasm")
 	p.expect(site+"/bundle.html?esbuild/named.js", doubled)

@@ -18,3 +18,9 @@ declare module "go:wasm_exec" {
 interface ErrorConstructor {
   captureStackTrace?(target: object, above?: unknown): void;
 }
+
+/** Only Node and its like have it. */
+declare var process: {
+  getBuiltinModule(name: "node:url"): { fileURLToPath(url: string): string };
+  getBuiltinModule(name: "node:fs/promises"): { readFile(path: string): Promise<Uint8Array<ArrayBuffer>> };
+};

@@ -46,6 +46,14 @@ export function createHost(ready: (greeting: Greeting) => void, running: () => B
         // Failing to allocate it has prompted a collection too.
       }
     },
+    // Node 20 lacks Promise.withResolvers.
+    withResolvers(): object {
+      let resolvers = {};
+      const promise = new Promise((resolve, reject) => {
+        resolvers = { resolve, reject };
+      });
+      return { promise, ...resolvers };
+    },
     layout: (...parts: ConstructorParameters<typeof Layout>): Layout => new Layout(...parts),
     error(code: ErrorCode, op: string, message: string, line: number, column: number): WeftError {
       return Object.assign(new WeftError(code, op, message), line > 0 ? { line, column } : {});

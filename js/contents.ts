@@ -1,6 +1,6 @@
 import type { Type } from "./type.ts";
 
-/** Float16Array where the program's library has it. */
+/** Float16Array where the program's library has it. Where the runtime lacks it, a Float32Array is given. */
 type HalfArray = typeof globalThis extends { Float16Array: { prototype: infer A } }
   ? A
   : ArrayBufferView & ArrayLike<number>;

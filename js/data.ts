@@ -1,5 +1,6 @@
 import { expected, isRecord, refuse } from "./check.ts";
 import { tagOf, WeftError } from "./errors.ts";
+import { fromHalf } from "./half.ts";
 import { isList, type Layout, pack, packList, type Scalar } from "./layout.ts";
 import { unpackAll } from "./unpack.ts";
 
@@ -112,10 +113,16 @@ function packValue(op: string, name: string, value: unknown, layout: Layout): Ui
   return problem ? refuse(op, name + problem) : bytes;
 }
 
+/** Where there is no Float16Array, as in Node 20, a Float32Array stands in for it. */
+function isWidened(layout: Layout): boolean {
+  return layout.scalar === "f16" && !globalThis.Float16Array;
+}
+
 /** Refuses a typed array that could mean either its values or its bytes. */
 export function checkSameFormat(op: string, data: unknown, layout: Layout): void {
+  if (isWidened(layout) && scalarOf(data) === "f32") return;
   if (ArrayBuffer.isView(data) && !isLaidOut(data, layout)) {
-    const wanted = arrayNames[layout.scalar === "mixed" ? "u8" : layout.scalar];
+    const wanted = isWidened(layout) ? arrayNames.f32 : arrayNames[layout.scalar === "mixed" ? "u8" : layout.scalar];
     refuse(
       op,
       `the buffer holds ${layout.name}, so data cannot be a ${tagOf(data)}: convert it with new ${wanted}(data), or pass a DataView of its bytes`,
@@ -126,9 +133,7 @@ export function checkSameFormat(op: string, data: unknown, layout: Layout): void
 /** The reverse of {@link encode}, for bytes that fill their ArrayBuffer. */
 export function decode(bytes: Uint8Array<ArrayBuffer>, layout: Layout): unknown {
   if (layout.holdsStructs) return unpackAll(layout, new DataView(bytes.buffer));
-  const name = arrayNames[layout.scalar as Scalar];
-  const TypedArray = globalThis[name] as (new (buffer: ArrayBuffer) => unknown) | undefined;
-  if (!TypedArray)
-    throw new WeftError("unavailable", "readback", `this browser has no ${name}: read into a Uint16Array`);
+  if (isWidened(layout)) return new Float32Array(new Uint16Array(bytes.buffer)).map(fromHalf);
+  const TypedArray: new (buffer: ArrayBuffer) => unknown = globalThis[arrayNames[layout.scalar as Scalar]];
   return new TypedArray(bytes.buffer);
 }

@@ -62,5 +62,9 @@ export function describe(value: unknown): string {
 
 /** A built-in object's class. Unlike instanceof, it holds across frames. */
 export function tagOf(value: unknown): string {
-  return Object.prototype.toString.call(value).slice(8, -1);
+  const tag = Object.prototype.toString.call(value).slice(8, -1);
+  if (tag !== "Object" && tag !== "EventTarget") return tag;
+  // Older versions of Node's webgpu package give their objects no tags.
+  const name = (value as object).constructor?.name;
+  return /^GPU(Device|Buffer|Texture|TextureView|Sampler)$/.test(name) ? name : tag;
 }

@@ -26,9 +26,12 @@ const preferences = ["high-performance", "low-power"] as const;
 /** Whether `init` would find an adapter. It never throws, and downloads nothing. */
 export async function available(options?: { powerPreference?: PowerPreference }): Promise<boolean> {
   try {
-    return (
-      (await navigator.gpu.requestAdapter({ powerPreference: options?.powerPreference ?? preferences[0] })) !== null
-    );
+    const powerPreference = options?.powerPreference ?? preferences[0];
+    for (const featureLevel of ["core", "compatibility"]) {
+      const wanted = { powerPreference, featureLevel };
+      if (await navigator.gpu.requestAdapter(wanted)) return true;
+    }
+    return false;
   } catch {
     return false;
   }
@@ -55,11 +58,11 @@ export function connect(defaultWasm: () => URL, given: DeviceOptions): Promise<{
   ];
   if (onProgress !== undefined) callable(op, "onProgress", onProgress);
   // Said before the download, which would be wasted.
-  if (!globalThis.navigator?.gpu) {
+  if (device === undefined && !globalThis.navigator?.gpu) {
     const cure =
       globalThis.isSecureContext === false
         ? "WebGPU needs a secure page: serve it over https, or from localhost"
-        : "there is no WebGPU here: use a current Chrome, Edge, Firefox or Safari, and on a server call init only in the browser";
+        : "there is no WebGPU here: use a current Chrome, Edge, Firefox or Safari, and in Node pass a device from the webgpu package";
     throw new WeftError("unavailable", op, cure);
   }
   return load(wasm === undefined ? locate(defaultWasm) : wasm, onProgress).then(async (bridge) => ({

@@ -1,6 +1,7 @@
 import { isRecord } from "./check.ts";
 import { Computed } from "./computed.ts";
 import { describe } from "./errors.ts";
+import { toHalf } from "./half.ts";
 import { numberReaders } from "./unpack.ts";
 
 export type Scalar = "f32" | "f16" | "i32" | "u32" | "i8" | "u8" | "i16" | "u16";
@@ -129,7 +130,7 @@ function packNumber(scalar: Scalar, into: Packing, at: number, value: unknown): 
       view.setFloat32(at, n, true);
       return undefined;
     case "f16":
-      view.setFloat16(at, n, true);
+      view.setUint16(at, toHalf(n), true);
       return undefined;
     case "i32":
     case "u32":

@@ -5,7 +5,7 @@ import { viewOf } from "./data.ts";
 import { WeftError } from "./errors.ts";
 import { createStackChecks, type StackChecks, wasmHeader } from "./stack.ts";
 
-/** Where weft.wasm comes from: a URL, its bytes, or a compiled module. */
+/** Where weft.wasm comes from: a URL, in Node a path, its bytes, or a compiled module. */
 export type WasmSource = string | URL | BufferSource | WebAssembly.Module;
 
 /** How much of weft.wasm has arrived. `total` is undefined when the server does not say. */
@@ -33,7 +33,7 @@ export function load(source: WasmSource, onProgress: OnProgress): Promise<Bridge
   stackChecks.catch(() => undefined);
   if (typeof source === "string" || source instanceof URL) {
     const url = String(source);
-    return shared(byUrl, url, async () => start(await download(url, onProgress), url));
+    return shared(byUrl, url, async () => start(await obtain(url, onProgress), url));
   }
   if (source instanceof WebAssembly.Module) return shared(byModule, source, () => start(source, "the module"));
   const bytes = viewOf(source) ?? expected("init", "wasm", "a URL, bytes or a WebAssembly.Module", source);
@@ -56,8 +56,31 @@ function shared<K>(cache: Cache<K>, key: K, create: () => Promise<Bridge>): Prom
   return loading;
 }
 
+/** Node's fetch reads no files, and has no page for a relative URL to start from. */
+function obtain(url: string, onProgress: OnProgress): Promise<WebAssembly.Module> {
+  const onDisk = globalThis.location ? url.startsWith("file:") : !/^(https?|data|blob):/i.test(url);
+  const hasFiles = globalThis.process?.getBuiltinModule !== undefined;
+  return onDisk && hasFiles ? readFile(url, onProgress) : download(url, onProgress);
+}
+
+/** It asks the process for Node's modules, because a bundler for the web would try to follow an import. */
+async function readFile(name: string, onProgress: OnProgress): Promise<WebAssembly.Module> {
+  let bytes: Uint8Array<ArrayBuffer>;
+  try {
+    const path = name.startsWith("file:") ? process.getBuiltinModule("node:url").fileURLToPath(name) : name;
+    bytes = await process.getBuiltinModule("node:fs/promises").readFile(path);
+  } catch (cause) {
+    throw failure(`could not read ${name}: put the file there, or pass its path as wasm`, cause);
+  }
+  onProgress?.({ loaded: bytes.length, total: bytes.length });
+  return compile(bytes, name);
+}
+
 async function download(url: string, onProgress: OnProgress): Promise<WebAssembly.Module> {
   const response = await fetch(url).catch((cause: unknown) => {
+    if (!globalThis.location && url.startsWith("file:")) {
+      throw failure(`reading ${url} needs Node 20.16 or later: update it, or pass the file's bytes as wasm`);
+    }
     throw globalThis.location?.protocol === "file:"
       ? failure("a page opened from file:// cannot fetch weft.wasm: serve its folder over http://localhost")
       : failure(`could not fetch ${url}: check the address, connect-src, and CORS if it is on another origin`, cause);

@@ -1,3 +1,4 @@
+import { fromHalf } from "./half.ts";
 import type { Layout, Scalar } from "./layout.ts";
 
 /** Reads one value at an offset. A runtime-sized array runs to the end of the view. */
@@ -5,7 +6,7 @@ type Reader<T = unknown> = (view: DataView, at: number) => T;
 
 export const numberReaders: Record<Scalar, Reader<number>> = {
   f32: (view, at) => view.getFloat32(at, true),
-  f16: (view, at) => view.getFloat16(at, true),
+  f16: (view, at) => fromHalf(view.getUint16(at, true)),
   i32: (view, at) => view.getInt32(at, true),
   u32: (view, at) => view.getUint32(at, true),
   i16: (view, at) => view.getInt16(at, true),

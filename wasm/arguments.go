@@ -102,8 +102,6 @@ func release(a *arguments) (any, error) {
 	return nil, nil
 }
 
-var promiseClass = js.Global().Get("Promise")
-
 // wakePoller lets goroutines run after the call, if d has a poller or is nil.
 func (a *arguments) wakePoller(d *engine.Device) {
 	a.wake = a.wake || d == nil || d.Info().PollEvery > 0
@@ -111,7 +109,7 @@ func (a *arguments) wakePoller(d *engine.Device) {
 
 // promise returns a promise that start's callback settles. d is the device that it waits for, if any.
 func (a *arguments) promise(d *engine.Device, start func(settle func(any, error)) error) (any, error) {
-	op, parts := a.op, promiseClass.Call("withResolvers")
+	op, parts := a.op, host.Call("withResolvers")
 	a.wakePoller(d)
 	err := start(func(result any, err error) {
 		if err != nil {

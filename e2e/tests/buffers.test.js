@@ -1,7 +1,7 @@
-import { assert, chromiumTest, equal, eventually, floats, range, rejects, scaleSource, test, throws } from "./kit.js";
+import { assert, equal, eventually, floats, gcTest, Halves, range, rejects, scaleSource, test, throws } from "./kit.js";
 
 test("every typed array comes back as it went", async (gpu) => {
-  const classes = [Float32Array, Float16Array, Int32Array, Uint32Array, Int8Array, Uint8Array, Int16Array, Uint16Array];
+  const classes = [Float32Array, Halves, Int32Array, Uint32Array, Int8Array, Uint8Array, Int16Array, Uint16Array];
   for (const Class of classes) {
     for (const length of [0, 1, 3, 5001]) {
       const data = new Class(range(length, (i) => i % 100));
@@ -36,10 +36,34 @@ test("64-bit data is converted only on request", async (gpu) => {
   await rejects(gpu.upload([1]), "argument", "needs a type");
   equal(await gpu.readback(await gpu.upload(new Float64Array([0.5]), { type: "f32" })), floats(0.5));
   equal(await gpu.readback(await gpu.upload(new BigInt64Array([-3n]), { type: "i32" })), new Int32Array([-3]));
-  equal(await gpu.readback(await gpu.upload(floats(1.5), { type: "f16" })), new Float16Array([1.5]));
+  equal(await gpu.readback(await gpu.upload(floats(1.5), { type: "f16" })), new Halves([1.5]));
   await rejects(gpu.upload(new BigUint64Array([1n << 40n]), { type: "u32" }), "argument", "cannot hold");
   await rejects(gpu.upload([1, -1], { type: "u32" }), "argument", "data[1] is -1");
   await rejects(gpu.write(await gpu.upload(floats(1)), new Uint8Array(1)), "argument", "new Float32Array");
+});
+
+test("every f16 is read, written and rounded exactly", async (gpu) => {
+  const bits = new Uint16Array(range(2 ** 16));
+  const buffer = await gpu.upload(bits.buffer, { type: "f16" });
+  const values = await gpu.readback(buffer);
+  const known = [1, 0x3ff, 0x400, 0x3c00, 0xc100, 0x7bff, 0x7c00, 0xfc00, 0x7c01].map((at) => values[at]);
+  equal(known, [2 ** -24, 1023 * 2 ** -24, 2 ** -14, 1, -2.5, 65504, 1 / 0, -1 / 0, Number.NaN]);
+  const bitsOf = async (numbers) =>
+    gpu.readback(await gpu.upload(numbers, { type: "f16" }), { into: new Uint16Array(numbers.length) });
+  equal(
+    await bitsOf([...values]),
+    bits.map((bit) => (Number.isNaN(values[bit]) ? 0x7e00 : bit)),
+  );
+  const between = (share) => range(0x7bff, (i) => values[i] + share * (values[i + 1] - values[i]));
+  equal(await bitsOf(between(0.499999)), bits.slice(0, 0x7bff));
+  equal(await bitsOf(between(0.500001)), bits.slice(1, 0x7c00));
+  equal(
+    await bitsOf(between(0.5)),
+    range(0x7bff, (i) => i + (i % 2)),
+  );
+  equal(await bitsOf([65519.9, 65520, -1e-30]), [0x7bff, 0x7c00, 0x8000]);
+  await gpu.write(buffer, values.subarray(0x3c00, 0x3c01));
+  equal(await gpu.readback(buffer, { length: 2 }), [1, 2 ** -24]);
 });
 
 test("vectors and matrices", async (gpu) => {
@@ -145,7 +169,7 @@ test("into and signal", async (gpu) => {
   equal(into, [9, 9]);
 
   const detached = gpu.readback(buffer, { into });
-  into.buffer.transfer();
+  structuredClone(into.buffer, { transfer: [into.buffer] });
   await rejects(detached, "argument", "detached");
   equal(await gpu.readback(buffer), [1, 2]);
 });
@@ -170,7 +194,7 @@ test("the memory limit names the largest buffers", async () => {
   await gpu.dispose();
 });
 
-chromiumTest("dropped buffers are freed", async (gpu) => {
+gcTest("dropped buffers are freed", async (gpu) => {
   await Promise.all(range(20, () => gpu.alloc({ type: "f32", length: 100 }).then(() => {})));
   await eventually("all are freed", () => {
     gc();
@@ -178,7 +202,7 @@ chromiumTest("dropped buffers are freed", async (gpu) => {
   });
 });
 
-chromiumTest("raw and binding outlive their dropped buffers", async (gpu) => {
+gcTest("raw and binding outlive their dropped buffers", async (gpu) => {
   const held = await Promise.all([
     gpu.upload(floats(1, 2)).then((buffer) => buffer.raw),
     gpu.upload(floats(3, 4)).then((buffer) => buffer.binding.buffer),
@@ -209,11 +233,12 @@ test("a binding past WebGPU's default limit", async (gpu) => {
   } else {
     equal(await gpu.readback(data, { offset: length - 1 }), [length]);
   }
-  await rejects(gpu.alloc({ type: "u32", length: 2 ** 50 }), "limit", String(gpu.info.limits.maxBufferSize));
+  const wholeWords = Math.floor(gpu.info.limits.maxBufferSize / 4);
+  await rejects(gpu.alloc({ type: "u32", length: 2 ** 50 }), "limit", String(4 * wholeWords));
 });
 
 test("the limit of the caller's own device holds", async () => {
-  const gpu = await weft.init({ device: await (await navigator.gpu.requestAdapter()).requestDevice() });
+  const gpu = await weft.init({ device: await harness.newDevice() });
   const x = await gpu.alloc({ type: "f32", length: 37_500_000 });
   const dispatched = gpu.dispatch(await gpu.compile(scaleSource), { x, y: x, params: { factor: 1 } }, { threads: 1 });
   await rejects(dispatched, "limit", "150000000", "134217728");

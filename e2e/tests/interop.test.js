@@ -1,7 +1,7 @@
-import { assert, close, equal, floats, range, rejects, scaleSource, test, throws } from "./kit.js";
+import { assert, close, equal, floats, pageTest, range, rejects, scaleSource, test, throws } from "./kit.js";
 
 test("the caller's device and buffers are used and never destroyed", async () => {
-  const newDevice = async () => (await navigator.gpu.requestAdapter()).requestDevice();
+  const { newDevice } = harness;
   const device = await newDevice();
   const gpu = await weft.init({ device });
   assert(gpu.device === device);
@@ -88,7 +88,7 @@ test("a buffer feeds the caller's render pass, whose texture feeds a kernel", as
 const [width, height] = [70, 3];
 const pixels = new Uint8ClampedArray(range(width * height * 4, (i) => (i % 4 === 3 ? 255 : (i * 7) % 256)));
 
-test("images, canvases and video frames upload as RGBA", async (gpu) => {
+pageTest("images, canvases and video frames upload as RGBA", async (gpu) => {
   const data = new ImageData(pixels, width, height);
   const canvas = Object.assign(document.createElement("canvas"), { width, height });
   canvas.getContext("2d").putImageData(data, 0, 0);
@@ -107,7 +107,7 @@ test("images, canvases and video frames upload as RGBA", async (gpu) => {
   await rejects(gpu.upload(frame), "argument", "no pixels");
 });
 
-test("draw shows a buffer on a canvas", async (gpu) => {
+pageTest("draw shows a buffer on a canvas", async (gpu) => {
   // Headless Firefox on lavapipe crashes when any WebGPU canvas in the document is presented.
   const canvas = new OffscreenCanvas(1, 1);
   const shown = async (buffer, options) => {

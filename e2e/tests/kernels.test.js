@@ -1,12 +1,46 @@
-import { assert, equal, eventually, floats, range, rejects, scaleSource, test, throws } from "./kit.js";
+import {
+  assert,
+  equal,
+  eventually,
+  floats,
+  Halves,
+  inPage,
+  pageTest,
+  range,
+  rejects,
+  scaleSource,
+  test,
+  throws,
+} from "./kit.js";
 
-test("the page gains one global", async () => {
+pageTest("the page gains one global", async () => {
   const frame = document.body.appendChild(document.createElement("iframe")).contentWindow;
   equal(
     Object.keys(window).filter((name) => !(name in frame) && name !== "0" && name !== "harness"),
     ["weft"],
   );
   equal(await weft.available(), true);
+});
+
+pageTest("compatibility mode is asked for when there is no core adapter", async () => {
+  const { requestAdapter } = GPU.prototype;
+  const asked = [];
+  GPU.prototype.requestAdapter = async function (options) {
+    asked.push(options.featureLevel);
+    return options.featureLevel === "compatibility" ? requestAdapter.call(this, options) : null;
+  };
+  try {
+    equal(await weft.available(), true);
+    const gpu = await weft.init();
+    equal(asked, ["core", "compatibility", "core", "compatibility"]);
+    equal(await gpu.readback(await gpu.upload(floats(1))), [1]);
+    await gpu.dispose();
+    GPU.prototype.requestAdapter = async () => null;
+    equal(await weft.available(), false);
+    await rejects(weft.init(), "unavailable", "no WebGPU adapter");
+  } finally {
+    GPU.prototype.requestAdapter = requestAdapter;
+  }
 });
 
 test("write, dispatch, write, dispatch with nothing awaited", async (gpu) => {
@@ -192,7 +226,7 @@ test("f16 works where the adapter has it, and is a compile error elsewhere", asy
     @group(0) @binding(1) var<uniform> by: f16;
     @compute @workgroup_size(1) fn main() { h[arrayLength(&h) - 1u] *= by; }`);
   if (!gpu.info.features.includes("shader-f16")) return rejects(compiling, "compile", "f16");
-  const h = await gpu.upload(new Float16Array([1, 2, 3]));
+  const h = await gpu.upload(new Halves([1, 2, 3]), { type: "f16" });
   await gpu.dispatch(await compiling, { h, by: 0.5 }, { threads: 1 });
   equal(await gpu.readback(h), [1, 2, 1.5]);
 });
@@ -237,11 +271,11 @@ test("garbage in any position is refused, and the next call works", async (gpu) 
     clear: [y],
     dispatch: [scale, { x, y, params: { factor: 2 } }, { threads: 1 }],
     readback: [y, { offset: 0, length: 1, into: floats(0), signal: new AbortController().signal }],
-    draw: [x, new OffscreenCanvas(1, 1), { width: 1, height: 1, range: [0, 1] }],
     wrap: [raw, { type: "f32", length: 1 }],
     profile: [() => {}],
     recover: [{ device: gpu.device }],
   };
+  if (inPage) valid.draw = [x, new OffscreenCanvas(1, 1), { width: 1, height: 1, range: [0, 1] }];
   const hostile = new Proxy({}, { get: () => assert(false), ownKeys: () => assert(false) });
   for (const bad of ["text", null, Number.NaN, -1, 1.5, 1n, Symbol("s"), hostile]) {
     for (const [method, args] of Object.entries(valid)) {

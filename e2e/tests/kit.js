@@ -4,9 +4,33 @@ export function test(name, body) {
   tests.push({ name, body });
 }
 
-/** For what needs Chromium's own switches: crashing the GPU process, or collecting garbage on demand. */
+/** The suites also run in Node, which has no pictures, canvases or storage, and no global classes of WebGPU's. */
+export const inPage = globalThis.document !== undefined;
+
+export function pageTest(name, body) {
+  if (inPage) test(name, body);
+}
+
+/** For what needs Chromium's own switches, such as crashing the GPU process. */
 export function chromiumTest(name, body) {
-  if (navigator.userAgent.includes("Chrome")) test(name, body);
+  if (inPage && navigator.userAgent.includes("Chrome")) test(name, body);
+}
+
+/** For what collects garbage on demand, as Chromium and Node can. */
+export function gcTest(name, body) {
+  if (globalThis.gc) test(name, body);
+}
+
+/** What f16 is read back as. */
+export const Halves = globalThis.Float16Array ?? Float32Array;
+
+/** Node 20 lacks Promise.withResolvers. */
+export function withResolvers() {
+  let resolve;
+  const promise = new Promise((given) => {
+    resolve = given;
+  });
+  return { promise, resolve };
 }
 
 export function assert(condition, message = "the condition is false") {

@@ -1,4 +1,4 @@
-import { assert, equal, range, rejects, test } from "./kit.js";
+import { assert, equal, pageTest, range, rejects } from "./kit.js";
 
 /** Every pixel differs, and unless it is opaque, so does its alpha. */
 function painted(width, height, opaque = true) {
@@ -75,7 +75,7 @@ const pictures = {
     new ImageData(new Uint8ClampedArray([200, 100, 50, 255, 10, 200, 30, 255]), 2, 1, { colorSpace: "display-p3" }),
 };
 
-test("every kind of picture gives the pixels of its bitmap", async (gpu) => {
+pageTest("every kind of picture gives the pixels of its bitmap", async (gpu) => {
   for (const [name, make] of Object.entries(pictures)) {
     const picture = await make();
     const bitmap = await createImageBitmap(picture);
@@ -90,7 +90,7 @@ test("every kind of picture gives the pixels of its bitmap", async (gpu) => {
   }
 });
 
-test("an image with a density is copied whole, before the call returns", async (gpu) => {
+pageTest("an image with a density is copied whole, before the call returns", async (gpu) => {
   const canvas = painted(4, 4);
   const element = await image({ srcset: `${canvas.toDataURL()} 2x` });
   const uploading = gpu.upload(element);

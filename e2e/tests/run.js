@@ -4,7 +4,7 @@ import { tests } from "./kit.js";
 const query = new URL(import.meta.url).searchParams;
 await import(`./${query.get("file")}.test.js`);
 
-for (const { name, body } of tests.filter(({ name }) => name.includes(query.get("only")))) {
+for (const { name, body } of tests.splice(0).filter(({ name }) => name.includes(query.get("only")))) {
   const start = performance.now();
   let error;
   const gpu = await weft.init();

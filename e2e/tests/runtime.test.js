@@ -1,4 +1,4 @@
-import { assert, chromiumTest, equal, floats, rejects, scaleSource, test, throws } from "./kit.js";
+import { assert, chromiumTest, equal, floats, rejects, scaleSource, test, throws, withResolvers } from "./kit.js";
 
 test("run makes a stream current, and puts the old one back", (gpu) => {
   const [a, b] = [gpu.stream(), gpu.stream()];
@@ -24,7 +24,7 @@ test("an argument too many is refused, and the call has no effect", async (gpu) 
     compile: [scaleSource, undefined],
     dispatch: [scale, { x, y, params: { factor: 1 } }, { threads: 2 }],
     readback: [y, undefined],
-    draw: [y, new OffscreenCanvas(2, 1), undefined],
+    draw: [y, undefined, undefined],
     synchronize: [],
     profile: [never],
     recover: [undefined],
@@ -103,7 +103,7 @@ chromiumTest("recovery after the GPU process is killed", (gpu) =>
 
 test("a call that is made while restore runs wins over it", async (gpu) => {
   const scale = await gpu.compile(scaleSource);
-  const [asked, answer] = [Promise.withResolvers(), Promise.withResolvers()];
+  const [asked, answer] = [withResolvers(), withResolvers()];
   const restore = () => {
     asked.resolve();
     return answer.promise;
@@ -172,7 +172,7 @@ test("a recursion that overflows the stack leaves Weft working", async (gpu) => 
 
 for (const when of ["a call", "a callback"]) {
   test(`an exception through Go in ${when} ends its devices, and init starts again`, async () => {
-    const wasm = `/dist/weft.wasm?${when}`;
+    const wasm = new URL(`../../dist/weft.wasm?${when}`, import.meta.url);
     const gpu = await weft.init({ wasm });
     const buffer = await gpu.upload(floats(1));
     const { lost } = gpu;
@@ -222,7 +222,7 @@ test("a buffer from another device is refused by name", async (gpu) => {
 });
 
 test("profile gives time by kernel, or says that it cannot", async (gpu) => {
-  const plain = await weft.init({ device: await (await navigator.gpu.requestAdapter()).requestDevice() });
+  const plain = await weft.init({ device: await harness.newDevice() });
   for (const device of [gpu, plain]) {
     const scale = await device.compile(scaleSource, { label: "scale" });
     const [x, y] = await Promise.all([0, 1].map(() => device.alloc({ type: "f32", length: 2 ** 20 })));

@@ -1,8 +1,8 @@
 // Reads files that a released version wrote.
-import { assert, equal, eventually, test } from "./kit.js";
+import { assert, equal, eventually, pageTest, test } from "./kit.js";
 
 async function fixture(path) {
-  const response = await fetch(path);
+  const response = await harness.file(path);
   assert(response.ok, `${path} is missing`);
   return response;
 }
@@ -43,7 +43,7 @@ async function withTuningTable(use) {
   }
 }
 
-test("stored tuning results do no harm, and survive the next save", async () => {
+pageTest("stored tuning results do no harm, and survive the next save", async () => {
   const old = await (await fixture("/e2e/testdata/tuning-1.txt")).text();
   await withTuningTable((table) => table.put(old, "results"));
   const gpu = await weft.init();

@@ -1,4 +1,17 @@
-import { assert, chromiumTest, close, equal, floats, range, rejects, scaleSource, test, throws } from "./kit.js";
+import {
+  assert,
+  close,
+  equal,
+  floats,
+  gcTest,
+  Halves,
+  pageTest,
+  range,
+  rejects,
+  scaleSource,
+  test,
+  throws,
+} from "./kit.js";
 
 // Package tensor checks each operation's values. These check what only JavaScript has.
 
@@ -73,11 +86,11 @@ test("types follow the data", async (gpu) => {
   );
   equal(await gpu.readback(gpu.arange(9), { offset: 7 }), [7, 8]);
   if (gpu.info.features.includes("shader-f16")) {
-    const h = gpu.tensor(new Float16Array([1, 2, 2049]));
-    equal(await gpu.readback(h.mul(h).sub(h.sum())), new Float16Array([-2052, -2048, Number.POSITIVE_INFINITY]));
+    const h = gpu.tensor(new Halves([1, 2, 2049]), [3], { dtype: "f16" });
+    equal(await gpu.readback(h.mul(h).sub(h.sum())), new Halves([-2052, -2048, Number.POSITIVE_INFINITY]));
     equal(
       await gpu.readback(gpu.eye(2, 2, { dtype: "f16" }).matmul(h.slice([0, 2]).broadcastTo([2, 2]))),
-      new Float16Array([1, 2, 1, 2]),
+      new Halves([1, 2, 1, 2]),
     );
   } else {
     throws(() => gpu.zeros(1, { dtype: "f16" }), "limit", "no f16");
@@ -167,7 +180,7 @@ test("scope frees what is neither kept nor returned", async (gpu) => {
   equal(gpu.stats().liveBytes, 16);
 });
 
-chromiumTest("a loop that frees nothing does not run out of memory", async () => {
+gcTest("a loop that frees nothing does not run out of memory", async () => {
   const gpu = await weft.init({ memoryLimit: 64 * 2 ** 20 });
   const x = gpu.evaluate(gpu.ones(2 ** 18));
   for (let i = 0; i < 300; i++) equal(await gpu.readback(x.add(i), { length: 1 }), [i + 1]);
@@ -287,7 +300,7 @@ test("files", async (gpu) => {
   throws(() => gpu.loadSafetensors(file.subarray(0, -1)), "argument", "cut off");
 });
 
-test("tuning results outlive the device, and a damaged store does no harm", async () => {
+pageTest("tuning results outlive the device, and a damaged store does no harm", async () => {
   const tune = async (options) => {
     const gpu = await weft.init(options);
     const work = () => gpu.arange(2 ** 21).add(1);
@@ -309,7 +322,7 @@ test("tuning results outlive the device, and a damaged store does no harm", asyn
 });
 
 test("the kernels fit WebGPU's default limits", async () => {
-  const gpu = await weft.init({ device: await (await navigator.gpu.requestAdapter()).requestDevice() });
+  const gpu = await weft.init({ device: await harness.newDevice() });
   const x = gpu.evaluate(gpu.arange(4096).cast("f32"));
   const parts = range(20, (i) => gpu.tensor([i]));
   const cases = [

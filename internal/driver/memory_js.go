@@ -12,10 +12,13 @@ type JSBytes struct {
 // Len implements [Memory].
 func (b JSBytes) Len() int { return b.Size }
 
+// LenNow is the array's present length. In Node 20, Value.Length may miss that an array has been detached.
+func (b JSBytes) LenNow() int { return b.Array.Get("length").Int() }
+
 // Slice implements [Memory].
 func (b JSBytes) Slice(from, to int) Memory {
 	// Slicing a detached array would throw; the driver reports it instead.
-	if from == 0 && to == b.Size || b.Array.Length() < b.Size {
+	if from == 0 && to == b.Size || b.LenNow() < b.Size {
 		return JSBytes{b.Array, to - from}
 	}
 	return JSBytes{b.Array.Call("subarray", from, to), to - from}

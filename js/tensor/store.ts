@@ -25,10 +25,12 @@ async function withTable<T>(mode: IDBTransactionMode, use: (store: IDBObjectStor
 }
 
 export async function loadTuning(): Promise<string> {
-  const stored = await Promise.race([
-    withTable<unknown>("readonly", (store) => store.get(key)).catch(() => undefined),
-    new Promise((resolve) => setTimeout(resolve, patienceMs)),
-  ]);
+  const stored = await new Promise((resolve) => {
+    const timer = setTimeout(resolve, patienceMs);
+    withTable<unknown>("readonly", (store) => store.get(key))
+      .then(resolve, resolve)
+      .finally(() => clearTimeout(timer));
+  });
   return typeof stored === "string" ? stored : "";
 }
 

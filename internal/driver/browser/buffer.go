@@ -65,7 +65,7 @@ func (b *buffer) Read(to driver.Memory) (err error) {
 	m := &b.device.methods
 	switch to := to.(type) {
 	case driver.JSBytes:
-		if to.Array.Length() != to.Size {
+		if to.LenNow() != to.Size {
 			return fmt.Errorf("%w: into was detached or resized before the data arrived", driver.ErrRefused)
 		}
 		if relay := b.device.relay; relay != nil {

@@ -36,7 +36,7 @@ type device struct {
 
 func newDevice(value js.Value, info driver.Info, owned bool, relay *Relay) *device {
 	d := &device{
-		value: value, queue: value.Get("queue"), info: info, owned: owned, relay: relay, methods: bindMethods(),
+		value: value, queue: value.Get("queue"), info: info, owned: owned, relay: relay, methods: bindMethods(value),
 		identities: js.Global().Get("WeakMap").New(),
 	}
 	if relay == nil {

@@ -33,11 +33,14 @@ func RequestAdapter(lowPower bool) (Adapter, error) {
 		}
 		return Adapter{}, errors.New("this browser has no WebGPU: use a current Chrome, Edge, Firefox or Safari")
 	}
-	adapter, err := await(call(navigator.Get("gpu"), "requestAdapter", dict{"powerPreference": powerPreference}))
-	if err == nil && !adapter.Truthy() {
-		err = errors.New("the browser offers no WebGPU adapter: turn on its hardware acceleration, or update the graphics driver")
+	// Older phones have only compatibility mode.
+	for _, level := range []string{"core", "compatibility"} {
+		adapter, err := await(call(navigator.Get("gpu"), "requestAdapter", dict{"powerPreference": powerPreference, "featureLevel": level}))
+		if err != nil || adapter.Truthy() {
+			return Adapter{adapter}, err
+		}
 	}
-	return Adapter{adapter}, err
+	return Adapter{}, errors.New("the browser offers no WebGPU adapter: turn on its hardware acceleration, or update the graphics driver")
 }
 
 // Info describes the adapter.
@@ -102,7 +105,7 @@ func describe(owner, about js.Value) driver.Info {
 		*limit.Value = owner.Get("limits").Get(limit.Name).Int()
 	}
 	// Firefox looks for finished work every 100 ms, and on each submit.
-	if strings.Contains(js.Global().Get("navigator").Get("userAgent").String(), "Firefox/") {
+	if navigator := js.Global().Get("navigator"); navigator.Truthy() && strings.Contains(navigator.Get("userAgent").String(), "Firefox/") {
 		info.PollEvery = 1000
 	}
 	return info

@@ -56,9 +56,10 @@ func errorOf(v js.Value) error {
 	return errors.New(message)
 }
 
+// isA goes by the constructor's name, because in Node WebGPU's classes are not globals.
 func isA(v js.Value, class string) bool {
-	constructor := js.Global().Get(class)
-	return constructor.Truthy() && v.InstanceOf(constructor)
+	constructor := object.Invoke(v).Get("constructor")
+	return constructor.Truthy() && constructor.Get("name").String() == class
 }
 
 // once returns a function for JavaScript to call at most once.
@@ -100,9 +101,9 @@ func await(p js.Value, err error) (js.Value, error) {
 	return result, err
 }
 
-// method returns a function that calls a method of class on its first argument. Invoking it skips
+// method returns a function that calls one of sample's methods on its first argument. Invoking it skips
 // decoding the method's name on every call.
-func method(class, name string) js.Value {
-	f := js.Global().Get(class).Get("prototype").Get(name)
+func method(sample js.Value, name string) js.Value {
+	f := sample.Get(name)
 	return f.Get("call").Call("bind", f)
 }

@@ -18,8 +18,14 @@ type methods struct {
 	mapAsync, getMappedRange, unmap, setBytes                            js.Value
 }
 
-func bindMethods() methods {
-	const device, queue, encoder, pass = "GPUDevice", "GPUQueue", "GPUCommandEncoder", "GPUComputePassEncoder"
+// bindMethods takes them from objects made for the purpose, because in Node WebGPU's classes are not globals.
+func bindMethods(device js.Value) methods {
+	queue := device.Get("queue")
+	encoder := device.Call("createCommandEncoder")
+	pass := encoder.Call("beginComputePass")
+	defer pass.Call("end")
+	buffer := device.Call("createBuffer", dict{"size": 0, "usage": uint32(driver.MapRead)})
+	defer buffer.Call("destroy")
 	return methods{
 		pushErrorScope:       method(device, "pushErrorScope"),
 		popErrorScope:        method(device, "popErrorScope"),
@@ -37,10 +43,10 @@ func bindMethods() methods {
 		dispatch:             method(pass, "dispatchWorkgroups"),
 		dispatchIndirect:     method(pass, "dispatchWorkgroupsIndirect"),
 		end:                  method(pass, "end"),
-		mapAsync:             method("GPUBuffer", "mapAsync"),
-		getMappedRange:       method("GPUBuffer", "getMappedRange"),
-		unmap:                method("GPUBuffer", "unmap"),
-		setBytes:             method("Uint8Array", "set"),
+		mapAsync:             method(buffer, "mapAsync"),
+		getMappedRange:       method(buffer, "getMappedRange"),
+		unmap:                method(buffer, "unmap"),
+		setBytes:             method(uint8Array.New(), "set"),
 	}
 }
 

@@ -1,0 +1,51 @@
+// Runs the tests of e2e/tests that need no page: node --expose-gc suites.js [file] [part of a name]
+//
+// Weft gets its devices as a program in Node would give them, and finds no navigator, no class of
+// WebGPU's and no polyfill.
+import { readdir, readFile } from "node:fs/promises";
+import { globals } from "webgpu";
+import * as weft from "../../dist/weft.mjs";
+import { requestAdapter } from "./webgpu.js";
+
+const root = new URL("../..", import.meta.url);
+
+async function newBestDevice() {
+  const adapter = await requestAdapter();
+  const requiredLimits = {};
+  for (const name in adapter.limits) requiredLimits[name] = adapter.limits[name];
+  return adapter.requestDevice({ requiredFeatures: [...adapter.features], requiredLimits });
+}
+
+async function init(options, ...rest) {
+  if (options?.device !== undefined) return weft.init(options, ...rest);
+  const gpu = await weft.init({ ...options, device: await newBestDevice() }, ...rest);
+  // The device is not Weft's, so Weft cannot replace it.
+  const recover = gpu.recover.bind(gpu);
+  gpu.recover = async (...args) => (args.length > 0 ? recover(...args) : recover({ device: await newBestDevice() }));
+  return gpu;
+}
+
+let passed = 0;
+Object.assign(globalThis, {
+  weft: { ...weft, init },
+  // The tests' own WebGPU code uses these.
+  GPUBufferUsage: globals.GPUBufferUsage,
+  GPUTextureUsage: globals.GPUTextureUsage,
+  harness: {
+    newDevice: async () => (await requestAdapter()).requestDevice(),
+    file: async (path) => new Response(await readFile(new URL(`.${path}`, root))),
+    report({ name, error }) {
+      if (error === undefined) return passed++;
+      console.error(`FAIL ${name}: ${error}`);
+      process.exitCode = 1;
+    },
+  },
+});
+
+const [wanted = "", only = ""] = process.argv.slice(2);
+for (const name of await readdir(new URL("e2e/tests", root))) {
+  const [file, kind] = name.split(".");
+  if (kind === "test" && file.includes(wanted)) await import(`../tests/run.js?${new URLSearchParams({ file, only })}`);
+}
+if (passed === 0) throw new Error("no test passed");
+console.log(`${passed} tests passed`);
