@@ -74,7 +74,9 @@ go_api() {
     go doc -all $name | grep -E $'^(func|type|const|var|[})]|\t[^/])' | sed -E 's|[[:space:]]*//.*||; s|[[:space:]]+| |g' | grep -v '^ *$'
   done
   echo "# only for GOOS=js"
-  GOOS=js GOARCH=wasm go doc ./gpu OnDevice | grep '^func'
+  for name in OnDevice Wrap UploadImage WriteImage Device.{Raw,CopyToTexture,Draw} Buffer.{Raw,ImageSize} DrawOptions; do
+    GOOS=js GOARCH=wasm go doc ./gpu "$name" | grep -E $'^(func|type|}|\t[^/])'
+  done
 }
 
 typescript_api() {

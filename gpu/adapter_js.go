@@ -5,6 +5,7 @@ import (
 
 	"example.com/weft/internal/driver"
 	"example.com/weft/internal/driver/browser"
+	"example.com/weft/internal/engine"
 )
 
 type platformSettings struct{ device js.Value }
@@ -36,6 +37,9 @@ func (s *platformSettings) adopted(next *platformSettings) bool {
 
 // handleOf returns value if it could be a texture view or a sampler, and otherwise nil.
 func handleOf(value any) any {
+	if standIn, ok := value.(*engine.HandleStandIn); ok {
+		return standIn
+	}
 	if v, ok := value.(js.Value); ok && v.InstanceOf(js.Global().Get("Object")) {
 		return v
 	}

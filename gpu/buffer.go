@@ -79,7 +79,8 @@ func OfType(t *wgsl.Type) BufferOption {
 	return bufferOptionFunc(func(spec *engine.Spec) { spec.Type = t })
 }
 
-// Restore has [Device.Recover] call refill, which should write all of the buffer.
+// Restore has [Device.Recover] call refill, which should write all of the buffer. The calls that it
+// makes with the context that it is given count as older than any that others make meanwhile.
 func Restore(refill func(context.Context, *Buffer) error) BufferOption {
 	return bufferOptionFunc(func(spec *engine.Spec) {
 		if refill != nil {
@@ -104,12 +105,16 @@ func specFor[T any](op string, length int, options []BufferOption) (spec engine.
 }
 
 func create(ctx context.Context, d *Device, op string, spec engine.Spec, data driver.Memory) (*Buffer, error) {
+	return createBy(ctx, d, op, func(s *engine.Stream, done func(*engine.Buffer, error)) error { return s.Create(op, spec, data, done) })
+}
+
+func createBy(ctx context.Context, d *Device, op string, start func(*engine.Stream, func(*engine.Buffer, error)) error) (*Buffer, error) {
 	s, err := d.streamFor(ctx, op)
 	if err != nil {
 		return nil, err
 	}
 	b, err := await(ctx, d, op, (*engine.Buffer).Dispose, func(done func(*engine.Buffer, error)) error {
-		return s.Create(op, spec, data, done)
+		return start(s, done)
 	})
 	if err != nil {
 		return nil, err

@@ -226,9 +226,20 @@ func (d *Device) Recover(ctx context.Context, options ...Option) error {
 	if err != nil {
 		return err
 	}
+	return d.restore(ctx, buffers)
+}
+
+func (d *Device) restore(ctx context.Context, buffers []*engine.Buffer) error {
+	s := d.CurrentStream(ctx).engine()
+	ctx = WithStream(ctx, (*Stream)(s.Restoring()))
 	var failures []error
 	for _, b := range buffers {
+		// A callback may panic.
+		defer s.EndRestore(b)
+	}
+	for _, b := range buffers {
 		failures = append(failures, b.Spec().Restore.(func(context.Context, *Buffer) error)(ctx, (*Buffer)(b)))
+		s.EndRestore(b)
 	}
 	return errors.Join(failures...)
 }

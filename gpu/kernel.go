@@ -78,7 +78,12 @@ func (d *Device) Compile(ctx context.Context, code string, options ...CompileOpt
 type Args map[string]any
 
 // Grid says how many invocations a dispatch runs.
-type Grid struct{ grid engine.Grid }
+type Grid struct {
+	grid engine.Grid
+	// count is on the GPU, if counted is set.
+	count   any
+	counted bool
+}
 
 // Threads runs exactly this many invocations, along one to three axes.
 func Threads(size ...int) Grid { return gridOf(engine.Threads, size) }
@@ -86,10 +91,22 @@ func Threads(size ...int) Grid { return gridOf(engine.Threads, size) }
 // Workgroups runs this many workgroups, along one to three axes.
 func Workgroups(size ...int) Grid { return gridOf(engine.Workgroups, size) }
 
+// ThreadsFrom runs exactly as many invocations along x as count holds when the work runs, and none if
+// that is negative. count is a [*Buffer] or a tensor of one int32 or uint32. The kernel cannot use
+// barriers or subgroup operations, which need whole workgroups.
+func ThreadsFrom(count any) Grid {
+	return Grid{grid: engine.Grid{Kind: engine.Threads}, count: count, counted: true}
+}
+
+// WorkgroupsFrom is like [ThreadsFrom], for a count of workgroups and any kernel.
+func WorkgroupsFrom(count any) Grid {
+	return Grid{grid: engine.Grid{Kind: engine.Workgroups}, count: count, counted: true}
+}
+
 // Indirect reads three u32 workgroup counts from counts at an offset in elements, when the work runs.
 // A count past the adapter's MaxComputeWorkgroupsPerDimension cannot be refused: its effect is undefined.
 func Indirect(counts *Buffer, offset int) Grid {
-	return Grid{engine.Grid{Kind: engine.Indirect, Counts: counts.engine(), Offset: offset}}
+	return Grid{grid: engine.Grid{Kind: engine.Indirect, Counts: counts.engine(), Offset: offset}}
 }
 
 func gridOf(kind engine.GridKind, size []int) Grid {
@@ -98,7 +115,7 @@ func gridOf(kind engine.GridKind, size []int) Grid {
 	}
 	grid := engine.Grid{Kind: kind, Size: [3]int{1, 1, 1}}
 	copy(grid.Size[:], size)
-	return Grid{grid}
+	return Grid{grid: grid}
 }
 
 // Dispatch queues a run of the kernel.
@@ -130,8 +147,34 @@ func (d *Device) Dispatch(ctx context.Context, k *Kernel, args Args, grid Grid) 
 				return err
 			}
 		}
-		return s.Dispatch(kernel, list, grid.grid)
+		if !grid.counted {
+			return s.Dispatch(kernel, list, grid.grid)
+		}
+		return withBuffer(ctx, "dispatch", grid.count, func(count *engine.Buffer) error {
+			return s.Dispatch(kernel, list, engine.Grid{Kind: grid.grid.Kind, Counts: count})
+		})
 	})
+}
+
+// withBuffer calls use with a buffer, or with one that holds a tensor's value.
+func withBuffer(ctx context.Context, op string, value any, use func(*engine.Buffer) error) error {
+	if b, ok := value.(*Buffer); ok && b != nil {
+		return use(b.engine())
+	}
+	if isNil(value) || engine.ReaderOf(value) == nil {
+		return engine.Errorf(ErrArgument, op, "expected a buffer or a tensor")
+	}
+	b, err := engine.ReaderOf(value).Compute(ctx, op, value)
+	if err != nil {
+		return err
+	}
+	defer b.Dispose()
+	return use(b)
+}
+
+func isNil(value any) bool {
+	pointer := reflect.ValueOf(value)
+	return pointer.Kind() == reflect.Pointer && pointer.IsNil()
 }
 
 // argOf converts an argument that is no buffer. A buffer in the result is the caller's to dispose.
@@ -146,12 +189,12 @@ func argOf(ctx context.Context, k *engine.Kernel, b *wgsl.Binding, value any) (a
 	if b.Kind == wgsl.ReadWrite {
 		return arg, k.Misuse("'%s' is written, so it must be a buffer", b.Name)
 	}
-	if pointer := reflect.ValueOf(value); pointer.Kind() == reflect.Pointer && pointer.IsNil() {
+	if isNil(value) {
 		return arg, k.Misuse("'%s' is nil", b.Name)
 	}
 	if lazy := engine.ReaderOf(value); lazy != nil {
 		if _, _, isNumber := lazy.Number(value); !isNumber || b.Type.Kind != wgsl.Number {
-			arg.Buffer, err = lazy.Compute(ctx, value)
+			arg.Buffer, err = lazy.Compute(ctx, "dispatch", value)
 			return arg, err
 		}
 	}

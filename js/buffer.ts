@@ -3,7 +3,7 @@ import type { Context } from "./context.ts";
 import type { Opened } from "./device.ts";
 import { inner, Resource } from "./resource.ts";
 import type { Type } from "./type.ts";
-import type { WebGpuBuffer } from "./webgpu.ts";
+import type { WebGpuBuffer, WebGpuTexture } from "./webgpu.ts";
 
 /** An image, a canvas or a video frame. */
 export type Picture =
@@ -13,7 +13,7 @@ export type Picture =
 export type Data = ArrayBufferView | ArrayBufferLike | readonly unknown[] | Record<string, unknown>;
 
 /** Gives a buffer's data again, after the device was lost. */
-export type Restore = () => Data | Picture | Promise<Data | Picture>;
+export type Restore = () => Data | Picture | WebGpuTexture | Promise<Data | Picture | WebGpuTexture>;
 
 /** A uniform buffer fits the adapter's limit for uniforms, and no kernel may write it. */
 export type BufferKind = "storage" | "uniform";
@@ -26,11 +26,10 @@ export interface BufferSpec {
   kind: BufferKind;
   label: string;
   restore: Restore | undefined;
-  size?: [width: number, height: number] | undefined;
 }
 
 /** @internal */
-export type BufferDescription = [handle: number, length: number, byteLength: number];
+export type BufferDescription = [handle: number, length: number, byteLength: number, width: number, height: number];
 
 /** GPU memory that holds elements of one type. `T` is what reading it back gives. */
 export class Buffer<T = unknown> extends Resource {
@@ -52,7 +51,7 @@ export class Buffer<T = unknown> extends Resource {
   #original: Buffer | undefined;
 
   /** @internal */
-  constructor(context: Context, [handle, length, byteLength]: BufferDescription, spec: BufferSpec) {
+  constructor(context: Context, [handle, length, byteLength, width, height]: BufferDescription, spec: BufferSpec) {
     super(context, handle);
     this.#context = context;
     this.#spec = spec;
@@ -61,7 +60,7 @@ export class Buffer<T = unknown> extends Resource {
     this.type = spec.given;
     this.kind = spec.kind;
     this.label = spec.label;
-    if (spec.size) [this.width, this.height] = spec.size;
+    if (width > 0) [this.width, this.height] = [width, height];
     if (spec.restore) {
       this.#restorable = new WeakRef(this);
       context.restorable.add(this.#restorable);
@@ -76,7 +75,10 @@ export class Buffer<T = unknown> extends Resource {
   /** @internal Makes a buffer like this one over a handle that a recording has given. No scope owns it. */
   standIn(handle: number): Buffer {
     const context = this.#context;
-    const standIn = new Buffer(context, [handle, this.length, this.byteLength], { ...this.#spec, restore: undefined });
+    const standIn = new Buffer(context, [handle, this.length, this.byteLength, this.width ?? 0, this.height ?? 0], {
+      ...this.#spec,
+      restore: undefined,
+    });
     context.scopes.at(-1)?.pop();
     standIn.#original = this;
     return standIn;

@@ -2,7 +2,6 @@ import type { Bridge } from "./bridge.ts";
 import type { Buffer } from "./buffer.ts";
 import type { Device } from "./device.ts";
 import type { WeftError } from "./errors.ts";
-import type { Refill } from "./refill.ts";
 import type { Resource } from "./resource.ts";
 import type { Stream } from "./stream.ts";
 import type { Type } from "./type.ts";
@@ -18,8 +17,6 @@ export class Context {
   /** Set while a function is being recorded. It is told of a refused call, which a replay would lack. */
   onRefused: ((error: WeftError) => void) | undefined;
   readonly restorable = new Set<WeakRef<Buffer>>();
-  /** The buffers that `recover` has yet to refill. */
-  readonly refills = new Map<Buffer, Refill>();
   readonly namedTypes = new Map<string, Type>();
 
   constructor(readonly bridge: Bridge) {}

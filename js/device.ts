@@ -2,7 +2,7 @@ import { atMost, callable, expected, options } from "./check.ts";
 import type { Context } from "./context.ts";
 import { rejecting, tagOf, throwing, typed, type WeftError } from "./errors.ts";
 import { Queue } from "./queue.ts";
-import { Refill } from "./refill.ts";
+import { refill } from "./refill.ts";
 import { enableUsing, inner } from "./resource.ts";
 import { Stream } from "./stream.ts";
 import type { WebGpuDevice } from "./webgpu.ts";
@@ -74,7 +74,6 @@ export type Opened = Extensions extends { gpu: infer Subclass } ? Subclass : Dev
 /** An open GPU, with its buffers and kernels. Its calls go to the current stream. */
 export class Device extends Queue {
   declare [Symbol.dispose]: () => void;
-  readonly #default: Stream;
   #info: Info;
   #lost: Promise<WeftError> | undefined;
   #recovering: Promise<void> | undefined;
@@ -83,7 +82,7 @@ export class Device extends Queue {
   constructor(context: Context, handle: number) {
     super(context);
     context.gpu = this;
-    context.stream = this.#default = new Stream(context, handle, 0);
+    context.stream = new Stream(context, handle, 0);
     context.streamId = handle;
     this.#info = this.#call("info");
   }
@@ -172,24 +171,19 @@ export class Device extends Queue {
   }
 
   async #recover(device: unknown): Promise<void> {
-    const { restorable, refills } = this[inner];
-    // Calls are watched from now, since the new device takes them a little before it is announced.
-    for (const reference of restorable) {
+    if (!(await this.#await<boolean>("recover", device))) return;
+    this.#lost = undefined;
+    this.#info = this.#call("info");
+    const context = this[inner];
+    const restoring = new Stream(context, this.#call("restoringStream"), 0);
+    const refills: Promise<void>[] = [];
+    for (const reference of [...context.restorable]) {
       const buffer = reference.deref();
-      if (buffer) refills.set(buffer, new Refill(buffer, this.#default));
-      else restorable.delete(reference);
+      if (buffer) refills.push(refill(buffer, restoring));
+      else context.restorable.delete(reference);
     }
-    try {
-      if (!(await this.#await<boolean>("recover", device))) return;
-      this.#lost = undefined;
-      this.#info = this.#call("info");
-      const results = await Promise.allSettled([...refills.values()].map((refill) => refill.run()));
-      const failed = results.find((result) => result.status === "rejected");
-      if (failed) throw typed("recover", failed.reason);
-    } finally {
-      for (const refill of refills.values()) refill.dispose();
-      refills.clear();
-    }
+    const failed = (await Promise.allSettled(refills)).find((result) => result.status === "rejected");
+    if (failed) throw typed("recover", failed.reason);
   }
 
   /** Refuses later calls, lets earlier ones finish, and frees everything. It never rejects. */

@@ -12,10 +12,10 @@ import { inner, Resource } from "./resource.ts";
 /** A count along one axis, or along each of up to three. */
 export type Size = number | readonly number[];
 
-/** How many invocations a dispatch runs. */
+/** How many invocations a dispatch runs. A buffer or a tensor holds one integer, which is read on the GPU. */
 export type Grid =
-  | { threads: Size }
-  | { workgroups: Size }
+  | { threads: Size | Buffer | Computed }
+  | { workgroups: Size | Buffer | Computed }
   /** Three u32 workgroup counts in a buffer, from element `offset` on. */
   | { indirect: Buffer; offset?: number };
 
@@ -28,7 +28,11 @@ const packedArg = 2;
 const bytesArg = 3;
 const handleArg = 4;
 const numberArg = 5;
+const standInArg = 6;
 const numberScalars = ["f32", "f16", "i32", "u32"];
+
+/** @internal What a recorded function gets for a texture view or a sampler. It lasts as long as the function's scope. */
+export class HandleStandIn extends Resource {}
 
 /** @internal */
 export function dispatch(
@@ -59,9 +63,13 @@ export function dispatch(
     }
     given++;
     if (value instanceof Buffer || (value instanceof Computed && !isNumberFor(slot, value))) {
-      if (context.refills.size > 0 && slot.kind === "read_write") context.refills.get(value as Buffer)?.checkDispatch();
       frame[at++] = objectArg;
       frame[at++] = value instanceof Buffer ? value[inner].on(bridge, op, value) : value.handleOn(bridge, op);
+      continue;
+    }
+    if (!slot.layout && value instanceof HandleStandIn) {
+      frame[at++] = standInArg;
+      frame[at++] = value[inner].on(bridge, op, "a recorded function's view or sampler");
       continue;
     }
     const numbers: PackedNumber[] = [];
@@ -107,7 +115,7 @@ function checkNames(kernel: Kernel, args: object): void {
   }
 }
 
-const handleTags = { texture: /^GPU(TextureView|ExternalTexture)$/, sampler: /^GPUSampler$/ };
+const handleTags = { texture: /^GPU(Texture|TextureView|ExternalTexture)$/, sampler: /^GPUSampler$/ };
 
 /** Packs a value at an offset in the bridge's values and returns its size, or passes it by reference and returns -1. */
 function passValue(
@@ -179,16 +187,20 @@ function passGrid(context: Context, frame: Float64Array, at: number, grid: unkno
   }
   const size = threads === undefined ? workgroups : threads;
   frame[at] = threads === undefined ? workgroupGrid : threadGrid;
-  frame[at + 2] = frame[at + 3] = 1;
+  const onGpu = size instanceof Buffer || (size instanceof Computed && size.dtype !== "bool");
+  frame[at + 1] = Number(onGpu);
+  frame[at + 3] = frame[at + 4] = 1;
   if (isCount(size)) {
-    frame[at + 1] = size;
+    frame[at + 2] = size;
+  } else if (onGpu) {
+    frame[at + 2] = size instanceof Buffer ? bufferId(context, op, "", size) : size.handleOn(context.bridge, op);
   } else if (Array.isArray(size) && size.length >= 1 && size.length <= 3) {
-    for (let i = 0; i < size.length; i++) frame[at + 1 + i] = count(op, "each size", size[i]);
+    for (let i = 0; i < size.length; i++) frame[at + 2 + i] = count(op, "each size", size[i]);
   } else {
     expected(
       op,
       threads === undefined ? "workgroups" : "threads",
-      "a whole number, 0 or more, or up to three of them",
+      "a whole number, 0 or more, or up to three of them, or an integer tensor or buffer",
       size,
     );
   }

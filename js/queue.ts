@@ -9,19 +9,19 @@ import {
   type Picture,
   type Restore,
 } from "./buffer.ts";
-import { atMost, callable, choice, count, expected, isRecord, options, refuse, text } from "./check.ts";
+import { atMost, callable, choice, count, expected, integers, isRecord, options, refuse, text } from "./check.ts";
 import { Computed } from "./computed.ts";
 import type { ContentsOf, ContentsOfData, TensorContents } from "./contents.ts";
 import type { Context } from "./context.ts";
-import { allocate, checkSameFormat, decode, encode, naturalType, viewOf } from "./data.ts";
+import { allocate, checkSameFormat, decode, encode, naturalType, scalarOf, viewOf } from "./data.ts";
 import { dispatch, type Grid } from "./dispatch.ts";
 import { rejecting, tagOf, throwing, typed, type WeftError } from "./errors.ts";
 import { Kernel, type KernelDescription } from "./kernel.ts";
 import type { Layout } from "./layout.ts";
-import { imageSize } from "./picture.ts";
-import { inner } from "./resource.ts";
+import { isImage, isTexture } from "./picture.ts";
+import { inner, Resource } from "./resource.ts";
 import { resolveType, type Type } from "./type.ts";
-import type { WebGpuBuffer } from "./webgpu.ts";
+import type { WebGpuBuffer, WebGpuTexture } from "./webgpu.ts";
 
 export interface BufferOptions {
   /** What errors call the buffer. */
@@ -48,10 +48,13 @@ export interface ReadbackOptions {
 }
 
 export interface DrawOptions {
-  /** By default the size of the image that the buffer came from, or a tensor's first two axes, or else the canvas's. */
+  /** By default the size of the source's image, or a tensor's first two axes, or else the target's. */
   width?: number;
   height?: number;
-  /** The f32 values that become black and white; by default 0 and 1. */
+  /**
+   * The values that become black and white. Floats and bools have 0 and 1 by default, and u8 and u16 all
+   * their values. Other integers need a range, without which a u32 is four RGBA bytes.
+   */
   range?: readonly [number, number];
 }
 
@@ -72,7 +75,7 @@ export abstract class Queue {
   protected abstract get streamId(): number;
 
   /** As `rejecting`, for a call that a recording must not go without. */
-  #recordable(op: string, body: () => Promise<void>): Promise<void> {
+  #recordable<T>(op: string, body: () => Promise<T>): Promise<T> {
     try {
       return body();
     } catch (thrown) {
@@ -105,7 +108,18 @@ export abstract class Queue {
   #create<T>(call: string, op: string, spec: BufferSpec, length: number, ...rest: unknown[]): T {
     const { bridge } = this[inner];
     const type = spec.type[inner].handle.on(bridge, op, `type ${spec.type}`);
-    return bridge.call(call, this.streamId, type, length, kinds.indexOf(spec.kind), spec.label, ...rest);
+    const restorable = Number(spec.restore !== undefined);
+    return bridge.call(call, this.streamId, type, length, kinds.indexOf(spec.kind), restorable, spec.label, ...rest);
+  }
+
+  /** Makes a call that does not wait for its work. */
+  #queue(call: string, ...args: unknown[]): Promise<void> {
+    return accepted(this[inner].bridge.call(call, this.streamId, ...args));
+  }
+
+  /** The type that holds an image's channels as they are. */
+  #typeOfImage(op: string, image: unknown): string {
+    return this[inner].bridge.call("imageType", this.streamId, op, image);
   }
 
   #adopt<T>(spec: BufferSpec, made: Promise<BufferDescription>): Promise<Buffer<T>> {
@@ -114,25 +128,30 @@ export abstract class Queue {
 
   /**
    * Makes a buffer that holds data. A scalar `type` converts values; a struct `type` takes objects, or
-   * a typed array as bytes already laid out. An image becomes RGBA bytes, or floats from 0 to 1 with
-   * the type "f32" or "vec4f".
+   * a typed array as bytes already laid out. A picture becomes RGBA bytes, or floats from 0 to 1 with
+   * the type "f32" or "vec4f". A texture becomes its own channels, or floats likewise.
    */
   upload<const N extends string | Type>(
-    data: Data | Picture,
+    data: Data | Picture | WebGpuTexture,
     options: BufferOptions & { type: N },
   ): Promise<Buffer<ContentsOf<N>>>;
   upload<D extends ArrayBufferView | ArrayBufferLike | Picture>(
     data: D,
     options?: BufferOptions,
   ): Promise<Buffer<ContentsOfData<D>>>;
+  upload(texture: WebGpuTexture, options?: BufferOptions): Promise<Buffer<ContentsOf<string>>>;
   upload(data: unknown, given?: BufferOptions & { type?: string | Type }): Promise<Buffer> {
     const op = "upload";
     return rejecting(op, () => {
       atMost(op, 2, arguments);
       const { type, ...rest } = options(op, given, ["type", "label", "kind", "restore"]);
-      const size = imageSize(data);
-      const spec = this.#spec(op, type !== undefined ? type : size ? "u8" : naturalType(op, data), rest);
-      if (size) return this.#adopt({ ...spec, size }, this.#create("uploadImage", op, spec, 0, data, ...size));
+      if (isImage(data)) {
+        return this.#recordable(op, () => {
+          const spec = this.#spec(op, type === undefined ? this.#typeOfImage(op, data) : type, rest);
+          return this.#adopt(spec, this.#create("uploadImage", op, spec, 0, data));
+        });
+      }
+      const spec = this.#spec(op, type === undefined ? naturalType(op, data) : type, rest);
       const { layout } = spec.type[inner];
       const bytes = encode(op, data, layout);
       const { offset, elem } = layout.tail ?? { offset: 0, elem: layout };
@@ -172,31 +191,38 @@ export abstract class Queue {
     });
   }
 
-  /** Replaces elements, from `offset` on. */
-  write(buffer: Buffer, data: Data, given?: { offset?: number }): Promise<void> {
+  /** Replaces a buffer's elements, from `offset` on, or all of a texture. An image is laid out as by `upload`. */
+  write(to: Buffer | WebGpuTexture, data: Data | Picture | WebGpuTexture, given?: { offset?: number }): Promise<void> {
     const op = "write";
     return this.#recordable(op, () => {
       atMost(op, 3, arguments);
-      const context = this[inner];
-      bufferId(context, op, "the first argument", buffer);
       const offset = count(op, "offset", options(op, given, ["offset"]).offset, 0);
-      const { layout } = Buffer.specOf(buffer).type[inner];
+      if (!(to instanceof Buffer) && isTexture(to)) {
+        if (offset !== 0) refuse(op, "a texture is written whole: leave offset out");
+        return isImage(data) ? this.#queue("copyImage", op, data, to) : this.#writeTexture(op, to, data);
+      }
+      const id = bufferId(this[inner], op, "the first argument", to);
+      if (!ArrayBuffer.isView(data) && isImage(data)) return this.#queue("writeImage", op, id, offset, data);
+      const { layout } = Buffer.specOf(to as Buffer).type[inner];
       checkSameFormat(op, data, layout);
-      const bytes = encode(op, data, layout);
-      const writeTo = (to: Buffer, at: number): Promise<void> =>
-        accepted(context.bridge.call(op, this.streamId, bufferId(context, op, "buffer", to), at, bytes));
-      const written = writeTo(buffer, offset);
-      context.refills
-        .get(buffer)
-        ?.patch(offset, (bytes.length * buffer.length) / (buffer.byteLength || 1), (to) => writeTo(to, 0));
-      return written;
+      return this.#queue(op, id, offset, encode(op, data, layout));
     });
   }
 
-  /** Copies elements between buffers of one layout; by default, all of `from`. The ranges may overlap. */
+  #writeTexture(op: string, texture: WebGpuTexture, data: unknown): Promise<void> {
+    const context = this[inner];
+    const type = resolveType(context, op, scalarOf(data) ?? this.#typeOfImage(op, texture));
+    const { handle, layout } = type[inner];
+    return this.#queue("writeTexture", texture, handle.on(context.bridge, op, type), encode(op, data, layout));
+  }
+
+  /**
+   * Copies elements between buffers of one layout; by default, all of `from`. The ranges may overlap.
+   * A texture is copied whole, and laid out in a buffer as by `upload`.
+   */
   copy(
-    from: Buffer | Computed,
-    to: Buffer,
+    from: Buffer | Computed | WebGpuTexture,
+    to: Buffer | WebGpuTexture,
     given?: { fromOffset?: number; toOffset?: number; length?: number },
   ): Promise<void> {
     const op = "copy";
@@ -204,29 +230,27 @@ export abstract class Queue {
       atMost(op, 3, arguments);
       const context = this[inner];
       const { fromOffset, toOffset, length } = options(op, given, ["fromOffset", "toOffset", "length"]);
-      const source = this.#source(op, from);
       const first = count(op, "fromOffset", fromOffset, 0);
       const offset = count(op, "toOffset", toOffset, 0);
+      if (isTexture(to) && offset !== 0) refuse(op, "a texture is written whole: leave toOffset out");
+      if (isTexture(from)) {
+        if (first !== 0 || length !== undefined) refuse(op, "a texture is read whole: leave fromOffset and length out");
+        if (isTexture(to)) return this.#queue("copyImage", op, from, to);
+        return this.#queue("writeImage", op, bufferId(context, op, "to", to), offset, from);
+      }
+      const source = this.#source(op, from);
       const wanted = count(op, "length", length, Math.max(source.length - first, 0));
-      const copyTo = (target: Buffer, at: number): Promise<void> =>
-        accepted(
-          context.bridge.call(op, this.streamId, source.id, first, bufferId(context, op, "to", target), at, wanted),
-        );
-      const copied = copyTo(to, offset);
-      context.refills.get(to)?.patch(offset, wanted, (target) => copyTo(target, 0));
-      return copied;
+      if (isTexture(to)) return this.#queue("copyToTexture", source.id, first, wanted, to);
+      return this.#queue(op, source.id, first, bufferId(context, op, "to", to), offset, wanted);
     });
   }
 
   /** Sets all of a buffer to zero. */
   clear(buffer: Buffer): Promise<void> {
     const op = "clear";
-    const context = this[inner];
     return this.#recordable(op, () => {
       atMost(op, 1, arguments);
-      const cleared = accepted(context.bridge.call(op, this.streamId, bufferId(context, op, "the argument", buffer)));
-      context.refills.get(buffer)?.replace();
-      return cleared;
+      return this.#queue(op, bufferId(this[inner], op, "the argument", buffer));
     });
   }
 
@@ -266,17 +290,18 @@ export abstract class Queue {
 
   /** Reads elements back: a typed array, or objects for a struct. `into` receives the bytes instead. */
   readback<I extends ArrayBufferView | ArrayBufferLike>(
-    source: Buffer | Computed,
+    source: Buffer | Computed | WebGpuTexture,
     options: ReadbackOptions & { into: I },
   ): Promise<I>;
   readback<T>(buffer: Buffer<T>, options?: ReadbackOptions): Promise<T>;
   readback(tensor: Computed, options?: ReadbackOptions): Promise<TensorContents>;
-  readback(source: Buffer | Computed, given?: ReadbackOptions & { into?: unknown }): Promise<unknown> {
+  readback(texture: WebGpuTexture, options?: ReadbackOptions): Promise<ContentsOf<string>>;
+  readback(source: unknown, given?: ReadbackOptions & { into?: unknown }): Promise<unknown> {
     const op = "readback";
     return rejecting(op, () => {
       atMost(op, 2, arguments);
-      const context = this[inner];
-      const { bridge } = context;
+      if (!(source instanceof Resource) && isTexture(source)) return this.#readTexture(op, source, given);
+      const { bridge } = this[inner];
       const { offset, length, into, signal } = options(op, given, ["offset", "length", "into", "signal"]);
       const { id, layout, ...buffer } = this.#source(op, source);
       const first = count(op, "offset", offset, 0);
@@ -302,6 +327,16 @@ export abstract class Queue {
     });
   }
 
+  #readTexture(op: string, texture: WebGpuTexture, given: ReadbackOptions | undefined): Promise<unknown> {
+    return this.#recordable(op, () => {
+      const spec = this.#spec(op, this.#typeOfImage(op, texture), {});
+      const pixels = new Buffer(this[inner], this.#create("readImage", op, spec, 0, texture), spec);
+      const read = this.readback(pixels, given);
+      pixels.dispose();
+      return read;
+    });
+  }
+
   #source(op: string, source: unknown): { id: number; layout: Layout; length: number; byteLength: number } {
     const context = this[inner];
     if (source instanceof Computed) {
@@ -309,7 +344,8 @@ export abstract class Queue {
       const { layout } = resolveType(context, op, source.dtype === "bool" ? "u32" : source.dtype)[inner];
       return { id, layout, length: source.size, byteLength: source.size * layout.size };
     }
-    if (!(source instanceof Buffer)) expected(op, "the first argument", "a buffer or a tensor", source);
+    if (!(source instanceof Buffer))
+      expected(op, "the first argument", "a buffer or a tensor, or a GPUTexture", source);
     const { length, byteLength } = source;
     return {
       id: bufferId(context, op, "", source),
@@ -319,26 +355,30 @@ export abstract class Queue {
     };
   }
 
-  /** Shows a buffer or a tensor on a canvas, without a readback: RGBA bytes, or one, three or four f32 a pixel. */
-  draw(source: Buffer | Computed, canvas: HTMLCanvasElement | OffscreenCanvas, given?: DrawOptions): Promise<void> {
+  /**
+   * Shows pixels of one, three or four values, without a readback. A canvas takes the picture's size, and a
+   * texture must have it.
+   */
+  draw(
+    source: Buffer | Computed | WebGpuTexture,
+    target: HTMLCanvasElement | OffscreenCanvas | WebGpuTexture,
+    given?: DrawOptions,
+  ): Promise<void> {
     const op = "draw";
     return this.#recordable(op, () => {
       atMost(op, 3, arguments);
-      const context = this[inner];
-      const { width, height, range = [0, 1] } = options(op, given, ["width", "height", "range"]);
-      const { id } = this.#source(op, source);
-      const [rows, columns] =
-        source instanceof Computed ? (source.shape.length > 1 ? source.shape : []) : [source.height, source.width];
-      if (!/^(HTMLCanvasElement|OffscreenCanvas)$/.test(tagOf(canvas)))
-        expected(op, "the second argument", "a canvas", canvas);
-      if (!Array.isArray(range) || range.length !== 2 || !range.every(Number.isFinite)) {
+      const { width, height, range } = options(op, given, ["width", "height", "range"]);
+      const tensor = source instanceof Computed ? source : undefined;
+      const pixels = isTexture(source)
+        ? [1, source]
+        : [0, this.#source(op, source).id, Number(tensor?.dtype === "bool"), ...integers(op, "", tensor?.shape ?? [])];
+      if (!/^(HTMLCanvasElement|OffscreenCanvas|GPUTexture)$/.test(tagOf(target)))
+        expected(op, "the second argument", "a canvas or a GPUTexture", target);
+      if (range !== undefined && (!Array.isArray(range) || range.length !== 2 || !range.every(Number.isFinite))) {
         expected(op, "range", "two finite numbers", range);
       }
-      const size = [
-        count(op, "width", width, columns ?? canvas.width),
-        count(op, "height", height, rows ?? canvas.height),
-      ];
-      return accepted(context.bridge.call(op, this.streamId, id, ...size, ...range, canvas));
+      const size = [count(op, "width", width, Number.NaN), count(op, "height", height, Number.NaN)];
+      return this.#queue(op, target, ...size, ...(range ? [1, ...range] : [0]), ...pixels);
     });
   }
 

@@ -78,9 +78,14 @@ type lazy = engine.Lazy[reader]
 
 type reader struct{}
 
-func (reader) Compute(ctx context.Context, value any) (*engine.Buffer, error) {
+func (reader) Compute(ctx context.Context, op string, value any) (*engine.Buffer, error) {
 	t, _ := value.(*Tensor)
-	return t.export(ctx, "dispatch")
+	return t.export(ctx, op)
+}
+
+func (reader) Describe(value any) (shape []int, isBool bool) {
+	t, _ := value.(*Tensor)
+	return t.Shape(), t.DType() == Bool
 }
 
 func (reader) Number(value any) (number float64, origin any, ok bool) {

@@ -16,6 +16,8 @@ type Arguments struct {
 	// meets, and can be an index, a seed, a kernel's uniform or a member of one.
 	Tensors []*Tensor
 	Buffers []*gpu.Buffer
+	// Handles stand for the texture views and samplers, and can be values of [gpu.Args].
+	Handles []any
 }
 
 // Recording is a function whose work is replayed. It is safe for concurrent use.
@@ -45,7 +47,8 @@ func Record(d *gpu.Device, f func(context.Context, Arguments) ([]*Tensor, error)
 	return recording
 }
 
-// Call does the function's work, and returns its results. Each argument is an [Operand] or a [*gpu.Buffer].
+// Call does the function's work, and returns its results. Each argument is an [Operand], a [*gpu.Buffer],
+// or in a browser the js.Value of a texture view or a sampler.
 func (r *Recording) Call(ctx context.Context, arguments ...any) (results []*Tensor, err error) {
 	if r.err != nil {
 		return nil, r.err
@@ -109,7 +112,11 @@ func (c *call) arguments(given []any) []run.Argument {
 		case *Tensor:
 			arguments[i].Tensor = c.use(value)
 		default:
-			arguments[i].Number = c.use(value).Constant().Value
+			if _, isHandle := c.Device().KindOfHandle(value); isHandle {
+				arguments[i].Handle = value
+			} else {
+				arguments[i].Number = c.use(value).Constant().Value
+			}
 		}
 	}
 	return arguments
@@ -121,6 +128,8 @@ func (c *call) giveArguments(arguments []run.Argument) (given Arguments) {
 		switch {
 		case a.Buffer != nil:
 			given.Buffers = append(given.Buffers, (*gpu.Buffer)(a.Buffer))
+		case a.Handle != nil:
+			given.Handles = append(given.Handles, a.Handle)
 		case a.Tensor != nil:
 			nodes = append(nodes, a.Tensor)
 		default:

@@ -8,11 +8,20 @@ import (
 	"example.com/weft/internal/wgsl"
 )
 
+func (a *arguments) elementType() *wgsl.Type { return object[*wgsl.Type](a) }
+
 func (a *arguments) spec() engine.Spec {
-	return engine.Spec{Type: object[*wgsl.Type](a), Length: a.int(), Kind: engine.Kind(a.int()), Label: a.string()}
+	spec := engine.Spec{Type: a.elementType(), Length: a.int(), Kind: engine.Kind(a.int()), Label: a.string()}
+	if restorable := a.bool(); restorable {
+		spec.Restore = true // JavaScript has the callback
+	}
+	return spec
 }
 
-func describeBuffer(b *engine.Buffer) []any { return []any{newHandle(b), b.Spec().Length, b.Size()} }
+func describeBuffer(b *engine.Buffer) []any {
+	spec := b.Spec()
+	return []any{newHandle(b), spec.Length, b.Size(), spec.Width, spec.Height}
+}
 
 // bufferPromise returns a promise of the buffer that start makes.
 func (a *arguments) bufferPromise(s *engine.Stream, start func(done func(*engine.Buffer, error)) error) (any, error) {
@@ -44,12 +53,6 @@ var bufferOperations = []operation{
 		s := a.stream()
 		return a.bufferPromise(s, func(done func(*engine.Buffer, error)) error { return s.Create(a.op, a.spec(), nil, done) })
 	}},
-	{"uploadImage", func(a *arguments) (any, error) {
-		s, spec := a.stream(), a.spec()
-		return a.bufferPromise(s, func(done func(*engine.Buffer, error)) error {
-			return s.UploadImage(a.ref(), a.int(), a.int(), spec, done)
-		})
-	}},
 	{"wrap", func(a *arguments) (any, error) {
 		s, spec := a.stream(), a.spec()
 		b, err := s.Wrap(a.ref(), spec)
@@ -78,11 +81,12 @@ var bufferOperations = []operation{
 		s := a.stream()
 		return a.accepted(s, s.Clear(a.buffer()))
 	}},
-	{"draw", func(a *arguments) (any, error) {
-		s := a.stream()
-		b := a.source(s)
-		picture := engine.Picture{Width: a.int(), Height: a.int(), Low: float32(a.float()), High: float32(a.float())}
-		return a.accepted(s, s.Draw(b, a.ref(), picture))
+	{"restoringStream", func(a *arguments) (any, error) { return newHandle(a.device().DefaultStream().Restoring()), nil }},
+	{"awaitsRestore", func(a *arguments) (any, error) { return a.buffer().AwaitsRestore(), nil }},
+	{"endRestore", func(a *arguments) (any, error) {
+		b := a.buffer()
+		b.Device().DefaultStream().EndRestore(b)
+		return nil, nil
 	}},
 	{"readback", readback},
 	{"abandon", func(a *arguments) (any, error) {

@@ -32,12 +32,13 @@ var kernelOperations = []operation{
 
 // How js/dispatch.ts tags an argument.
 const (
-	absentArg = iota
-	objectArg // a handle follows
-	packedArg // an offset and a size in values follow
-	bytesArg  // a Uint8Array is the next reference
-	handleArg // a texture view or a sampler is the next reference
-	numberArg // a recording's number is in the value that comes next: its offset, its scalar's place in numberScalars, and its handle follow
+	absentArg  = iota
+	objectArg  // a handle follows
+	packedArg  // an offset and a size in values follow
+	bytesArg   // a Uint8Array is the next reference
+	handleArg  // a texture view or a sampler is the next reference
+	numberArg  // a recording's number is in the value that comes next: its offset, its scalar's place in numberScalars, and its handle follow
+	standInArg // the handle of a recording's texture view or sampler follows
 )
 
 var numberScalars = [...]wgsl.Scalar{wgsl.F32, wgsl.F16, wgsl.I32, wgsl.U32}
@@ -63,6 +64,8 @@ func dispatch(a *arguments) (any, error) {
 			arg.Value = a.bytes()
 		case handleArg:
 			arg.Handle = a.ref()
+		case standInArg:
+			arg.Handle = object[*engine.HandleStandIn](a)
 		}
 		args = append(args, arg)
 	}
@@ -71,6 +74,8 @@ func dispatch(a *arguments) (any, error) {
 	grid := engine.Grid{Kind: engine.GridKind(a.int())}
 	if grid.Kind == engine.Indirect {
 		grid.Counts, grid.Offset = a.buffer(), a.int()
+	} else if onGPU := a.bool(); onGPU {
+		grid.Counts = a.source(s)
 	} else {
 		grid.Size = [3]int{a.int(), a.int(), a.int()}
 	}

@@ -9,6 +9,7 @@ package main
 
 import (
 	"math"
+	"slices"
 	"syscall/js"
 	"unsafe"
 
@@ -67,7 +68,7 @@ func main() {
 	host = js.Global().Get("weftHost")
 	refs = host.Get("refs")
 	relay = browser.NewRelay(host.Get("relay"))
-	operations = append(append(append(deviceOperations, bufferOperations...), kernelOperations...), tensorOperations()...)
+	operations = slices.Concat(deviceOperations, bufferOperations, imageOperations, kernelOperations, tensorOperations())
 	codes := map[string]any{}
 	for code, op := range operations {
 		codes[op.name] = code

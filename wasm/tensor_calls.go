@@ -52,7 +52,7 @@ func tensorOperations() []operation {
 		onRuntime("replay", replay),
 		onRuntime("record", beginCapture),
 		onRuntime("finishRecord", finishCapture),
-		{"standIn", giveBufferStandIn},
+		{"standIn", giveStandIn},
 		onRuntime("number", func(a *arguments) any { return a.give(0, ir.Number(a.float())) }),
 
 		{"tuning", setTuning},
@@ -154,11 +154,16 @@ func newOptimizer(a *arguments) any {
 	return newHandle(optim.New(a.runtime, parameters, s))
 }
 
-// recordedArguments reads a list in which a handle may also be a buffer's.
+// recordedArguments reads a list in which a handle may also be a buffer's, or NaN for a texture view or a
+// sampler, which is the next reference.
 func (a *arguments) recordedArguments() []run.Argument {
 	list := make([]run.Argument, a.int())
 	for i := range list {
 		handle, number := a.int(), a.float()
+		if handle == engine.Rest {
+			list[i].Handle = a.ref()
+			continue
+		}
 		switch object := handles[handle].(type) {
 		case *tensor:
 			list[i].Tensor = a.node(object)
@@ -185,8 +190,8 @@ func replay(a *arguments) any {
 // capture is a handle's hold on a recording that is being made.
 type capture struct {
 	*run.Capture
-	// buffers are the stand-ins that JavaScript has yet to ask for.
-	buffers []*engine.Buffer
+	// others are the stand-ins that are no tensors, and that JavaScript has yet to ask for.
+	others []any
 }
 
 // beginCapture gives its handle, and the stand-ins that are tensors.
@@ -195,19 +200,22 @@ func beginCapture(a *arguments) any {
 	c := &capture{Capture: started}
 	var tensors []*ir.Node
 	for _, standIn := range standIns {
-		if standIn.Buffer != nil {
-			c.buffers = append(c.buffers, standIn.Buffer)
-		} else {
+		switch {
+		case standIn.Buffer != nil:
+			c.others = append(c.others, standIn.Buffer)
+		case standIn.Handle != nil:
+			c.others = append(c.others, standIn.Handle)
+		default:
 			tensors = append(tensors, standIn.Tensor)
 		}
 	}
 	return a.give(newHandle(c), tensors...)
 }
 
-func giveBufferStandIn(a *arguments) (any, error) {
+func giveStandIn(a *arguments) (any, error) {
 	c := object[*capture](a)
-	next := c.buffers[0]
-	c.buffers = c.buffers[1:]
+	next := c.others[0]
+	c.others = c.others[1:]
 	return newHandle(next), nil
 }
 

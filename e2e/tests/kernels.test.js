@@ -306,3 +306,24 @@ test("garbage in any position is refused, and the next call works", async (gpu) 
   await gpu.dispatch(...valid.dispatch);
   equal(await gpu.readback(y), [2]);
 });
+
+test("a count on the GPU runs exactly that many threads, also in a recording", async (gpu) => {
+  const scale = await gpu.compile(scaleSource);
+  const y = await gpu.alloc({ type: "f32", length: 4 });
+  const run = (x, threads) => gpu.dispatch(scale, { x, y, params: { factor: 2 } }, { threads });
+  const doublePositives = (x) => {
+    const { values, count } = x.compact(x.greater(0));
+    gpu.copy(gpu.full([4], 9), y);
+    run(values, count);
+  };
+  for (const fn of [doublePositives, gpu.record(doublePositives)]) {
+    fn(gpu.tensor([-1, 2, -3, 4]));
+    equal(await gpu.readback(y), [4, 8, 9, 9]);
+    fn(gpu.tensor([1, 2, -3, 4]));
+    equal(await gpu.readback(y), [2, 4, 8, 9]);
+  }
+  await run([5, 5], await gpu.upload(new Int32Array([1])));
+  await run([6, 6], gpu.tensor(-2, undefined, { dtype: "i32" }));
+  equal(await gpu.readback(y), [10, 4, 8, 9]);
+  for (const count of [gpu.tensor(1), gpu.tensor(1).greater(0), y]) await rejects(run([1], count), "argument");
+});

@@ -147,6 +147,38 @@ test("a call that is made while restore runs wins over it", async (gpu) => {
   ]);
 });
 
+test("a replay that is made while restore runs wins over it, or is refused whole", async (gpu) => {
+  const scale = await gpu.compile(scaleSource);
+  const [asked, answer] = [withResolvers(), withResolvers()];
+  const restore = () => {
+    asked.resolve();
+    return answer.promise;
+  };
+  const [x, y] = await Promise.all([0, 1].map(() => gpu.alloc({ type: "f32", length: 2, restore })));
+  const patch = gpu.record(() => void gpu.write(x, [7], { offset: 1 }));
+  const both = gpu.record(() => {
+    gpu.clear(x);
+    gpu.dispatch(scale, { x, y, params: { factor: 2 } }, { threads: 2 });
+  });
+  patch();
+  both();
+  gpu.device.destroy();
+  await gpu.lost;
+  const recovering = gpu.recover();
+  await asked.promise;
+  patch();
+  throws(both, "device-lost", "still being restored");
+  answer.resolve([1, 2]);
+  await recovering;
+  equal(
+    [await gpu.readback(x), await gpu.readback(y)],
+    [
+      [1, 7],
+      [1, 2],
+    ],
+  );
+});
+
 test("a recursion that overflows the stack leaves Weft working", async (gpu) => {
   const x = gpu.tensor([1, 2]);
   const buffer = await gpu.upload(floats(0));

@@ -43,8 +43,8 @@ const (
 	StartTimer                 // timestamps Index and Index+1 of Resource enclose the next pass
 	StopTimer                  // the same fields as StartTimer
 	ResolveTimers              // Size timestamps of Resource, to To
-	CopyFromImage              // the Image in Resource, to To
-	CopyToImage                // From, to the Image in Resource
+	CopyFromImage              // the Image in Resource, to To in rows Size bytes apart
+	CopyToImage                // the rows of From, Size bytes apart, to the Image in Resource
 )
 
 // InPass reports whether the operation belongs to a compute pass.
@@ -67,20 +67,43 @@ type Host interface {
 	Device() any
 	// Identify returns a number that is the same for the same object, and never 0.
 	Identify(object any) uint64
+	// ClassOf returns the name of an object's class.
+	ClassOf(object any) string
 	// Unwrap returns a buffer's GPUBuffer.
 	Unwrap(Buffer) any
+	// Spare keeps the GPUBuffer from being destroyed by Release.
+	Spare(Buffer)
 	// Label names a buffer for the browser's inspectors and messages.
 	Label(buffer Buffer, label string)
 	// Wrap adopts a GPUBuffer, which Release leaves alone.
 	Wrap(object any) (buffer Buffer, size int, usage Usage, err error)
-	// LoadImage copies the pixels of an image, canvas or video frame.
-	LoadImage(source any, width, height int) (Image, error)
+	// Describe says what a GPUTexture, an image, a canvas or a video frame is like.
+	Describe(object any) (ImageInfo, error)
+	// Image returns a GPUTexture itself, or a copy of a picture's pixels. The size is what Describe gave.
+	Image(object any, width, height int) (Image, error)
 	// Canvas sizes a canvas and returns its current frame.
 	Canvas(canvas any, width, height int) (Image, error)
 }
 
-// Image is a texture of four bytes a pixel. In a buffer, its rows are [RowBytes] apart.
+// Image is a texture. Releasing it leaves the page's own alone.
 type Image Resource
 
-// RowBytes is the distance between the rows of an image in a buffer.
-func RowBytes(width int) int { return (4*width + 255) &^ 255 }
+// ImageKind says which of the page's objects an image is.
+type ImageKind uint8
+
+// The kinds of image.
+const (
+	Picture ImageKind = iota
+	Canvas
+	Texture
+)
+
+// ImageInfo describes a texture, or the one that a picture would be copied to.
+type ImageInfo struct {
+	Kind          ImageKind
+	Width, Height int
+	// Format is WebGPU's name for it.
+	Format string
+	// Readable and Writable report whether it can be copied from and to.
+	Readable, Writable bool
+}

@@ -3,7 +3,9 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
+	"weak"
 
 	"example.com/weft/internal/driver"
 	"example.com/weft/internal/engine/pool"
@@ -34,12 +36,14 @@ type allocator struct {
 	temporaryBytes int
 	// wrapped holds the contents in the page's own buffers, which the ledger does not count.
 	wrapped map[*content]struct{}
+	// aliases has the blocks whose GPUBuffer the page has too, by its identity.
+	aliases map[uint64][]*block
 }
 
 func newAllocator(l *link, ledger *ledger, batches *batcher, waiters *waiters, onShortage func()) *allocator {
 	return &allocator{
 		link: l, ledger: ledger, batches: batches, waiters: waiters, onShortage: onShortage,
-		pool: pool.New(batches.release), wrapped: map[*content]struct{}{},
+		pool: pool.New(batches.release), wrapped: map[*content]struct{}{}, aliases: map[uint64][]*block{},
 		usualRoom: min(max(l.info.Limits.MaxBufferSize/2, minPoolBytes), maxPoolBytes),
 	}
 }
@@ -75,9 +79,26 @@ func (a *allocator) label(b *block, label string) {
 }
 
 // adopt makes the page's own buffer the memory of c.
-func (a *allocator) adopt(c *content, buffer driver.Buffer, size int, identity uint64) {
-	c.block = &block{buffer: buffer, id: a.link.newID(), capacity: size, content: c, identity: identity, wrapped: true}
+func (a *allocator) adopt(c *content, buffer driver.Buffer, size int) {
+	c.block = &block{buffer: buffer, id: a.link.newID(), capacity: size, content: c, wrapped: true}
 	a.wrapped[c] = struct{}{}
+}
+
+// share notes that the page has the GPUBuffer of owner too.
+func (a *allocator) share(owner *Buffer, identity uint64) {
+	if b := owner.content.block; b.identity == 0 {
+		b.identity, b.owner = identity, weak.Make(owner)
+		a.aliases[identity] = append(a.aliases[identity], b)
+	}
+}
+
+func (a *allocator) unshare(b *block) {
+	others := slices.DeleteFunc(a.aliases[b.identity], func(alias *block) bool { return alias == b })
+	if len(others) == 0 {
+		delete(a.aliases, b.identity)
+	} else {
+		a.aliases[b.identity] = others
+	}
 }
 
 // move gives the memory of one content, if it has any, to another.
@@ -173,6 +194,7 @@ func (a *allocator) giveBack(b *block) {
 		a.trim()
 		return
 	}
+	a.unshare(b)
 	if !b.wrapped {
 		a.pool.Forget(b.capacity)
 	}

@@ -68,7 +68,7 @@ func (d *dispatch) checkArg(declared *wgsl.Binding, arg *Arg) (int, error) {
 	case declared.Type == nil && arg.Handle == nil:
 		return 0, k.Misuse("'%s' must be a %s", declared.Name, declared.Kind)
 	case declared.Type == nil:
-		return 0, nil
+		return 0, d.checkHandle(declared, arg.Handle)
 	case arg.Buffer == nil && (declared.Kind == wgsl.ReadWrite || arg.Value == nil):
 		return 0, k.Misuse("'%s' must be a buffer", declared.Name)
 	case arg.Buffer == nil:
@@ -93,6 +93,18 @@ func (d *dispatch) checkArg(declared *wgsl.Binding, arg *Arg) (int, error) {
 	}
 	d.buffers = append(d.buffers, b)
 	return b.Size(), nil
+}
+
+func (d *dispatch) checkHandle(declared *wgsl.Binding, handle any) error {
+	switch standIn, isStandIn := handle.(*HandleStandIn); {
+	case !isStandIn:
+	case standIn.Kind != declared.Kind:
+		return d.kernel.Misuse("'%s' must be a %s", declared.Name, declared.Kind)
+	case d.stream.Interceptor() == nil:
+		return Errorf(Argument, d.op, "'%s' is a recorded function's argument: use it only there, with the context that "+
+			"the function was given", declared.Name)
+	}
+	return nil
 }
 
 func (d *dispatch) checkAliasing() error {

@@ -1,6 +1,10 @@
 package engine
 
-import "example.com/weft/internal/driver"
+import (
+	"weak"
+
+	"example.com/weft/internal/driver"
+)
 
 // A smaller allocation is not worth a round trip to learn that it succeeded.
 const doubtfulBytes = 4 << 20
@@ -16,6 +20,8 @@ type block struct {
 	lastBatch uint64
 	// identity is set when the page has the GPUBuffer too, so that it must never be reused.
 	identity uint64
+	// owner is then the buffer that can write it, until that is disposed.
+	owner weak.Pointer[Buffer]
 	// wrapped marks the page's own buffer, which may be destroyed or mapped behind our back.
 	wrapped bool
 	// label is what the browser calls the buffer.

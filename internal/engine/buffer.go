@@ -35,6 +35,8 @@ type Spec struct {
 	Length int
 	Kind   Kind
 	Label  string
+	// Width and Height are those of the image that it was made of, or 0.
+	Width, Height int
 	// Restore is kept for whoever recovers the device.
 	Restore any
 }
@@ -53,10 +55,11 @@ type Buffer struct {
 	standsFor *Buffer
 	// identity is that of the GPUBuffer, once the page has it too.
 	identity atomic.Uint64
-	// disposed is guarded by the downstream lock.
-	disposed bool
-	// content belongs to the downstream stage.
+	// These are guarded by the downstream lock.
+	disposed, awaitsRestore bool
+	// These belong to the downstream stage.
 	content *content
+	refill  *refill
 }
 
 // Device returns the device that the buffer is on.
@@ -193,7 +196,7 @@ func (s *Stream) Snapshot(op string, b *Buffer) (*Buffer, error) {
 		return nil, err
 	}
 	snapshot := &Buffer{device: b.device, spec: b.spec, stride: b.stride, usage: b.usage, frozen: true, tensor: true}
-	snapshot.spec.Restore = nil
+	snapshot.spec.Restore, snapshot.spec.Width, snapshot.spec.Height = nil, 0, 0
 	return snapshot, s.accept(&call{op: op, stream: s, buffers: []*Buffer{b}, body: jobFunc(func(*recorder) {
 		snapshot.share(b)
 	}), failed: func(error) { snapshot.share(b) }})
@@ -225,7 +228,14 @@ func (b *Buffer) Retype(t *wgsl.Type) {
 }
 
 // DisposeWhenDropped disposes the buffer if it is garbage collected.
-func (b *Buffer) DisposeWhenDropped() { runtime.SetFinalizer(b, (*Buffer).Dispose) }
+func (b *Buffer) DisposeWhenDropped() {
+	runtime.SetFinalizer(b, func(b *Buffer) {
+		if b.identity.Load() != 0 {
+			b.spare()
+		}
+		b.Dispose()
+	})
+}
 
 // Dispose frees the buffer after the work that is already queued. Later calls do nothing.
 func (b *Buffer) Dispose() {
@@ -248,7 +258,14 @@ func (b *Buffer) Dispose() {
 
 type disposal Buffer
 
-func (b *disposal) run()               { b.device.recorder.memory.letGo(b.content) }
+func (b *disposal) run() {
+	if block := b.content.block; block != nil && !b.frozen {
+		block.owner = weak.Pointer[Buffer]{}
+	}
+	b.device.recorder.memory.letGo(b.content)
+	b.device.recorder.dropRefill((*Buffer)(b))
+}
+
 func (b *disposal) panicked(value any) { b.device.recorder.lose(Recovered("dispose", value)) }
 
 var usageNames = map[driver.Usage]string{

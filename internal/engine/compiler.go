@@ -16,7 +16,8 @@ type compiler struct {
 
 // variant says which rewriting of a kernel a dispatch needs.
 type variant struct {
-	grid bool
+	// counted goes with grid, for a count that is on the GPU.
+	grid, counted bool
 	// excess has a rune for each binding: how many elements longer than its data it is. It is empty
 	// if none is.
 	excess string
@@ -32,7 +33,7 @@ type variants struct {
 
 func (vs *variants) find(v variant) *pipeline {
 	switch {
-	case v.excess != "":
+	case v.excess != "" || v.counted:
 		return vs.all[v]
 	case v.grid:
 		return vs.gridded
@@ -114,7 +115,7 @@ func (c *compiler) dropKernel(def *definition) {
 }
 
 func (def *definition) rewritten(v variant, lower bool) (wgsl.Program, error) {
-	change := wgsl.Variant{Lower: lower, Grid: v.grid, GridIndex: def.gridIndex, Excess: map[string]int{}}
+	change := wgsl.Variant{Lower: lower, Grid: v.grid, Counted: v.counted, GridIndex: def.gridIndex, Excess: map[string]int{}}
 	for i, excess := range []rune(v.excess) {
 		if excess > 0 {
 			change.Excess[def.entry.Bindings[i].Name] = int(excess)

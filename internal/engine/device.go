@@ -29,7 +29,9 @@ type Device struct {
 	failure    atomic.Pointer[Error]
 	congested  atomic.Bool
 	lastStream atomic.Uint64
-	stream     *Stream
+	// refills counts the buffers that are being restored.
+	refills atomic.Int32
+	stream  *Stream
 	// interceptor, if set, takes the calls of every stream.
 	interceptor atomic.Pointer[Interceptor]
 
@@ -120,8 +122,10 @@ func (d *Device) Check(op string) error {
 	return nil
 }
 
-// Reconnect replaces a lost driver device. It reports the live buffers that can be restored.
+// Reconnect replaces a lost driver device. It reports the live buffers that can be restored, each of
+// which then needs a [Stream.EndRestore].
 func (d *Device) Reconnect(device driver.Device, done func([]*Buffer, error)) {
+	var restoring []*Buffer
 	d.Post(Downstream, "recover", func() error {
 		lost := d.failure.Load()
 		if lost == nil || lost.Code != DeviceLost {
@@ -131,9 +135,14 @@ func (d *Device) Reconnect(device driver.Device, done func([]*Buffer, error)) {
 		if err := d.connect(device); err != nil {
 			return Typed("recover", err)
 		}
+		for _, b := range d.restorableBuffers() {
+			if b.beginRefill() {
+				restoring = append(restoring, b)
+			}
+		}
 		d.failure.CompareAndSwap(lost, nil)
 		return d.Check("recover")
-	}, func(err error) { done(d.restorableBuffers(), err) })
+	}, func(err error) { done(restoring, err) })
 }
 
 func (d *Device) restorableBuffers() (buffers []*Buffer) {

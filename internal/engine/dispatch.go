@@ -33,7 +33,8 @@ const (
 type Grid struct {
 	Kind GridKind
 	Size [3]int
-	// Counts holds three workgroup counts from element Offset on, for Indirect.
+	// Counts holds three workgroup counts from element Offset on, for Indirect. For the other kinds, if it
+	// is set, it holds the one count that takes the place of Size.
 	Counts *Buffer
 	Offset int
 }
@@ -95,6 +96,9 @@ func (d *dispatch) check(s *Stream, k *Kernel, args []Arg, grid Grid) (err error
 	if grid.Kind == Indirect {
 		return d.checkIndirect()
 	}
+	if grid.isCounted() {
+		return d.checkCounted()
+	}
 	d.shape, err = k.shapeOf(grid)
 	return err
 }
@@ -145,11 +149,18 @@ func (k *Kernel) shapeOf(grid Grid) (s shape, err error) {
 		err = Errorf(Argument, op, "kernel '%s' uses barriers or subgroup operations, so threads %v must fill whole "+
 			"workgroups of %v: pass workgroups %v instead, and check bounds in the kernel",
 			k.label, grid.Size, k.Entry().WorkgroupSize, s.groups)
-	case s.rewritten && !k.definition.hasRoomForGrid():
-		err = Errorf(Limit, op, "this grid needs a uniform of its own, and kernel '%s' uses all %d: merge two of them",
-			k.label, k.definition.uniforms)
+	case s.rewritten:
+		err = k.checkRoomForGrid()
 	}
 	return s, err
+}
+
+func (k *Kernel) checkRoomForGrid() error {
+	if k.definition.hasRoomForGrid() {
+		return nil
+	}
+	return Errorf(Limit, "dispatch", "this grid needs a uniform of its own, and kernel '%s' uses all %d: merge two of them",
+		k.label, k.definition.uniforms)
 }
 
 func (d *dispatch) retain() {
@@ -161,7 +172,7 @@ func (d *dispatch) retain() {
 }
 
 func (d *dispatch) record(r *recorder) {
-	if d.grid.Kind != Indirect && min(d.shape.groups[0], d.shape.groups[1], d.shape.groups[2]) == 0 {
+	if d.grid.Counts == nil && min(d.shape.groups[0], d.shape.groups[1], d.shape.groups[2]) == 0 {
 		return
 	}
 	k := d.kernel
@@ -183,7 +194,8 @@ func (d *dispatch) record(r *recorder) {
 	if d.grid.Counts != nil {
 		reads = append(reads, d.grid.Counts)
 	}
-	p := r.compiler.ofKernel(k, variant{d.shape.rewritten, d.excess}, false)
+	counted := d.grid.isCounted()
+	p := r.compiler.ofKernel(k, variant{grid: d.shape.rewritten || counted, counted: counted, excess: d.excess}, false)
 	if objects != 0 {
 		objects += scramble(p.id)
 	}
@@ -193,6 +205,10 @@ func (d *dispatch) record(r *recorder) {
 		r.reads = append(r.reads, r.writes...)
 	}
 	r.perform(effect{op: d.op, stream: d.stream, leaves: objects != 0}, objects, func() error { return d.commands(r, p) })
+	if objects != 0 {
+		// A canvas's texture and a video's last only until the page's task ends, and a view does not say whose it is.
+		r.batches.flushNow()
+	}
 	d.recycle()
 }
 
@@ -224,7 +240,11 @@ func (d *dispatch) commands(r *recorder, p *pipeline) error {
 		}
 	}
 	l := launch{label: k.label, pipeline: p, bindings: bindings, shape: d.shape}
-	if counts := d.grid.Counts; counts != nil {
+	if d.grid.isCounted() {
+		if err := d.planCounted(r, &l); err != nil {
+			return err
+		}
+	} else if counts := d.grid.Counts; counts != nil {
 		l.counts, l.countsOffset = counts.content.block, d.grid.Offset*counts.stride
 		if r.beingWritten(l.counts) {
 			copied, err := r.scratch.copyOf(l.counts, l.countsOffset, 12, 0)

@@ -67,6 +67,29 @@ func (b *Buffer) Actual() *Buffer {
 	return b
 }
 
+// HandleStandIn stands for a texture view or a sampler that a replay may change. Only intercepted calls may name it.
+type HandleStandIn struct {
+	Actual any
+	Kind   wgsl.BindingKind
+}
+
+// KindOfHandle reports whether a value is a texture view or a sampler, or stands for one, and which.
+func (d *Device) KindOfHandle(value any) (kind wgsl.BindingKind, isHandle bool) {
+	if standIn, ok := value.(*HandleStandIn); ok {
+		return standIn.Kind, true
+	}
+	if d.Host() == nil {
+		return 0, false
+	}
+	switch d.Host().ClassOf(value) {
+	case "GPUTextureView", "GPUExternalTexture":
+		return wgsl.Texture, true
+	case "GPUSampler":
+		return wgsl.Sampler, true
+	}
+	return 0, false
+}
+
 // Number marks a number in an argument's Value that a replay may change.
 type Number struct {
 	Offset int
@@ -80,6 +103,7 @@ type Call struct {
 	// Buffers are those that it names. It can be made on others like them.
 	Buffers []*Buffer
 	Numbers []CallNumber
+	Handles []CallHandle
 
 	// It is a dispatch, or else an update.
 	kernel *Kernel
@@ -92,6 +116,12 @@ type Call struct {
 type CallNumber struct {
 	Number
 	Data []byte
+}
+
+// CallHandle is a stand-in with its place in the call, which may be changed between calls of Make.
+type CallHandle struct {
+	StandIn *HandleStandIn
+	Place   *any
 }
 
 // intercept reports whether an interceptor has taken the call, or refused it.
@@ -125,6 +155,10 @@ func (c *Call) keepDispatch(d *dispatch) {
 	c.kernel, c.args, c.grid = d.kernel.clone(), slices.Clone(d.args), d.grid
 	for i := range c.args {
 		arg := &c.args[i]
+		if standIn, ok := arg.Handle.(*HandleStandIn); ok {
+			arg.Handle = standIn.Actual
+			c.Handles = append(c.Handles, CallHandle{standIn, &arg.Handle})
+		}
 		if arg.Value == nil {
 			continue
 		}
@@ -170,7 +204,13 @@ func (c *Call) Check(s *Stream, buffers []*Buffer) error {
 		return s.checkUpdate(c.update)
 	}
 	d := &dispatch{}
-	return d.check(s, c.kernel, c.args, c.grid)
+	if err := d.check(s, c.kernel, c.args, c.grid); err != nil {
+		return err
+	}
+	down := &s.device.runners[Downstream]
+	down.mu.Lock()
+	defer down.mu.Unlock()
+	return d.checkRestored()
 }
 
 // Make makes the call on buffers, which take the places of Buffers.

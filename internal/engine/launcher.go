@@ -24,6 +24,8 @@ type launch struct {
 	// counts, if set, holds the workgroup counts at countsOffset.
 	counts       *block
 	countsOffset int
+	// grid, if set, holds the uniform of a rewritten entry point.
+	grid *block
 	// ringRoom is how much of the ring its values need.
 	ringRoom int
 }
@@ -159,10 +161,13 @@ func (lr *launcher) bind(l *launch, index int, first [3]int) (err error) {
 	lr.key = append(lr.key[:0], g.id)
 	for slot, i := range g.bindings {
 		b, offset := binding{block: ring.block, size: gridUniformBytes}, 0
-		if i == gridBinding {
-			offset = ring.putGrid(first, &l.shape, align)
-		} else {
+		switch {
+		case i != gridBinding:
 			b = l.bindings[i]
+		case l.grid != nil:
+			b.block = l.grid
+		default:
+			offset = ring.putGrid(first, &l.shape, align)
 		}
 		if b.value != nil {
 			b.block, offset = ring.block, ring.put(b.value, align)

@@ -15,7 +15,9 @@ func (Lazy[S]) reader() LazyReader {
 // LazyReader reads the values of a type that embeds [Lazy].
 type LazyReader interface {
 	// Compute returns a read-only buffer of the value, for the caller to dispose.
-	Compute(ctx context.Context, value any) (*Buffer, error)
+	Compute(ctx context.Context, op string, value any) (*Buffer, error)
+	// Describe returns the shape of a value that Compute has taken, and whether it holds bools.
+	Describe(value any) (shape []int, isBool bool)
 	// Number reports whether the value stands for a recording's number. source is for [Number].
 	Number(value any) (number float64, source any, ok bool)
 }

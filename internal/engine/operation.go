@@ -6,6 +6,9 @@ package engine
 func (r *recorder) prepare(s *Stream, reads, writes []*Buffer) {
 	for _, b := range writes {
 		r.separate(s, b)
+		if block := b.content.block; block != nil && block.identity != 0 {
+			r.separateAliases(s, block)
+		}
 	}
 	r.reads, r.writes = r.reads[:0], r.writes[:0]
 	for _, b := range reads {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"sync/atomic"
 
 	"example.com/weft/internal/driver"
@@ -13,6 +14,8 @@ type Stream struct {
 	// background marks the runtime's own work, which is neither intercepted nor counted.
 	background  bool
 	interceptor atomic.Pointer[Interceptor]
+	// restoresFor is set for a stream that restores buffers, and takes its errors.
+	restoresFor *Stream
 	// failure is the first error since the last Synchronize. It belongs to the downstream stage.
 	failure *Error
 }
@@ -39,8 +42,11 @@ func (s *Stream) ID() uint64 { return s.id }
 // Device returns the stream's device.
 func (s *Stream) Device() *Device { return s.device }
 
+// scope returns the stream that keeps the errors of s.
+func (s *Stream) scope() *Stream { return cmp.Or(s.restoresFor, s) }
+
 func (s *Stream) note(err *Error) {
-	if s.failure == nil {
+	if s = s.scope(); s.failure == nil {
 		s.failure = err
 	}
 }
@@ -58,7 +64,7 @@ func (s *Stream) Synchronize(done func(error)) error {
 		// Only mapping a buffer proves that the device is alive: a lost one calls all work done.
 		w := r.waiters.add(op, done)
 		r.download(s, w, nil, 0, 4, &Transfer{to: make(driver.Bytes, 4)}, func(err *Error) *Error {
-			if s.failure != nil {
+			if s := s.scope(); s.failure != nil {
 				err, s.failure = s.failure, nil
 			}
 			return err
@@ -74,6 +80,8 @@ type call struct {
 	// buffers are those that the call names. They are checked when it is accepted.
 	buffers []*Buffer
 	kernel  *Kernel
+	// replaces is the buffer that the call writes all of, if any.
+	replaces *Buffer
 	// bytes is how much data the call carries, and steps how many steps of a program.
 	bytes, steps int
 	// failed, if set, is told when the call cannot be carried out. After a panic it may be told twice.
@@ -93,9 +101,12 @@ func (jobFunc) retain()              {}
 
 func (c *call) run() {
 	r := c.stream.device.recorder
-	if r.link.ended == nil {
+	switch {
+	case r.link.ended == nil && c.stream.restoresFor == nil:
 		c.body.record(r)
-	} else if c.failed != nil {
+	case r.link.ended == nil:
+		c.recordRestoring(r)
+	case c.failed != nil:
 		c.failed(r.link.ended.during(c.op))
 	}
 }
@@ -127,6 +138,9 @@ func (s *Stream) accept(c *call) error {
 		down.mu.Unlock()
 		return err
 	}
+	if c.replaces != nil && s.restoresFor == nil {
+		c.replaces.awaitsRestore = false
+	}
 	if Inline && down.running {
 		c.body.retain()
 	}
@@ -145,6 +159,9 @@ func (s *Stream) checkAlive(c *call) error {
 		if b.disposed {
 			return Errorf(Disposed, c.op, "%s has been disposed", b)
 		}
+	}
+	if d, isDispatch := c.body.(*dispatch); isDispatch {
+		return d.checkRestored()
 	}
 	return nil
 }

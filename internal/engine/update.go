@@ -84,6 +84,9 @@ func (s *Stream) acceptUpdate(u *update) error {
 	}
 	u.stream = s
 	c := &call{op: u.op, stream: s, body: u, buffers: []*Buffer{u.to}}
+	if u.size == u.to.Size() {
+		c.replaces = u.to
+	}
 	if u.from != nil {
 		c.buffers = append(c.buffers, u.from)
 	} else if u.data != nil {
@@ -116,6 +119,7 @@ func (u *update) record(r *recorder) {
 	}
 	r.prepare(u.stream, reads, []*Buffer{u.to})
 	r.perform(effect{op: u.op, stream: u.stream, whole: whole}, 0, func() error { return u.commands(r) })
+	r.noteWrite(u.to, u.toOffset, u.size)
 }
 
 func (u *update) commands(r *recorder) error {

@@ -20,6 +20,9 @@ type Variant struct {
 	// that count do not run.
 	Grid      bool
 	GridIndex int
+	// Counted goes with Grid, for a grid along x whose workgroups are folded into rows, and those into
+	// layers. The uniform's first vec3u is then the length of a row, the rows of a layer, and all rows.
+	Counted bool
 	// Excess is what to take off arrayLength, by binding. A binding cannot be empty or end inside a
 	// word, so it is sometimes longer than the data.
 	Excess map[string]int
@@ -61,7 +64,7 @@ func Rewrite(e *Entry, v Variant) (p Program, err error) {
 		w.shortenLength(name, excess)
 	}
 	if v.Grid {
-		p.Entry = w.wrapEntry(v.GridIndex)
+		p.Entry = w.wrapEntry(v)
 	}
 	p.Source = w.apply()
 	return p, nil
@@ -109,7 +112,7 @@ struct $Grid { first: uvec3, groups: uvec3, threads: uvec3 }
 @compute %s
 fn $main(@builtin(workgroup_id) $part: uvec3, @builtin(local_invocation_id) $local: uvec3%s) {
   let $size = uvec3(%d, %d, %d);
-  let $group = $grid.first + $part;
+  %s
   let $id = $group * $size + $local;
   let $extent = $grid.groups * $size;
   %s
@@ -117,7 +120,18 @@ fn $main(@builtin(workgroup_id) $part: uvec3, @builtin(local_invocation_id) $loc
 }
 `
 
-const gridGuard = "if ($id.x >= $grid.threads.x || $id.y >= $grid.threads.y || $id.z >= $grid.threads.z) { return; }"
+const (
+	gridGroup = "let $group = $grid.first + $part;"
+	gridGuard = "if ($id.x >= $grid.threads.x || $id.y >= $grid.threads.y || $id.z >= $grid.threads.z) { return; }"
+)
+
+// These compare with what is left, because a count may be so large that a sum would overflow.
+const (
+	countedGroup = `let $row = $part.y + $grid.first.y * $part.z;
+  if ($row >= $grid.first.z || $part.x >= $grid.groups.x - $row * $grid.first.x) { return; }
+  let $group = uvec3($row * $grid.first.x + $part.x, 0u, 0u);`
+	countedGuard = "if ($local.x >= $grid.threads.x - $group.x * $size.x || $id.y >= $grid.threads.y || $id.z >= $grid.threads.z) { return; }"
+)
 
 var gridBuiltins = map[string]string{
 	"global_invocation_id":    "$id",
@@ -138,7 +152,7 @@ func (w *rewriter) prefix() string {
 }
 
 // wrapEntry makes the entry point a plain function, and returns the name of a new one that calls it.
-func (w *rewriter) wrapEntry(gridIndex int) string {
+func (w *rewriter) wrapEntry(v Variant) string {
 	prefix, vector := w.prefix(), "vec3<u32>"
 	if w.module.decls["vec3"] != nil || w.module.decls["u32"] != nil {
 		vector = "vec3u"
@@ -187,12 +201,15 @@ func (w *rewriter) wrapEntry(gridIndex int) string {
 		}
 		arguments = append(arguments, d.name.text+"("+strings.Join(members, ", ")+")")
 	}
-	guard := spell(gridGuard)
+	group, guard := gridGroup, gridGuard
+	if v.Counted {
+		group, guard = countedGroup, countedGuard
+	}
 	if w.Cooperative {
 		guard = ""
 	}
 	size := w.WorkgroupSize
-	fmt.Fprintf(&w.appendix, spell(gridEntry), gridIndex, strings.Join(stage, " "), passedOn.String(),
-		size[0], size[1], size[2], guard, w.Name, strings.Join(arguments, ", "))
+	fmt.Fprintf(&w.appendix, spell(gridEntry), v.GridIndex, strings.Join(stage, " "), passedOn.String(),
+		size[0], size[1], size[2], spell(group), spell(guard), w.Name, strings.Join(arguments, ", "))
 	return prefix + "main"
 }

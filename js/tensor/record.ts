@@ -1,7 +1,8 @@
 import { Handle } from "../bridge.ts";
 import { Buffer, bufferId } from "../buffer.ts";
 import { callable, expected } from "../check.ts";
-import type { WeftError } from "../errors.ts";
+import { HandleStandIn } from "../dispatch.ts";
+import { tagOf, type WeftError } from "../errors.ts";
 import { enableUsing } from "../resource.ts";
 import type { TensorContext } from "./context.ts";
 import type { Tree } from "./gradient.ts";
@@ -45,15 +46,21 @@ interface Tapes {
 
 const notRecorded = -1;
 
-function encodeArguments(context: TensorContext, leaves: readonly unknown[]): number[] {
-  const numbers = [leaves.length];
+function isHandle(leaf: unknown): boolean {
+  return /^GPU(TextureView|ExternalTexture|Sampler)$/.test(tagOf(leaf));
+}
+
+function encodeArguments(context: TensorContext, leaves: readonly unknown[]): unknown[] {
+  const kinds = "a tensor, a buffer, a number, a texture view, a sampler, or an array or object of them";
+  const encoded: unknown[] = [leaves.length];
   for (const leaf of leaves) {
-    if (typeof leaf === "number") numbers.push(0, leaf);
-    else if (leaf instanceof Tensor) numbers.push(leaf.handleOn(context.bridge, op), 0);
-    else if (leaf instanceof Buffer) numbers.push(bufferId(context, op, "", leaf), 0);
-    else expected(op, "each argument", "a tensor, a buffer, a number, or an array or object of them", leaf);
+    if (typeof leaf === "number") encoded.push(0, leaf);
+    else if (leaf instanceof Tensor) encoded.push(leaf.handleOn(context.bridge, op), 0);
+    else if (leaf instanceof Buffer) encoded.push(bufferId(context, op, "", leaf), 0);
+    else if (isHandle(leaf)) encoded.push(Number.NaN, 0, leaf);
+    else expected(op, "each argument", kinds, leaf);
   }
-  return numbers;
+  return encoded;
 }
 
 function asNumber(tensor: Tensor, value: number): Tensor {
@@ -79,6 +86,7 @@ function capture(context: TensorContext, tapes: Tapes, args: unknown[], fn: (...
       let next = 0;
       const standIns = mapLeaves(args, (leaf) => {
         if (leaf instanceof Buffer) return buffers[buffers.push(leaf.standIn(bridge.call("standIn", handle))) - 1];
+        if (isHandle(leaf)) return new HandleStandIn(context, bridge.call("standIn", handle));
         const tensor = tensors[next++] as Tensor;
         return typeof leaf === "number" ? asNumber(tensor, leaf) : tensor;
       });
@@ -101,7 +109,10 @@ function capture(context: TensorContext, tapes: Tapes, args: unknown[], fn: (...
 function runInside(context: TensorContext, args: unknown[], fn: (...args: never[]) => unknown): unknown {
   return scope(context, op, () => {
     const leaves = leavesOf(args);
-    encodeArguments(context, leaves);
+    encodeArguments(
+      context,
+      leaves.filter((leaf) => !(leaf instanceof HandleStandIn)),
+    );
     const given = leaves.map((leaf) =>
       typeof leaf === "number" ? asNumber(makeOne(context, "number", [leaf]), leaf) : leaf,
     );

@@ -32,6 +32,9 @@ type device struct {
 
 	identities   js.Value
 	lastIdentity uint64
+
+	spareImages    []*image
+	expiringImages bool
 }
 
 func newDevice(value js.Value, info driver.Info, owned bool, relay *Relay) *device {
@@ -73,6 +76,7 @@ func (d *device) Poll() { d.methods.submit.Invoke(d.queue, array.New()) }
 
 func (d *device) Close() {
 	d.onLost = nil
+	d.dropImages(func(*image) bool { return true })
 	if d.nudger != nil {
 		d.nudger.close()
 	}

@@ -159,8 +159,11 @@ func (d *device) CreateBindGroup(of driver.Pipeline, index int, entries []driver
 	desc := &of.(*pipeline).groups[index]
 	foreign, trusted := false, true
 	for i, entry := range entries {
-		if entry.Handle != nil {
-			desc.entries[i].Set("resource", entry.Handle)
+		if handle, isHandle := entry.Handle.(js.Value); isHandle {
+			if isA(handle, "GPUTexture") {
+				handle = handle.Call("createView")
+			}
+			desc.entries[i].Set("resource", handle)
 			foreign = true
 			continue
 		}

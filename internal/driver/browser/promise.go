@@ -56,11 +56,15 @@ func errorOf(v js.Value) error {
 	return errors.New(message)
 }
 
-// isA goes by the constructor's name, because in Node WebGPU's classes are not globals.
-func isA(v js.Value, class string) bool {
-	constructor := object.Invoke(v).Get("constructor")
-	return constructor.Truthy() && constructor.Get("name").String() == class
+// classOf goes by the constructor's name, because in Node WebGPU's classes are not globals.
+func classOf(v js.Value) string {
+	if constructor := object.Invoke(v).Get("constructor"); constructor.Truthy() {
+		return constructor.Get("name").String()
+	}
+	return ""
 }
+
+func isA(v js.Value, class string) bool { return classOf(v) == class }
 
 // once returns a function for JavaScript to call at most once.
 func once(f func(js.Value)) js.Func {

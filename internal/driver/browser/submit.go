@@ -147,10 +147,10 @@ func (d *device) encode(encoder js.Value, commands []driver.Command) {
 			encoder.Call("resolveQuerySet", c.Resource.(*destroyable).value, 0, c.Size, valueOf(c.To), 0)
 		case driver.CopyFromImage:
 			image := c.Resource.(*image)
-			encoder.Call("copyTextureToBuffer", dict{"texture": image.texture}, image.rowsIn(c.To), image.size())
+			encoder.Call("copyTextureToBuffer", dict{"texture": image.texture}, rowsIn(c.To, c.Size), image.size())
 		case driver.CopyToImage:
 			image := c.Resource.(*image)
-			encoder.Call("copyBufferToTexture", image.rowsIn(c.From), dict{"texture": image.texture}, image.size())
+			encoder.Call("copyBufferToTexture", rowsIn(c.From, c.Size), dict{"texture": image.texture}, image.size())
 		}
 	}
 	endPass()

@@ -52,6 +52,10 @@ func (f *Recorded) Capture(arguments []Argument, allStreams bool) (*Capture, []A
 			// The function may also reach the same buffer by itself, and then means that one every time.
 			standIns[i].Buffer = a.Buffer.StandIn()
 			c.buffers[standIns[i].Buffer] = parameter.slot
+		case a.Handle != nil:
+			kind, _ := r.device.KindOfHandle(a.Handle)
+			parameter.handle = &engine.HandleStandIn{Actual: a.Handle, Kind: kind}
+			standIns[i].Handle = parameter.handle
 		default:
 			standIns[i].Tensor = ir.NewArgument(i, a.Number)
 			parameter.number = standIns[i].Tensor.Constant().Argument
@@ -252,6 +256,11 @@ func (c *Capture) Take(call *engine.Call) {
 		for _, number := range call.Numbers {
 			if k := number.Source.(*ir.Constant); c.tape.owns(k.Argument) {
 				action.varying = append(action.varying, varyingMember{data: number.Data, constant: k, dtype: dtypeFor(k, number.Scalar)})
+			}
+		}
+		for _, handle := range call.Handles {
+			if i := slices.IndexFunc(c.tape.parameters, func(p parameter) bool { return p.handle == handle.StandIn }); i >= 0 {
+				action.handles = append(action.handles, varyingHandle{place: handle.Place, parameter: i})
 			}
 		}
 		c.tape.steps = append(c.tape.steps, s)

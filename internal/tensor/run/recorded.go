@@ -25,10 +25,11 @@ type Recorded struct {
 	key     ir.Key
 }
 
-// Argument is a tensor, a buffer, or if neither is set a number.
+// Argument is a tensor, a buffer, a texture view or a sampler, or if none is set a number.
 type Argument struct {
 	Tensor *ir.Node
 	Buffer *engine.Buffer
+	Handle any
 	Number float64
 }
 
@@ -66,6 +67,12 @@ func (f *Recorded) keyOf(arguments []Argument) ir.Key {
 		case a.Buffer != nil:
 			spec := a.Buffer.Spec()
 			key = key.Text("buffer").Text(spec.Type.Name).Int(int(spec.Type.Scalar)).Int(a.Buffer.Stride()).Int(spec.Length).Int(int(spec.Kind))
+		case a.Handle != nil:
+			if _, isStandIn := a.Handle.(*engine.HandleStandIn); isStandIn {
+				ir.Refuse("a view or a sampler that a recorded function was given can be used only there")
+			}
+			kind, _ := f.runtime.device.KindOfHandle(a.Handle)
+			key = key.Text(kind.String())
 		default:
 			key = key.Text("number")
 		}

@@ -128,6 +128,13 @@ type callStep struct {
 	// onArguments is set if some of its buffers differ from play to play.
 	onArguments bool
 	varying     []varyingMember
+	handles     []varyingHandle
+}
+
+// varyingHandle is a dispatch's texture view or sampler that is one of the tape's parameters.
+type varyingHandle struct {
+	place     *any
+	parameter int
 }
 
 // varyingMember is a number in a dispatch's packed value that is one of the tape's parameters.
@@ -153,7 +160,7 @@ func (*callStep) finish(*Runtime, *step, []bool) bool { return true }
 func (c *callStep) dispose()                          { c.call.Dispose() }
 
 func (c *callStep) check(t *Tape, s *step) {
-	if !c.onArguments {
+	if !c.onArguments && !t.runtime.device.IsRestoring() {
 		return
 	}
 	buffers := t.buffersIn(s.reads)
@@ -174,6 +181,9 @@ func (c *callStep) play(t *Tape, s *step, arguments []Argument) {
 		} else {
 			binary.LittleEndian.PutUint32(v.data, v.constant.Bits(number, v.dtype))
 		}
+	}
+	for _, h := range c.handles {
+		*h.place = arguments[h.parameter].Handle
 	}
 	t.runtime.must(c.call.Make(t.runtime.stream, t.buffersIn(s.reads)))
 }

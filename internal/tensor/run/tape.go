@@ -32,8 +32,9 @@ type Tape struct {
 
 type parameter struct {
 	slot slot
-	// number is set for a parameter that is one.
+	// These are set for a parameter that is one.
 	number *ir.Argument
+	handle *engine.HandleStandIn
 }
 
 // fixed is a buffer that every play uses: the caller's, or that of a tensor, which is then held.
