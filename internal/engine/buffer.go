@@ -218,7 +218,8 @@ func (d *Device) ReserveTensor(op string, spec Spec) (*Buffer, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.tensor = true
+	// It has no label, since giving one to pooled memory takes longer than the dispatch that fills it.
+	b.tensor, b.content.typeName = true, "tensor"
 	return b, nil
 }
 

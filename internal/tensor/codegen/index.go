@@ -92,23 +92,25 @@ func (k *Kernel) Digit(x *Index, stride, size int) []Term {
 		}
 	}
 
-	var place string
-	greatest := greatestOf(whole)
-	switch {
-	case greatestOf(rest) >= stride:
-		// The rest can carry into this axis, so it takes a real division.
-		all, stride = cancel(all, stride)
-		place = k.Let("$0", k.quotient("("+k.sum(all)+")", greatestOf(all), stride))
-		greatest = greatestOf(all) / stride
-	case greatest < size:
-		return whole
-	default:
-		place = k.Let("$0", k.sum(whole))
+	if greatestOf(rest) < stride {
+		return k.remainder(whole, size)
 	}
-	if greatest >= size {
-		place = k.Let("$0 - $1 * $2", place, k.quotient(place, greatest, size), k.Number(size))
+	// The rest can carry into this axis, so it takes a real division.
+	high, _, factor := split(all, stride)
+	greatest, divisor := greatestOf(high), stride/factor
+	place := k.Let("$0", k.quotient("("+k.sum(high)+")", greatest, divisor))
+	return k.remainder([]Term{{1, place, greatest/divisor + 1}}, size)
+}
+
+// remainder returns the sum of some terms, modulo size.
+func (k *Kernel) remainder(terms []Term, size int) []Term {
+	if greatestOf(terms) < size {
+		return terms
 	}
-	return []Term{{1, place, min(greatest+1, size)}}
+	high, low, factor := split(terms, size)
+	sum, divisor := k.Let("$0", k.sum(high)), size/factor
+	rest := k.Let("$0 - $1 * $2", sum, k.quotient(sum, greatestOf(high), divisor), k.Number(divisor))
+	return append(low, Term{factor, rest, divisor})
 }
 
 // quotient divides a value that is at most greatest. A GPU has no instruction for that, so where it
@@ -121,25 +123,25 @@ func (k *Kernel) quotient(value string, greatest, divisor int) string {
 	return "((" + value + " * " + k.Number(CeilDiv(1<<shift, divisor)) + ") >> " + k.Number(shift) + ")"
 }
 
-// cancel divides terms and stride by the largest factor among the terms for which the quotient stays
-// the same, because the terms that it does not divide are too small to carry.
-func cancel(terms []Term, stride int) ([]Term, int) {
-	best, divisor := terms, 1
+// split writes a sum as high*factor + low, where low is always less than factor, for the largest
+// factor that divides divisor. Only high then takes part in a division.
+func split(terms []Term, divisor int) (high, low []Term, factor int) {
+	high, factor = terms, 1
 	for _, candidate := range terms {
-		if candidate.Factor <= divisor || stride%candidate.Factor != 0 {
+		if candidate.Factor <= factor || divisor%candidate.Factor != 0 {
 			continue
 		}
-		var high, low []Term
+		var multiples, others []Term
 		for _, t := range terms {
 			if t.Factor%candidate.Factor == 0 {
-				high = append(high, Term{t.Factor / candidate.Factor, t.Name, t.Bound})
+				multiples = append(multiples, Term{t.Factor / candidate.Factor, t.Name, t.Bound})
 			} else {
-				low = append(low, t)
+				others = append(others, t)
 			}
 		}
-		if greatestOf(low) < candidate.Factor {
-			best, divisor = high, candidate.Factor
+		if greatestOf(others) < candidate.Factor {
+			high, low, factor = multiples, others, candidate.Factor
 		}
 	}
-	return best, stride / divisor
+	return high, low, factor
 }

@@ -48,12 +48,16 @@ func (k *Kernel) Write(format string, args ...string) {
 
 // Let gives an expression a name, and returns that.
 func (k *Kernel) Let(format string, args ...string) string {
-	name := "v" + strconv.Itoa(k.names)
-	k.names++
+	name := k.newName()
 	k.Write("  let $0 = ", name)
 	k.Write(format, args...)
 	k.Write(";\n")
 	return name
+}
+
+func (k *Kernel) newName() string {
+	k.names++
+	return "v" + strconv.Itoa(k.names-1)
 }
 
 // Number puts a number in the uniform, and returns it as a u32 expression. A negative one wraps.
@@ -87,6 +91,15 @@ func (k *Kernel) Element(v *Value, at *Index) string {
 		v.at = at
 	}
 	return v.name
+}
+
+// ElementIf is Element where a condition holds, and otherwise another value. The index must be the
+// caller's own, since the names that it gathers end with the branch.
+func (k *Kernel) ElementIf(condition string, v *Value, at *Index, otherwise string) string {
+	name := k.newName()
+	k.Write("  var $0 = $1;\n  if ($2) {\n", name, otherwise, condition)
+	k.Write("  $0 = $1;\n  }\n", name, k.Element(v, at))
+	return name
 }
 
 func (k *Kernel) compute(v *Value, at *Index) string {

@@ -89,11 +89,20 @@ fn work(group: vec3u, local: u32) {
       side = (side + 1u) % BUFFERS;
     }
 
-    for (var m = 0u; m < QUADS_M; m++) { // unroll
-      for (var i = 0u; i < 4u; i++) { // unroll
-        let row = top + y + m * THREADS_M + i * (TILE_M / 4u);
+    // A block's four rows are stored at once, or else one a turn, after which the next moves into its
+    // registers. That leaves a quarter of the stores to compile. given.zero keeps the loop a loop.
+    for (var turn = select(given.zero, 0u, ROWS_A_TURN == 4u); turn < 4u; turn += ROWS_A_TURN) {
+      for (var m = 0u; m < QUADS_M; m++) { // unroll
+        for (var i = 0u; i < ROWS_A_TURN; i++) { // unroll
+          let row = top + y + m * THREADS_M + (turn + i) * (TILE_M / 4u);
+          for (var n = 0u; n < QUADS_N; n++) { // unroll
+            storeQuad(group.z, row, left, x + n * THREADS_N, sums[m][i][n]);
+          }
+        }
         for (var n = 0u; n < QUADS_N; n++) { // unroll
-          storeQuad(group.z, row, left, x + n * THREADS_N, sums[m][i][n]);
+          sums[m][0u][n] = sums[m][1u][n];
+          sums[m][1u][n] = sums[m][2u][n];
+          sums[m][2u][n] = sums[m][3u][n];
         }
       }
     }

@@ -12,19 +12,29 @@ type tile struct {
 	buffers int
 	// repeats is how many blocks a workgroup does in turn.
 	repeats int
+	// compact stores the results in a loop, which compiles sooner.
+	compact bool
 }
 
-// defaultTiles are in order of preference. The last fits every device.
-var defaultTiles = []tile{
-	{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 1, repeats: 1},
-	{m: 64, n: 64, k: 16, quadsM: 2, quadsN: 1, buffers: 1, repeats: 1},
-	smallTile,
+// A defaultTile is a tile for before any tuning. It pays if there are enough of its blocks to go round.
+type defaultTile struct {
+	tile
+	enough int
 }
 
-var smallTile = tile{m: 32, n: 32, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1}
+// defaultTiles are in order of preference, and smallTile serves where none does.
+var defaultTiles = []defaultTile{
+	{tile{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 2, repeats: 1, compact: true}, 512},
+	{tile{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 1, repeats: 1, compact: true}, 512},
+	{tile{m: 64, n: 64, k: 16, quadsM: 2, quadsN: 1, buffers: 1, repeats: 1, compact: true}, 640},
+	{tile{m: 64, n: 64, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1, compact: true}, 64},
+}
+
+var smallTile = tile{m: 32, n: 32, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1, compact: true}
 
 // Which tile is fastest rests on how a compiler allots registers, so only timing them can tell.
-var otherTiles = []tile{
+var tunedTiles = []tile{
+	{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 1, repeats: 1},
 	{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 2, repeats: 1},
 	{m: 128, n: 128, k: 16, quadsM: 2, quadsN: 2, buffers: 1, repeats: 1},
 	{m: 128, n: 128, k: 8, quadsM: 4, quadsN: 2, buffers: 2, repeats: 1},
@@ -34,7 +44,9 @@ var otherTiles = []tile{
 	{m: 64, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 2, repeats: 1},
 	{m: 64, n: 128, k: 16, quadsM: 2, quadsN: 1, buffers: 1, repeats: 1},
 	{m: 64, n: 64, k: 16, quadsM: 1, quadsN: 2, buffers: 1, repeats: 1},
+	{m: 64, n: 64, k: 16, quadsM: 2, quadsN: 1, buffers: 1, repeats: 1},
 	{m: 64, n: 64, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1},
+	{m: 32, n: 32, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1},
 }
 
 func (t tile) width() int { return t.n * t.repeats }
@@ -45,18 +57,21 @@ func (t tile) count(rows, columns int) int {
 	return codegen.CeilDiv(rows, t.m) * codegen.CeilDiv(columns, t.width())
 }
 
-func (t tile) fits(target *codegen.Target) bool {
+// suits reports whether the tile fits the device, and at most a third of its blocks' area would lie
+// outside the result.
+func (t tile) suits(target *codegen.Target, rows, columns int) bool {
 	const padding = 8
-	return t.threads() <= target.Threads && 4*t.buffers*t.k*(t.m+t.n+padding) <= target.WorkgroupBytes
-}
-
-// wasteful reports whether more than a third of the blocks' area would lie outside the result.
-func (t tile) wasteful(rows, columns int) bool {
-	return t.count(rows, columns)*t.m*t.width() > 3*max(rows, smallTile.m)*max(columns, smallTile.n)/2
+	fits := t.threads() <= target.Threads && 4*t.buffers*t.k*(t.m+t.n+padding) <= target.WorkgroupBytes
+	return fits && t.count(rows, columns)*t.m*t.width() <= 3*max(rows, smallTile.m)*max(columns, smallTile.n)/2
 }
 
 func (t tile) defines() []codegen.Parameter {
+	rowsATurn := 4
+	if t.compact {
+		rowsATurn = 1
+	}
 	return []codegen.Parameter{
+		codegen.Int("ROWS_A_TURN", rowsATurn),
 		codegen.Int("TILE_M", t.m),
 		codegen.Int("TILE_N", t.n),
 		codegen.Int("TILE_K", t.k),
@@ -71,22 +86,17 @@ func (t tile) defines() []codegen.Parameter {
 
 // tilesFor lists the tiles worth trying for a shape, with the default first.
 func tilesFor(target *codegen.Target, batch, rows, columns int) []tile {
-	// A large tile pays if it is mostly filled, and there are enough to go round. On a CPU it would
-	// only take longer to compile.
-	const enough = 128
-	first := smallTile
+	choices := []tile{smallTile}
 	for _, t := range defaultTiles {
-		if !target.Software && t.fits(target) && !t.wasteful(rows, columns) && batch*t.count(rows, columns) >= enough {
-			first = t
+		// On a CPU, a larger tile would only take longer to compile.
+		if !target.Software && t.suits(target, rows, columns) && batch*t.count(rows, columns) >= t.enough {
+			choices[0] = t.tile
 			break
 		}
 	}
-	choices := []tile{first}
-	for _, list := range [...][]tile{defaultTiles, otherTiles} {
-		for _, t := range list {
-			if t != first && t.fits(target) && !t.wasteful(rows, columns) {
-				choices = append(choices, t)
-			}
+	for _, t := range tunedTiles {
+		if t.suits(target, rows, columns) {
+			choices = append(choices, t)
 		}
 	}
 	return choices

@@ -1,6 +1,9 @@
 package primitive
 
 import (
+	"math"
+	"strings"
+
 	"example.com/weft/internal/tensor/codegen"
 	"example.com/weft/internal/tensor/ir"
 )
@@ -75,8 +78,30 @@ func (*Shear) Access(*codegen.Value, int) codegen.Access { return codegen.Moved 
 // Transposes implements [codegen.View].
 func (*Shear) Transposes(*codegen.Value) bool { return false }
 
-// Emit implements [codegen.Fused].
+// Emit implements [codegen.Fused]. It reads through a run of shears with one fill, such as a window's
+// two axes, under one condition.
 func (p *Shear) Emit(k *codegen.Kernel, v *codegen.Value, at *codegen.Index) string {
+	var conditions []string
+	x := v
+	for next := p; next != nil && x.Buffer == nil && math.Float64bits(next.Fill) == math.Float64bits(p.Fill); next, _ = x.Op.(*Shear) {
+		var inside string
+		if at, inside = next.emitIndex(k, x, at); inside != "" {
+			conditions = append(conditions, inside)
+		}
+		x = x.Inputs[0]
+	}
+	if conditions == nil {
+		return k.Element(x, at)
+	}
+	fill, inside := k.Literal(p.Fill, v.DType), strings.Join(conditions, " & ")
+	if k.ArithmeticBound {
+		return k.ElementIf(inside, x, at, fill)
+	}
+	return k.Let("select($0, $1, $2)", fill, k.Element(x, at), inside)
+}
+
+// emitIndex returns where in its input an element is, and whether it is in there at all: see emitPlace.
+func (p *Shear) emitIndex(k *codegen.Kernel, v *codegen.Value, at *codegen.Index) (source *codegen.Index, inside string) {
 	x := v.Inputs[0]
 	digit := func(axis int) []codegen.Term { return k.Digit(at, ir.Product(v.Shape[axis+1:]), v.Shape[axis]) }
 	moved := codegen.NewIndex()
@@ -96,11 +121,7 @@ func (p *Shear) Emit(k *codegen.Kernel, v *codegen.Value, at *codegen.Index) str
 		}
 		stride *= x.Shape[axis]
 	}
-	element := k.Element(x, source)
-	if inside == "" {
-		return element
-	}
-	return k.Let("select($0, $1, $2)", k.Literal(p.Fill, v.DType), element, inside)
+	return source, inside
 }
 
 // emitPlace divides the numerator. It also returns whether the place is in the input, or "" if it
@@ -119,8 +140,8 @@ func (p *Shear) emitPlace(k *codegen.Kernel, v *codegen.Value, numerator string)
 	default:
 		return numerator, ""
 	}
-	// What is outside is loaded too, since a branch would cost more. WebGPU makes any load safe, and
-	// this keeps it to memory that is in the cache.
+	// A kernel that waits for memory loads what is outside too, since a branch would hold up its other
+	// loads. This keeps that load to memory that is in the cache.
 	if !k.ArithmeticBound {
 		place = k.Let("select(0u, $0, $1)", place, inside)
 	}

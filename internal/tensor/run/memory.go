@@ -22,7 +22,7 @@ var storedTypes = func() (types [ir.F32 + 1]*wgsl.Type) {
 }()
 
 func specOf(t ir.Type) engine.Spec {
-	return engine.Spec{Type: storedTypes[t.DType], Length: t.Size, Label: "tensor"}
+	return engine.Spec{Type: storedTypes[t.DType], Length: t.Size}
 }
 
 // reserve returns memory that a program or a write must fill.
