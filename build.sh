@@ -83,7 +83,7 @@ typescript_api() {
   local out=.cache/api
   rm -rf $out
   node_modules/.bin/tsc -p tsconfig.types.json --outDir $out
-  for name in index init device queue stream resource buffer computed contents type kernel dispatch load errors webgpu \
+  for name in index kernels/index common init device queue stream resource buffer computed contents type kernel dispatch load errors webgpu \
     tensor/{init,tensors,tensor,operations,gradient,optimizer,record}; do
     echo "# $name"
     grep -vE '^ *(/\*\*|\*|import |#private)' $out/$name.d.ts
@@ -125,9 +125,11 @@ check() {
   step site
   step "$tools/golangci-lint" run
   step env GOOS=js GOARCH=wasm "$tools/golangci-lint" run
+  step env GOOS=js GOARCH=wasm go vet -tags notensors ./wasm
   step npx biome ci --error-on-warnings --colors=off
   step npx tsc
   step check_api
+  step node e2e/node/sizes.js
   # Compiling shaders on a CPU takes most of the time, and uses one core: so two suites run at once.
   native_tests >.cache/native.log 2>&1 &
   local native=$! status=0
@@ -159,7 +161,12 @@ check_lavapipe() {
   step build
   VK_DRIVER_FILES=$(echo "$lavapipe"/share/vulkan/icd.d/lvp_icd*.json)
   export VK_DRIVER_FILES
-  node_tests core || fail "tests failed"
+  node_tests compatibility >.cache/compatibility.log 2>&1 &
+  local compatibility=$! status=0
+  node_tests core || status=1
+  wait $compatibility || status=1
+  cat .cache/compatibility.log
+  [ $status = 0 ] || fail "tests failed"
   echo "The suites passed on lavapipe in ${SECONDS}s."
 }
 

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,33 +21,55 @@ import (
 
 var only = flag.String("only", "", "run only the JavaScript tests whose names contain this")
 
-func TestChromium(t *testing.T) { runSuite(t, harness.FindChromium) }
-func TestFirefox(t *testing.T)  { runSuite(t, harness.FindFirefox) }
+// A suite is a run of files of tests/ in a browser.
+type suite struct {
+	findBrowser func() (string, error)
+	// edition is the name of the script and the wasm in dist/.
+	edition      string
+	featureLevel string
+}
 
-func runSuite(t *testing.T, find func() (string, error)) {
-	t.Parallel()
-	browser, err := find()
-	if err != nil {
-		t.Fatal(err)
-	}
+func TestChromium(t *testing.T) { suite{harness.FindChromium, "weft", "core"}.run(t, allFiles(t)...) }
+func TestFirefox(t *testing.T)  { suite{harness.FindFirefox, "weft", "core"}.run(t, allFiles(t)...) }
+
+func TestWithoutTensors(t *testing.T) {
+	files := slices.DeleteFunc(allFiles(t), func(name string) bool { return name == "tensors" || name == "stored" })
+	suite{harness.FindChromium, "weft-kernels", "core"}.run(t, files...)
+}
+
+// What needs no page is run in compatibility mode by "./build.sh test-lavapipe".
+func TestPicturesInCompatibilityMode(t *testing.T) {
+	suite{harness.FindChromium, "weft", "compatibility"}.run(t, "interop", "pictures", "textures")
+}
+
+func allFiles(t *testing.T) (names []string) {
 	files, _ := filepath.Glob("tests/*.test.js")
 	if len(files) == 0 {
 		t.Fatal("no tests were found")
 	}
 	for _, file := range files {
-		name := strings.TrimSuffix(filepath.Base(file), ".test.js")
-		t.Run(name, func(t *testing.T) { runFile(t, browser, name) })
+		names = append(names, strings.TrimSuffix(filepath.Base(file), ".test.js"))
+	}
+	return names
+}
+
+func (s suite) run(t *testing.T, names ...string) {
+	t.Parallel()
+	browser, err := s.findBrowser()
+	ok(t, err)
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) { s.runFile(t, browser, name) })
 	}
 }
 
-func runFile(t *testing.T, browser, name string) {
+func (s suite) runFile(t *testing.T, browser, name string) {
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
 	var output bytes.Buffer
 	ran := 0
 	err := harness.Script{
-		Browser: browser, Files: http.FileServer(http.Dir("..")), Output: &output, Classic: []string{"/dist/weft.js"},
-		Module: "/e2e/tests/run.js?" + url.Values{"file": {name}, "only": {*only}}.Encode(),
+		Browser: browser, Files: http.FileServer(http.Dir("..")), Output: &output, Classic: []string{"/dist/" + s.edition + ".js"},
+		Module: "/e2e/tests/run.js?" + url.Values{"edition": {s.edition}, "featureLevel": {s.featureLevel}, "file": {name}, "only": {*only}}.Encode(),
 		OnReport: func(report json.RawMessage) {
 			var result struct {
 				Name, Error  string

@@ -46,6 +46,9 @@ func TestScriptTag(t *testing.T) {
 	folder := folderOf(t, map[string]string{
 		"lib/v1/weft.js": read(t, "../dist/weft.js"), "lib/v1/weft.mjs": read(t, "../dist/weft.mjs"), "lib/v1/weft.wasm": wasm,
 		"weft.txt": wasm, "half.wasm": wasm[:len(wasm)/2], "old.wasm": strings.ReplaceAll(wasm, build[:16], "0123456789abcdef"),
+		"lib/v1/weft-kernels.js": read(t, "../dist/weft-kernels.js"), "lib/v1/weft-kernels.wasm": read(t, "../dist/weft-kernels.wasm"),
+		"kernels.html": page("lib/v1/weft-kernels.js", `document.title = await job(weft, { wasm: "lib/v1/weft.wasm" }) +
+			await job(weft, { autotune: false }) + await job(weft) + typeof (await weft.init()).tensor + ".";`),
 		"index.html":   page("lib/v1/weft.js", plain),
 		"app/cdn.html": page(cdn+"/weft.js", plain),
 		"retry.html":   page("lib/v1/weft.js", `document.title = await job(weft, { wasm: location.search.slice(1) }) + await job(weft);`),
@@ -79,17 +82,19 @@ func TestScriptTag(t *testing.T) {
 	p := openTab(t)
 	for path, want := range map[string][]string{
 		"/": {doubled}, "/app/cdn.html": {doubled}, "/worker.html?classic": {doubled}, "/worker.html?module": {doubled},
-		"/bytes.html":                        {doubled + "." + doubled},
-		"/progress.html":                     {fmt.Sprintf("%d/%[1]d false %s", len(wasm), doubled)},
-		"/retry.html?weft.txt":               {doubled + "." + doubled},
-		"/retry.html?missing.wasm":           {"load", "404", doubled},
-		"/retry.html?csp.html":               {"load", "HTML page", doubled},
-		"/retry.html?half.wasm":              {"load", "cut off", doubled},
-		"/retry.html?dropped.wasm":           {"load", "cut off", doubled},
-		"/retry.html?old.wasm":               {"load", "this version", doubled},
-		"/csp.html?allow='wasm-unsafe-eval'": {doubled},
-		"/csp.html":                          {"load", "'wasm-unsafe-eval'"},
-		"/nogpu.html":                        {"false unavailable", "use a current"},
+		"/bytes.html":                          {doubled + "." + doubled},
+		"/progress.html":                       {fmt.Sprintf("%d/%[1]d false %s", len(wasm), doubled)},
+		"/retry.html?weft.txt":                 {doubled + "." + doubled},
+		"/retry.html?missing.wasm":             {"load", "404", doubled},
+		"/retry.html?csp.html":                 {"load", "HTML page", doubled},
+		"/retry.html?half.wasm":                {"load", "cut off", doubled},
+		"/retry.html?dropped.wasm":             {"load", "cut off", doubled},
+		"/retry.html?old.wasm":                 {"load", "this version", doubled},
+		"/retry.html?lib/v1/weft-kernels.wasm": {"load", "not the weft.wasm", doubled},
+		"/kernels.html":                        {"load", "not the weft-kernels.wasm", `no option "autotune"`, doubled + ".undefined"},
+		"/csp.html?allow='wasm-unsafe-eval'":   {doubled},
+		"/csp.html":                            {"load", "'wasm-unsafe-eval'"},
+		"/nogpu.html":                          {"false unavailable", "use a current"},
 	} {
 		p.expect(site+path, want...)
 	}
@@ -126,6 +131,14 @@ const checked: Int32Array | undefined = contents instanceof Int32Array ? content
 const text: string[] = contents;
 await gpu.write(await gpu.upload(floats), contents);
 console.log(ints, words, first, checked, text, [...contents], Array.from(contents), gpu.tensor(contents));
+`
+
+const kernelsOnly = `import { init, WeftError, type Buffer, type Gpu } from "weft/kernels";
+using gpu: Gpu = await init({ memoryLimit: 1024 });
+const buffer: Buffer<Float32Array> = await gpu.upload(new Float32Array(1));
+console.log((await buffer.gpu.readback(buffer))[0], WeftError.name);
+// @ts-expect-error: it has no tensors.
+gpu.tensor(buffer);
 `
 
 // ownWebGpu needs WebGPU's types.
@@ -220,10 +233,12 @@ func TestNode(t *testing.T) {
 func TestTypeScript(t *testing.T) {
 	t.Parallel()
 	root, tarball := pack(t)
-	project := projectWith(t, tarball, map[string]string{"use.ts": typedUse, "contents.ts": tensorContents, "own.ts": ownWebGpu})
+	project := projectWith(t, tarball, map[string]string{
+		"use.ts": typedUse, "contents.ts": tensorContents, "kernels.ts": kernelsOnly, "own.ts": ownWebGpu,
+	})
 	modules := filepath.Join(root, "node_modules")
 	compile := func(typescript string, args ...string) {
-		tsc := []string{"node", filepath.Join(modules, typescript, "bin/tsc"), "--strict", "--noEmit", "use.ts", "contents.ts"}
+		tsc := []string{"node", filepath.Join(modules, typescript, "bin/tsc"), "--strict", "--noEmit", "use.ts", "contents.ts", "kernels.ts"}
 		run(t, project, append(tsc, args...)...)
 	}
 	compile("typescript", "--target", "esnext", "--module", "nodenext", "own.ts")
@@ -238,16 +253,23 @@ func TestBundlers(t *testing.T) {
 	project := projectWith(t, tarball, map[string]string{
 		"named.js": importer + `import wasm from "weft/weft.wasm";
 			job(weft, { wasm }).then((result) => { document.title = result; });`,
+		"kernels/index.html": `<!doctype html><script type="module" src="/main.js"></script>`,
+		"kernels/main.js":    `import * as weft from "weft/kernels";` + job + `job(weft).then((result) => { document.title = result; });`,
 		"bundle.html": `<!doctype html><body><script>
 			document.body.append(Object.assign(document.createElement("script"), { src: location.search.slice(1) }));</script>`,
 	})
 	site := serve(t, files(project))
 	vite := filepath.Join(root, "node_modules/vite/dist/node/index.js")
 
-	if output := run(t, project, filepath.Join(root, "node_modules/.bin/vite"), "build", "--logLevel", "warn"); output != "" {
-		t.Errorf("Vite warned: %s", output)
+	for _, app := range []string{project, filepath.Join(project, "kernels")} {
+		if output := run(t, app, filepath.Join(root, "node_modules/.bin/vite"), "build", "--logLevel", "warn"); output != "" {
+			t.Errorf("Vite warned: %s", output)
+		}
+		if copied, _ := filepath.Glob(filepath.Join(app, "dist/assets/*.wasm")); len(copied) != 1 {
+			t.Errorf("Vite copied %v", copied)
+		}
+		p.expect(serve(t, files(filepath.Join(app, "dist"))), doubled)
 	}
-	p.expect(serve(t, files(filepath.Join(project, "dist"))), doubled)
 
 	p.expect(start(t, project, "node", "-e", `import(process.argv[1]).then(async ({ createServer }) => {
 		const server = await createServer({ logLevel: "silent", server: { host: "127.0.0.1", port: 0 } });

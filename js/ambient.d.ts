@@ -1,6 +1,9 @@
 /** The hash of the sources that the loader and the wasm were built from. Set by the bundler. */
 declare const BUILD: string;
 
+/** The name of the wasm that goes with this script. Set by the bundler. */
+declare const WASM_FILE: string;
+
 /** Go's wasm_exec.js, wrapped by the bundler so that it sees `scope` in place of the real global. */
 declare module "go:wasm_exec" {
   export interface Go {

@@ -6,7 +6,7 @@ import { load, type Progress, type WasmSource } from "./load.ts";
 import type { PowerPreference, WebGpuDevice } from "./webgpu.ts";
 
 export interface DeviceOptions {
-  /** By default, weft.wasm beside the script. */
+  /** By default, the wasm file beside the script. */
   wasm?: WasmSource;
   /** Your own device, which Weft never destroys. */
   device?: WebGpuDevice;
@@ -14,7 +14,7 @@ export interface DeviceOptions {
   powerPreference?: PowerPreference;
   /** Caps the bytes in live and pooled buffers. */
   memoryLimit?: number;
-  /** Reports the download of weft.wasm. */
+  /** Reports the download of the wasm. */
   onProgress?: (progress: Progress) => void;
 }
 
@@ -42,8 +42,8 @@ function locate(defaultWasm: () => URL): URL {
   try {
     return defaultWasm();
   } catch (cause) {
-    const cure = `serve the package's weft.wasm, and pass its URL: init({ wasm: "/weft.wasm" })`;
-    throw new WeftError("load", "init", `the script has no URL to find weft.wasm by: ${cure}`, { cause });
+    const cure = `serve the package's ${WASM_FILE}, and pass its URL: init({ wasm: "/${WASM_FILE}" })`;
+    throw new WeftError("load", "init", `the script has no URL to find ${WASM_FILE} by: ${cure}`, { cause });
   }
 }
 

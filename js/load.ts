@@ -82,11 +82,11 @@ async function download(url: string, onProgress: OnProgress): Promise<WebAssembl
       throw failure(`reading ${url} needs Node 20.16 or later: update it, or pass the file's bytes as wasm`);
     }
     throw globalThis.location?.protocol === "file:"
-      ? failure("a page opened from file:// cannot fetch weft.wasm: serve its folder over http://localhost")
+      ? failure(`a page opened from file:// cannot fetch ${WASM_FILE}: serve its folder over http://localhost`)
       : failure(`could not fetch ${url}: check the address, connect-src, and CORS if it is on another origin`, cause);
   });
   if (!response.ok || !response.body) {
-    throw failure(`${url} answered ${response.status}: put weft.wasm beside the script, or pass its URL as wasm`);
+    throw failure(`${url} answered ${response.status}: put ${WASM_FILE} beside the script, or pass its URL as wasm`);
   }
   // Compiling while the file arrives is faster, and lets the browser cache the machine code. It needs
   // the right MIME type, and explains nothing when it fails, so the bytes are gathered too.
@@ -114,7 +114,9 @@ const wasmMagic = wasmHeader.slice(0, 4);
 async function compile(bytes: Uint8Array<ArrayBuffer>, name: string): Promise<WebAssembly.Module> {
   if (wasmMagic.some((byte, i) => bytes[i] !== byte)) {
     const html = new TextDecoder().decode(bytes.subarray(0, 256)).trimStart().startsWith("<");
-    throw failure(`${name} is ${html ? "an HTML page" : "not WebAssembly"}: check that the server has weft.wasm there`);
+    throw failure(
+      `${name} is ${html ? "an HTML page" : "not WebAssembly"}: check that the server has ${WASM_FILE} there`,
+    );
   }
   try {
     return await WebAssembly.compile(bytes);
@@ -133,7 +135,7 @@ function privateScope(own: Record<PropertyKey, unknown>): object {
 }
 
 async function start(module: WebAssembly.Module, name: string): Promise<Bridge> {
-  const mismatch = `${name} is not the weft.wasm of this version of Weft: deploy both files of one build, and clear any cache`;
+  const mismatch = `${name} is not the ${WASM_FILE} of this version of Weft: deploy both files of one build, and clear any cache`;
   let greeting: Greeting | undefined;
   const host = createHost(
     (announced) => {

@@ -30,6 +30,10 @@ func TestEveryVariantIsRight(t *testing.T) {
 func TestEveryTileGivesTheSameBits(t *testing.T) {
 	r := open(t)
 	tuner := tensor.RuntimeOf(r.device).Tuner
+	tiles := 8
+	if r.device.Info().Limits.MaxComputeInvocationsPerWorkgroup < 256 {
+		tiles = 4
+	}
 	// Every tile suits these sizes, and none fits them exactly. The first is whole quads.
 	for _, columns := range []int{396, 397} {
 		a, b := r.random(125, 21), r.random(21, columns)
@@ -44,7 +48,7 @@ func TestEveryTileGivesTheSameBits(t *testing.T) {
 			tuner.Force(variant)
 			r.exact(fmt.Sprint("variant ", variant), r.of(a).Matmul(r.of(b)), r.read(first))
 		}
-		if variant < 8 {
+		if variant < tiles {
 			t.Errorf("only %d tiles were tried", variant)
 		}
 	}

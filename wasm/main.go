@@ -1,6 +1,7 @@
 //go:build js
 
 // Command wasm is weft.wasm: it exposes the runtime to the classes in js/, and makes no GPU decisions.
+// With the tag notensors it is weft-kernels.wasm.
 //
 // JavaScript puts a call's numbers in frame and its other arguments in an array that both sides hold,
 // and then enters through one exported function. That costs a thousandth of a js.FuncOf callback, but

@@ -35,8 +35,6 @@
   Object.assign(globalThis, {
     harness: {
       report: (/** @type {unknown} */ value) => send("report", JSON.stringify(value)),
-      newDevice: async () => (await navigator.gpu.requestAdapter()).requestDevice(),
-      file: (/** @type {string} */ path) => fetch(path),
       crashGpu: () => send("crash-gpu"),
     },
   });

@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { afterAll, expect, test, vi } from "vitest";
 import { create } from "webgpu";
 import { available, init } from "weft";
+import * as kernels from "weft/kernels";
 
 vi.setConfig({ testTimeout: 120_000 });
 
@@ -52,6 +53,12 @@ test("wasm may be a path, a URL or bytes", async () => {
       message: expect.stringContaining(wasm),
     });
   }
+});
+
+test("weft/kernels finds its own wasm", async () => {
+  const other = await kernels.init({ device });
+  expect(await other.readback(await other.upload(new Int32Array([7])))).toEqual(new Int32Array([7]));
+  await other.dispose();
 });
 
 test("a lost device is replaced", async () => {

@@ -5,9 +5,11 @@
 import { readdir, readFile } from "node:fs/promises";
 import { globals } from "webgpu";
 import * as weft from "../../dist/weft.mjs";
-import { requestAdapter } from "./webgpu.js";
+import { gpu as dawn, featureLevel } from "./webgpu.js";
 
 const root = new URL("../..", import.meta.url);
+
+const requestAdapter = () => dawn.requestAdapter({ featureLevel });
 
 async function newBestDevice() {
   const adapter = await requestAdapter();
@@ -45,7 +47,8 @@ Object.assign(globalThis, {
 const [wanted = "", only = ""] = process.argv.slice(2);
 for (const name of await readdir(new URL("e2e/tests", root))) {
   const [file, kind] = name.split(".");
-  if (kind === "test" && file.includes(wanted)) await import(`../tests/run.js?${new URLSearchParams({ file, only })}`);
+  const query = new URLSearchParams({ edition: "weft", featureLevel, file, only });
+  if (kind === "test" && file.includes(wanted)) await import(`../tests/run.js?${query}`);
 }
 if (passed === 0) throw new Error("no test passed");
 console.log(`${passed} tests passed`);

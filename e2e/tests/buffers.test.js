@@ -1,4 +1,17 @@
-import { assert, equal, eventually, floats, gcTest, Halves, range, rejects, scaleSource, test, throws } from "./kit.js";
+import {
+  assert,
+  equal,
+  eventually,
+  floats,
+  gcTest,
+  Halves,
+  hasTensors,
+  range,
+  rejects,
+  scaleSource,
+  test,
+  throws,
+} from "./kit.js";
 
 test("every typed array comes back as it went", async (gpu) => {
   const classes = [Float32Array, Halves, Int32Array, Uint32Array, Int8Array, Uint8Array, Int16Array, Uint16Array];
@@ -115,6 +128,7 @@ test("memory that can be resized works in every call that takes bytes", async (g
       await holds(y, 3);
       await gpu.dispatch(scale, { x: filled(2), y, params: { factor: 2 } }, { threads: length });
       await holds(y, 4);
+      if (!hasTensors) continue;
       await holds(gpu.tensor(filled(5)), 5);
       const saved = await gpu.saveNpy(gpu.tensor(y));
       const file = new Memory(saved.length, { maxByteLength: 2 * saved.length });

@@ -9,6 +9,7 @@ import {
   range,
   rejects,
   scaleSource,
+  tensorTest,
   test,
   throws,
 } from "./kit.js";
@@ -307,7 +308,14 @@ test("garbage in any position is refused, and the next call works", async (gpu) 
   equal(await gpu.readback(y), [2]);
 });
 
-test("a count on the GPU runs exactly that many threads, also in a recording", async (gpu) => {
+test("a count in a buffer runs exactly that many threads", async (gpu) => {
+  const y = await gpu.upload(floats(9, 9, 9));
+  const threads = await gpu.upload(new Uint32Array([2]));
+  await gpu.dispatch(await gpu.compile(scaleSource), { x: [1, 2, 3], y, params: { factor: 2 } }, { threads });
+  equal(await gpu.readback(y), [2, 4, 9]);
+});
+
+tensorTest("a count on the GPU runs exactly that many threads, also in a recording", async (gpu) => {
   const scale = await gpu.compile(scaleSource);
   const y = await gpu.alloc({ type: "f32", length: 4 });
   const run = (x, threads) => gpu.dispatch(scale, { x, y, params: { factor: 2 } }, { threads });

@@ -11,6 +11,18 @@ export function pageTest(name, body) {
   if (inPage) test(name, body);
 }
 
+/** The files that are not about tensors also run on weft/kernels. */
+export const hasTensors = harness.edition === "weft";
+
+export function tensorTest(name, body) {
+  if (hasTensors) test(name, body);
+}
+
+/** For a test whose own WGSL or textures are more than compatibility mode allows. */
+export function coreTest(name, body) {
+  if (harness.featureLevel === "core") test(name, body);
+}
+
 /** For what needs Chromium's own switches, such as crashing the GPU process. */
 export function chromiumTest(name, body) {
   if (inPage && navigator.userAgent.includes("Chrome")) test(name, body);

@@ -1,7 +1,19 @@
 // Runs the tests of one file, each on a device of its own.
-import { tests } from "./kit.js";
+import { asOlderPhone } from "./phone.js";
 
 const query = new URL(import.meta.url).searchParams;
+const featureLevel = query.get("featureLevel");
+Object.assign(harness, { edition: query.get("edition"), featureLevel });
+// The kit asks the harness where it is.
+const { inPage, tests } = await import("./kit.js");
+
+// For Node, ../node/suites.js does this.
+if (inPage) {
+  const { gpu } = navigator;
+  if (featureLevel === "compatibility") gpu.requestAdapter = asOlderPhone(gpu.requestAdapter.bind(gpu));
+  harness.newDevice = async () => (await gpu.requestAdapter({ featureLevel })).requestDevice();
+  harness.file = (path) => fetch(path);
+}
 await import(`./${query.get("file")}.test.js`);
 
 for (const { name, body } of tests.splice(0).filter(({ name }) => name.includes(query.get("only")))) {

@@ -1,4 +1,16 @@
-import { assert, chromiumTest, equal, floats, rejects, scaleSource, test, throws, withResolvers } from "./kit.js";
+import {
+  assert,
+  chromiumTest,
+  equal,
+  floats,
+  hasTensors,
+  rejects,
+  scaleSource,
+  tensorTest,
+  test,
+  throws,
+  withResolvers,
+} from "./kit.js";
 
 test("run makes a stream current, and puts the old one back", (gpu) => {
   const [a, b] = [gpu.stream(), gpu.stream()];
@@ -122,7 +134,9 @@ test("a call that is made while restore runs wins over it", async (gpu) => {
   await gpu.copy(source, copied);
   await gpu.clear(cleared);
   await gpu.copy(source, patched, { fromOffset: 1, toOffset: 1 });
-  gpu.scope(() => void gpu.write(patched, [5], { offset: 2 }));
+  const patch = () => void gpu.write(patched, [5], { offset: 2 });
+  if (hasTensors) gpu.scope(patch);
+  else patch();
   await gpu.write(bytes, [9], { offset: 1 });
   await gpu.clear(source);
   await rejects(gpu.write(untouched, [0, 0, 0], { offset: 1 }), "argument");
@@ -147,7 +161,7 @@ test("a call that is made while restore runs wins over it", async (gpu) => {
   ]);
 });
 
-test("a replay that is made while restore runs wins over it, or is refused whole", async (gpu) => {
+tensorTest("a replay that is made while restore runs wins over it, or is refused whole", async (gpu) => {
   const scale = await gpu.compile(scaleSource);
   const [asked, answer] = [withResolvers(), withResolvers()];
   const restore = () => {
@@ -179,7 +193,7 @@ test("a replay that is made while restore runs wins over it, or is refused whole
   );
 });
 
-test("a recursion that overflows the stack leaves Weft working", async (gpu) => {
+tensorTest("a recursion that overflows the stack leaves Weft working", async (gpu) => {
   const x = gpu.tensor([1, 2]);
   const buffer = await gpu.upload(floats(0));
   const pending = gpu.readback(buffer);
@@ -204,7 +218,7 @@ test("a recursion that overflows the stack leaves Weft working", async (gpu) => 
 
 for (const when of ["a call", "a callback"]) {
   test(`an exception through Go in ${when} ends its devices, and init starts again`, async () => {
-    const wasm = new URL(`../../dist/weft.wasm?${when}`, import.meta.url);
+    const wasm = new URL(`../../dist/${harness.edition}.wasm?${when}`, import.meta.url);
     const gpu = await weft.init({ wasm });
     const buffer = await gpu.upload(floats(1));
     const { lost } = gpu;

@@ -1,4 +1,18 @@
-import { assert, chromiumTest, close, equal, floats, pageTest, range, rejects, shownOn, test, throws } from "./kit.js";
+import {
+  assert,
+  chromiumTest,
+  close,
+  equal,
+  floats,
+  hasTensors,
+  pageTest,
+  range,
+  rejects,
+  shownOn,
+  tensorTest,
+  test,
+  throws,
+} from "./kit.js";
 
 const { COPY_SRC, COPY_DST, TEXTURE_BINDING, STORAGE_BINDING, RENDER_ATTACHMENT } = GPUTextureUsage;
 
@@ -57,6 +71,7 @@ test("textures of the common formats are written, read and copied", async (gpu) 
 
     const converted = await gpu.upload(a, { type: "f32" });
     close(await gpu.readback(converted), scaled);
+    if (!hasTensors) continue;
     await gpu.copy(gpu.tensor(converted).flip(0), b);
     close(await gpu.readback(b), [...values].reverse());
   }
@@ -94,7 +109,7 @@ test("pixels are converted, clamped and placed", async (gpu) => {
   equal(await gpu.readback(view), floats(0.25, 0.25));
 });
 
-test("a call that does not suit a texture is refused, and has no effect", async (gpu) => {
+tensorTest("a call that does not suit a texture is refused, and has no effect", async (gpu) => {
   const t = texture(gpu, "rgba8unorm", [2, 1]);
   const pixels = range(8);
   await gpu.write(t, pixels);
@@ -138,8 +153,10 @@ test("draw takes textures, bools and integer greys", async (gpu) => {
     return gpu.readback(target);
   };
   const greys = (...levels) => levels.flatMap((level) => [level, level, level, 255]);
-  equal(await drawn(gpu.tensor([[1, 5]]).greater(2)), greys(0, 255));
-  equal(await drawn(gpu.tensor([[-10, -8]], undefined, { dtype: "i32" }), { range: [-10, 0] }), greys(0, 51));
+  if (hasTensors) {
+    equal(await drawn(gpu.tensor([[1, 5]]).greater(2)), greys(0, 255));
+    equal(await drawn(gpu.tensor([[-10, -8]], undefined, { dtype: "i32" }), { range: [-10, 0] }), greys(0, 51));
+  }
   equal(await drawn(gpu.upload(new Uint32Array([2, 50])), { range: [0, 10] }), greys(51, 255));
   equal(await drawn(gpu.upload(new Uint8Array([7, 200]))), greys(7, 200));
   equal(await drawn(gpu.upload(new Uint16Array([100, 300])), { range: [0, 500] }), greys(51, 153));
@@ -156,6 +173,7 @@ pageTest("a canvas shows a texture and a bool tensor", async (gpu) => {
   gpu.write(t, new ImageData(new Uint8ClampedArray([1, 2, 3, 255, 4, 5, 6, 255]), 1, 2));
   gpu.draw(t, canvas);
   equal(await shownOn(canvas), [1, 2, 3, 255, 4, 5, 6, 255]);
+  if (!hasTensors) return;
   gpu.draw(gpu.tensor([[1, 5]]).greater(2), canvas);
   equal(await shownOn(canvas), [0, 0, 0, 255, 255, 255, 255, 255]);
 });
@@ -199,7 +217,7 @@ chromiumTest("a dispatch to a canvas in an animation frame is shown without a fl
   canvas.remove();
 });
 
-test("views and samplers are a recording's arguments", async (gpu) => {
+tensorTest("views and samplers are a recording's arguments", async (gpu) => {
   const add =
     await gpu.compile(`@group(0) @binding(0) var a: texture_2d<f32>; @group(0) @binding(1) var b: texture_2d<f32>;
     @group(0) @binding(2) var s: sampler; @group(0) @binding(3) var<storage, read_write> y: f32;
@@ -229,7 +247,7 @@ test("views and samplers are a recording's arguments", async (gpu) => {
   throws(() => sample({ a: clamp, s: clamp }), "argument", "'a' must be a texture");
 });
 
-test("a tensor keeps its value when its GPUBuffer is written through another buffer", async (gpu) => {
+tensorTest("a tensor keeps its value when its GPUBuffer is written through another buffer", async (gpu) => {
   const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
   const wrap = (raw) => gpu.wrap(raw, { type: "f32", length: 2 });
   const own = await gpu.alloc({ type: "f32", length: 2 });

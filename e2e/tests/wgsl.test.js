@@ -1,4 +1,4 @@
-import { assert, chromiumTest, close, equal, range, rejects, scaleSource, test } from "./kit.js";
+import { assert, chromiumTest, close, coreTest, equal, range, rejects, scaleSource, test } from "./kit.js";
 
 const output = (type) => `@group(1) @binding(0) var<storage, read_write> y: ${type};`;
 
@@ -19,7 +19,7 @@ function cleared({ device }, format, value, { layers = 1, dimension, sampleCount
   return texture.createView({ dimension });
 }
 
-test("each kind of texture is sampled with a sampler that suits it", async (gpu) => {
+coreTest("each kind of texture is sampled with a sampler that suits it", async (gpu) => {
   const y = await gpu.alloc({ type: "f32", length: 1 });
   const samplers = {
     nearest: gpu.device.createSampler(),

@@ -10,20 +10,43 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/evanw/esbuild/pkg/api"
 )
 
+// An edition is a wasm file, with the ES module and the classic script that load it.
+type edition struct {
+	// name is that of the three files, without their endings.
+	name string
+	// entries is the folder of index.ts and script.ts.
+	entries string
+	goTags  string
+	// inlined are the only packages that are compiled with inlining.
+	inlined []string
+}
+
+var editions = []edition{
+	{name: "weft", entries: "js", inlined: slices.Concat(hotPackages, runtimePackages)},
+	{name: "weft-kernels", entries: "js/kernels", goTags: "notensors", inlined: hotPackages},
+}
+
 func main() {
 	log.SetFlags(0)
-	if err := bundle("dist"); err != nil {
+	if err := os.MkdirAll("dist", 0o755); err != nil {
 		log.Fatal(err)
+	}
+	for _, e := range editions {
+		if err := e.bundle(); err != nil {
+			log.Fatalf("building %s: %v", e.name, err)
+		}
 	}
 }
 
-func bundle(out string) error {
-	build, err := hashOf("js/*.ts", "js/*/*.ts", "wasm/*.go")
+func (e edition) bundle() error {
+	out := filepath.Join("dist", e.name)
+	build, err := hashOf(e.name, "js/*.ts", "js/*/*.ts", "wasm/*.go")
 	if err != nil {
 		return err
 	}
@@ -31,8 +54,8 @@ func bundle(out string) error {
 	if err != nil {
 		return err
 	}
-	if err := buildWasm(filepath.Join(out, "weft.wasm"), build, goRoot); err != nil {
-		return fmt.Errorf("building weft.wasm: %w", err)
+	if err := e.buildWasm(out+".wasm", build, goRoot); err != nil {
+		return err
 	}
 	glue, err := privateGlue(goRoot)
 	if err != nil {
@@ -42,11 +65,11 @@ func bundle(out string) error {
 		Bundle: true, Write: true, Target: api.ES2022, LogLevel: api.LogLevelWarning, Plugins: []api.Plugin{glue},
 		// Names are kept for the sake of stack traces.
 		MinifyWhitespace: true, MinifySyntax: true, LegalComments: api.LegalCommentsEndOfFile,
-		Define: map[string]string{"BUILD": strconv.Quote(build)},
+		Define: map[string]string{"BUILD": strconv.Quote(build), "WASM_FILE": strconv.Quote(e.name + ".wasm")},
 	}
 	module, script := options, options
-	module.EntryPoints, module.Outfile, module.Format = []string{"js/index.ts"}, filepath.Join(out, "weft.mjs"), api.FormatESModule
-	script.EntryPoints, script.Outfile, script.Format = []string{"js/script.ts"}, filepath.Join(out, "weft.js"), api.FormatIIFE
+	module.EntryPoints, module.Outfile, module.Format = []string{e.entries + "/index.ts"}, out+".mjs", api.FormatESModule
+	script.EntryPoints, script.Outfile, script.Format = []string{e.entries + "/script.ts"}, out+".js", api.FormatIIFE
 	script.GlobalName = "weft"
 	if len(api.Build(module).Errors)+len(api.Build(script).Errors) > 0 {
 		return errors.New("bundling failed")
@@ -54,9 +77,10 @@ func bundle(out string) error {
 	return nil
 }
 
-// hashOf identifies the sources that must agree on how JavaScript calls Go.
-func hashOf(patterns ...string) (string, error) {
+// hashOf identifies an edition, and the sources that must agree on how JavaScript calls Go.
+func hashOf(name string, patterns ...string) (string, error) {
 	hash := sha256.New()
+	hash.Write([]byte(name))
 	for _, pattern := range patterns {
 		paths, err := filepath.Glob(pattern)
 		if err != nil {

@@ -11,17 +11,19 @@ import (
 	"strings"
 )
 
-// inlined are the packages that gain most from it for their bytes. The runtime, which is mostly the
-// allocator, takes a fifth off a tensor call.
-var inlined = []string{
-	"runtime", "internal/runtime/...", "internal/abi", "syscall/js", "sync", "internal/sync", "sync/atomic", "math",
+// hotPackages are those that gain most from inlining for their bytes.
+var hotPackages = []string{
+	"syscall/js", "sync", "internal/sync", "sync/atomic", "math",
 	"example.com/weft/wasm", "example.com/weft/internal/engine/...",
-	"example.com/weft/internal/tensor/ir", "example.com/weft/internal/tensor/schedule", "example.com/weft/internal/tensor/run",
 }
 
-func buildWasm(out, build, goRoot string) error {
-	args := []string{"build", "-trimpath", "-ldflags=-s -w -X main.build=" + build, "-gcflags=all=-l", "-o", out}
-	for _, name := range inlined {
+// runtimePackages are mostly the allocator. Inlining them takes a fifth off a tensor call, for 40 KB.
+var runtimePackages = []string{"runtime", "internal/runtime/...", "internal/abi"}
+
+func (e edition) buildWasm(out, build, goRoot string) error {
+	linked := filepath.Join(".cache", e.name+".wasm")
+	args := []string{"build", "-trimpath", "-tags=" + e.goTags, "-ldflags=-s -w -X main.build=" + build, "-gcflags=all=-l", "-o", linked}
+	for _, name := range e.inlined {
 		args = append(args, "-gcflags="+name+"=")
 	}
 	modules, err := goEnv("GOMODCACHE")
@@ -29,7 +31,7 @@ func buildWasm(out, build, goRoot string) error {
 		return err
 	}
 	if strings.HasPrefix(goRoot, modules) {
-		log.Print("note: a toolchain that Go downloaded takes no overlay, so weft.wasm will be larger than it need be")
+		log.Printf("note: a toolchain that Go downloaded takes no overlay, so %s will be larger than it need be", out)
 	} else {
 		overlay, err := smallFmtOverlay(goRoot)
 		if err != nil {
@@ -39,7 +41,17 @@ func buildWasm(out, build, goRoot string) error {
 	}
 	command := exec.Command("go", append(args, "./wasm")...)
 	command.Env, command.Stderr = append(os.Environ(), "GOOS=js", "GOARCH=wasm"), os.Stderr
-	return command.Run()
+	if err := command.Run(); err != nil {
+		return err
+	}
+	module, err := os.ReadFile(linked)
+	if err != nil {
+		return err
+	}
+	if module, err = joinSegments(module); err != nil {
+		return err
+	}
+	return os.WriteFile(out, module, 0o644)
 }
 
 // smallFmtOverlay writes the file that has the build see internal/smallfmt in place of package fmt.

@@ -20,7 +20,7 @@ const definitionImports = `
 // wasmFace reads each operation's arguments as js/tensor/encoders.ts wrote them.
 func wasmFace() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "//go:build js\n\npackage main\n\nimport (%s)\n\nvar operationNames = [...]string{\n", definitionImports)
+	fmt.Fprintf(&out, "//go:build js && !notensors\n\npackage main\n\nimport (%s)\n\nvar operationNames = [...]string{\n", definitionImports)
 	for _, o := range table {
 		fmt.Fprintf(&out, "%q,\n", o.name)
 	}
