@@ -61,6 +61,18 @@ test("weft/kernels finds its own wasm", async () => {
   await other.dispose();
 });
 
+test("nothing is tuned in the background, which would delay the exit", async () => {
+  // Without its description the adapter is not known as software, which is never tuned unasked.
+  const other = await init({ device: Object.defineProperty(await newDevice(), "adapterInfo", { value: {} }) });
+  const compiles = new Set();
+  for (let use = 0; use < 8; use++) {
+    await other.readback(other.arange(2 ** 21).add(use), { length: 1 });
+    if (use > 1) compiles.add(other.stats().compiles);
+  }
+  expect([...compiles]).toEqual([1]);
+  await other.dispose();
+});
+
 test("a lost device is replaced", async () => {
   const other = await init({ device: await newDevice() });
   const x = await other.upload(new Int32Array(1), { restore: () => [5] });

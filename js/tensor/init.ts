@@ -4,14 +4,15 @@ import { loadTuning, saveTuning } from "./store.ts";
 import { Gpu } from "./tensors.ts";
 
 export interface InitOptions extends DeviceOptions {
-  /** false uses the default kernels, so that the same input gives the same bits on every page load. */
+  /** false uses the default kernels, so that the same input gives the same bits on every page load. It is the default in Node. */
   autotune?: boolean;
 }
 
 /** @internal Each entry point knows in its own way where its script is. */
 export function openGpu(defaultWasm: () => URL, given: InitOptions | undefined): Promise<Gpu> {
   const checked = options("init", given, [...deviceOptions, "autotune"]);
-  const { autotune = true } = checked;
+  // In Node the results could not be stored, and tuning would keep the process alive after its work.
+  const { autotune = "indexedDB" in globalThis } = checked;
   if (typeof autotune !== "boolean") expected("init", "autotune", "true or false", autotune);
   const connecting = connect(defaultWasm, checked);
   const tuning = autotune ? loadTuning() : undefined;
