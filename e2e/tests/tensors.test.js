@@ -229,12 +229,17 @@ test("a recorded training step matches the plain one, and compiles and keeps not
       return { loss };
     });
     const losses = [];
-    const states = new Set();
+    let warm;
     for (let i = 0; i < 8; i++) {
       losses.push(...(await gpu.scope(() => [gpu.readback(step(gpu.tensor([i, 2]), i).loss)])[0]));
-      if (i > 1) states.add(`${gpu.stats().liveBytes} ${gpu.stats().compiles}`);
+      if (i < 2) continue;
+      const now = gpu.stats();
+      warm ??= now;
+      equal(now.compiles, warm.compiles);
+      // The collector may meanwhile free what an earlier run has left.
+      assert(now.liveBytes <= warm.liveBytes, `${warm.liveBytes} bytes have grown to ${now.liveBytes}`);
     }
-    assert(!first.disposed && states.size === 1, [...states].join());
+    assert(!first.disposed);
     return [...losses, ...(await gpu.readback(optimizer.params.w))];
   };
   close(await train((fn) => gpu.record(fn)), await train((fn) => fn));
