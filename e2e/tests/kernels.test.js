@@ -330,8 +330,16 @@ tensorTest("a count on the GPU runs exactly that many threads, also in a recordi
     fn(gpu.tensor([1, 2, -3, 4]));
     equal(await gpu.readback(y), [2, 4, 8, 9]);
   }
+  const first = gpu.record((n) => void run([7, 7, 7], n.cast("u32")));
+  for (const [n, want] of [
+    [1, [14, 4, 8, 9]],
+    [2, [14, 14, 8, 9]],
+  ]) {
+    first(n);
+    equal(await gpu.readback(y), want);
+  }
   await run([5, 5], await gpu.upload(new Int32Array([1])));
   await run([6, 6], gpu.tensor(-2, undefined, { dtype: "i32" }));
-  equal(await gpu.readback(y), [10, 4, 8, 9]);
+  equal(await gpu.readback(y), [10, 14, 8, 9]);
   for (const count of [gpu.tensor(1), gpu.tensor(1).greater(0), y]) await rejects(run([1], count), "argument");
 });

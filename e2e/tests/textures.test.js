@@ -93,6 +93,8 @@ test("pixels are converted, clamped and placed", async (gpu) => {
   gpu.copy(row, grey, { fromOffset: 1, length: 3 });
   gpu.copy(grey, row, { toOffset: 5 });
   equal(await gpu.readback(row), [1, 2, 3, 4, 5, 2, 3, 4, 9]);
+  gpu.copy(row, bytes, { fromOffset: 3, length: 4 });
+  equal(await gpu.readback(bytes), [4, 5, 2, 3]);
   await gpu.write(grey, floats(-5, 6.7, 300));
   equal(await gpu.readback(grey), [0, 7, 255]);
 

@@ -3,7 +3,6 @@ package engine
 import (
 	_ "embed"
 	"math"
-	"slices"
 
 	"example.com/weft/internal/driver"
 )
@@ -144,8 +143,16 @@ func (c *conversion) commands(r *recorder) error {
 	} else if target, err = r.scratch.take(size); err != nil {
 		return err
 	}
-	uniform, threadBytes := c.uniform(), max(c.to.bytes, 4)
-	err = r.launcher.launchOwn("convert pixels", convertPixelsSource, [3]int{roundUp(size, threadBytes) / threadBytes, 1, 1},
+	threads := [3]int{c.width, c.height, 1}
+	if c.to.bytes < 4 {
+		threads = [3]int{roundUp(size, 4) / 4, 1, 1}
+	}
+	kernel := converter{
+		from: c.from.pixelFormat, to: c.to.pixelFormat, shows: c.shown != nil, premultiplies: c.onCanvas,
+		withinWords: 4%c.from.bytes == 0 && c.from.start%c.from.bytes == 0,
+	}
+	uniform := c.uniform()
+	err = r.launcher.launchOwn(kernel, threads,
 		binding{block: source, size: roundUp(c.from.start+c.size(&c.from), 4)}, binding{block: target, size: roundUp(size, 4)},
 		binding{value: uniform, size: len(uniform)})
 	switch {
@@ -183,6 +190,25 @@ func (c *conversion) uniform() driver.Bytes {
 			ends[i], ends[4+i] = int(math.Float32bits(c.shown.low[i])), int(math.Float32bits(c.shown.high[i]))
 		}
 	}
-	rest := []int{c.width, c.height, wordOf(c.shown != nil), wordOf(c.onCanvas)}
-	return words(slices.Concat(c.from.words(), c.to.words(), ends, rest)...)
+	return words(append(ends, c.width, c.height, c.from.start, c.from.rowBytes, c.to.rowBytes, 0, 0, 0)...)
+}
+
+// converter is the kernel for one pair of formats.
+type converter struct {
+	from, to                          pixelFormat
+	withinWords, shows, premultiplies bool
+}
+
+func (k converter) source() Source {
+	constants := map[string]float64{}
+	for name, value := range map[string]int{
+		"sourceBytes": k.from.bytes, "sourceChannels": k.from.channels, "sourceChannelBytes": k.from.scalar.Size(),
+		"sourceEncoding": int(k.from.encoding), "sourceBlueFirst": wordOf(k.from.blueFirst), "withinWords": wordOf(k.withinWords),
+		"destinationChannels": k.to.channels, "destinationChannelBytes": k.to.scalar.Size(),
+		"destinationEncoding": int(k.to.encoding), "destinationBlueFirst": wordOf(k.to.blueFirst),
+		"shows": wordOf(k.shows), "premultiplies": wordOf(k.premultiplies),
+	} {
+		constants[name] = float64(value)
+	}
+	return Source{Code: convertPixelsSource, Label: "convert pixels", Constants: constants}
 }

@@ -40,6 +40,6 @@ func (d *dispatch) planCounted(r *recorder, l *launch) error {
 	size, count := d.kernel.Entry().WorkgroupSize, d.grid.Counts
 	uniform := words(size[0], size[1], size[2], r.link.info.Limits.MaxComputeWorkgroupsPerDimension,
 		wordOf(count.spec.Type.Scalar == wgsl.I32), wordOf(d.grid.Kind == Threads), 0, 0)
-	return r.launcher.launchOwn("count workgroups", countGroupsSource, [3]int{1, 1, 1},
+	return r.launcher.launchOwn(plainKernel{"count workgroups", countGroupsSource}, [3]int{1, 1, 1},
 		binding{block: count.content.block, size: 4}, binding{block: plan, size: planBytes}, binding{value: uniform, size: len(uniform)})
 }

@@ -30,6 +30,14 @@ type launch struct {
 	ringRoom int
 }
 
+// ownKernel is a comparable value that names one of the engine's own kernels.
+type ownKernel interface{ source() Source }
+
+// plainKernel is an [ownKernel] without overrides.
+type plainKernel struct{ label, code string }
+
+func (k plainKernel) source() Source { return Source{Code: k.code, Label: k.label} }
+
 // launcher records the commands that run a kernel.
 type launcher struct {
 	link     *link
@@ -40,8 +48,7 @@ type launcher struct {
 	binder   *binder
 	timers   *timers
 	load     func(Source) (*Kernel, error)
-	// own has the engine's own kernels, by label.
-	own map[string]*Kernel
+	own      map[ownKernel]*Kernel
 
 	// Reused by each dispatch.
 	bindings []binding
@@ -57,20 +64,20 @@ func (lr *launcher) blankBindings(n int) []binding {
 }
 
 // launchOwn runs one of the engine's own kernels, as part of the current operation.
-func (lr *launcher) launchOwn(label, code string, threads [3]int, bindings ...binding) (err error) {
-	k := lr.own[label]
+func (lr *launcher) launchOwn(own ownKernel, threads [3]int, bindings ...binding) (err error) {
+	k := lr.own[own]
 	if k == nil {
-		if k, err = lr.load(Source{Code: code, Label: label}); err != nil {
+		if k, err = lr.load(own.source()); err != nil {
 			return err
 		}
-		lr.own[label] = k
+		lr.own[own] = k
 	}
 	shape, err := k.shapeOf(Grid{Kind: Threads, Size: threads})
 	if err != nil {
 		return err
 	}
 	p := lr.compiler.ofKernel(k, variant{grid: shape.rewritten}, false)
-	return lr.launch(&launch{label: label, pipeline: p, bindings: bindings, shape: shape})
+	return lr.launch(&launch{label: k.label, pipeline: p, bindings: bindings, shape: shape})
 }
 
 func (lr *launcher) launch(l *launch) error {
@@ -213,7 +220,7 @@ func (lr *launcher) copyBytes(from *block, fromOffset int, to *block, toOffset, 
 		if err != nil {
 			return err
 		}
-		err = lr.launchOwn("copy bytes", copyBytesSource, [3]int{toSize / 4, 1, 1},
+		err = lr.launchOwn(plainKernel{"copy bytes", copyBytesSource}, [3]int{toSize / 4, 1, 1},
 			binding{block: source, size: fromSize}, binding{block: target, size: toSize},
 			binding{value: words(fromAt%4, toAt%4, n), size: 12})
 		if err != nil {

@@ -83,10 +83,6 @@ type layout struct {
 	start, rowBytes int
 }
 
-func (l layout) words() []int {
-	return []int{l.start, l.rowBytes, l.bytes, l.channels, l.scalar.Size(), int(l.encoding), wordOf(l.blueFirst), 0}
-}
-
 func wordOf(b bool) int {
 	if b {
 		return 1

@@ -45,7 +45,7 @@ func newRecorder(d *Device, device driver.Device, c *connection) (*recorder, err
 	r.timers = &timers{link: r.link, batches: r.batches, memory: r.memory, staging: r.staging}
 	r.launcher = &launcher{
 		link: r.link, batches: r.batches, scratch: r.scratch, staging: r.staging, compiler: r.compiler, binder: r.binder,
-		timers: r.timers, load: d.Load, own: map[string]*Kernel{},
+		timers: r.timers, load: d.Load, own: map[ownKernel]*Kernel{},
 	}
 	r.performer = &performer{
 		limits: &c.info.Limits, stats: stats, batches: r.batches, memory: r.memory, binder: r.binder, timers: r.timers,
