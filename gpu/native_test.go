@@ -4,7 +4,6 @@ package gpu_test
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"os"
 	"os/exec"
@@ -33,36 +32,6 @@ func TestTheStagesOverlap(t *testing.T) {
 		return err
 	}))
 	holds[int32](r, x, 3)
-}
-
-// BenchmarkStages gives each dispatch some CPU work to produce it, on the stage named.
-func BenchmarkStages(b *testing.B) {
-	for name, stage := range map[string]gpu.Stage{"overlapped": gpu.Upstream, "one-runner": gpu.Downstream} {
-		b.Run(name, func(b *testing.B) {
-			ctx := b.Context()
-			d, err := gpu.Open(ctx)
-			if err != nil {
-				b.Fatal(err)
-			}
-			scale, compileErr := d.Compile(ctx, scaleSource)
-			x, xErr := gpu.Alloc[float32](ctx, d, 64)
-			y, yErr := gpu.Alloc[float32](ctx, d, 64)
-			err = errors.Join(compileErr, xErr, yErr)
-			producer, plan := newCounterService(stage, new(atomic.Int32)), make([]byte, 4096)
-			b.ResetTimer()
-			for i := 0; i < b.N && err == nil; i++ {
-				err = producer.Submit(ctx, d, func(ctx context.Context, _ *counter) error {
-					factor := float32(sha256.Sum256(plan)[0])
-					return d.Dispatch(ctx, scale, gpu.Args{"x": x, "y": y, "params": params{factor}}, gpu.Threads(64))
-				})
-			}
-			err = errors.Join(err, d.Synchronize(ctx))
-			b.StopTimer()
-			if err = errors.Join(err, d.Close()); err != nil {
-				b.Fatal(err)
-			}
-		})
-	}
 }
 
 func TestThePollerPollsOnlyForWaiters(t *testing.T) {
