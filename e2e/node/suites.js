@@ -11,11 +11,16 @@ const root = new URL("../..", import.meta.url);
 
 const requestAdapter = () => dawn.requestAdapter({ featureLevel });
 
+/** Weft never destroys a device that it was given, so that is done here after each test. */
+const devices = [];
+
 async function newBestDevice() {
   const adapter = await requestAdapter();
   const requiredLimits = {};
   for (const name in adapter.limits) requiredLimits[name] = adapter.limits[name];
-  return adapter.requestDevice({ requiredFeatures: [...adapter.features], requiredLimits });
+  const device = await adapter.requestDevice({ requiredFeatures: [...adapter.features], requiredLimits });
+  devices.push(device);
+  return device;
 }
 
 async function init(options, ...rest) {
@@ -37,6 +42,7 @@ Object.assign(globalThis, {
     newDevice: async () => (await requestAdapter()).requestDevice(),
     file: async (path) => new Response(await readFile(new URL(`.${path}`, root))),
     report({ name, error }) {
+      for (const device of devices.splice(0)) device.destroy();
       if (error === undefined) return passed++;
       console.error(`FAIL ${name}: ${error}`);
       process.exitCode = 1;
