@@ -117,6 +117,9 @@ native_tests() {
   step go test -race $(go list ./... | grep -v /e2e)
   step go test ./gpu/wgsl -run '^$' -fuzz FuzzRead -fuzztime 3s
   step go test ./gpu/wgsl -run '^$' -fuzz FuzzPack -fuzztime 3s
+  step go test ./internal/format -run '^$' -fuzz FuzzReadNpy -fuzztime 3s
+  step go test ./internal/format -run '^$' -fuzz FuzzReadSafetensors -fuzztime 3s
+  step go test ./internal/tensor/run -run '^$' -fuzz FuzzStoredTuning -fuzztime 3s
 }
 
 check() {

@@ -60,9 +60,10 @@ var (
 	}
 )
 
-func encodingNamed(name string) *Encoding {
+// encodingNamed looks among one format's names alone: U32 is a number in safetensors, and text in NumPy.
+func encodingNamed(name string, nameOf func(*Encoding) string) *Encoding {
 	for _, e := range encodings {
-		if name == e.safetensors || name == e.numpy && name != "" {
+		if name == nameOf(e) && name != "" {
 			return e
 		}
 	}

@@ -25,11 +25,14 @@ func ReadNpy(file driver.Memory) (a Array, err error) {
 	}
 	start, size := prefixBytes+lengthBytes, littleEndian(headerPart(file, prefixBytes, lengthBytes))
 	fields := parseHeader(headerPart(file, start, size))
-	descr := fields.member("descr").text
+	descr, order := fields.member("descr").text, fields.member("fortran_order").text
+	if order != "True" && order != "False" {
+		fail("the file's header has something other than True or False for fortran_order")
+	}
 	a = Array{
 		Shape:       fields.member("shape").counts(),
-		Encoding:    encodingNamed(strings.TrimLeft(descr, "<>|=")),
-		ColumnMajor: fields.member("fortran_order").text == "True",
+		Encoding:    encodingNamed(strings.TrimLeft(descr, "<>|="), func(e *Encoding) string { return e.numpy }),
+		ColumnMajor: order == "True",
 		BigEndian:   strings.HasPrefix(descr, ">"),
 		Data:        file.Slice(start+size, file.Len()),
 	}

@@ -28,7 +28,8 @@ func ReadSafetensors(file driver.Memory) (arrays []Array, err error) {
 		if entry.key == metadataKey {
 			continue
 		}
-		a := Array{Name: entry.key, Encoding: encodingNamed(entry.member("dtype").text), Shape: entry.member("shape").counts()}
+		encoding := encodingNamed(entry.member("dtype").text, func(e *Encoding) string { return e.safetensors })
+		a := Array{Name: entry.key, Encoding: encoding, Shape: entry.member("shape").counts()}
 		offsets := entry.member("data_offsets").counts()
 		if len(offsets) != 2 || seen[a.Name] {
 			fail("the header names '%s' twice, or does not give it two offsets", a.Name)
