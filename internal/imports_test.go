@@ -14,12 +14,27 @@ import (
 )
 
 // layers lists folders of internal/ from the top down. None may import one that is above it.
-var layers = []string{"tensor", "engine", "driver", "wgsl"}
+var layers = []string{
+	"tensor/optim", "tensor/run", "tensor/transform", "tensor/ops", "tensor/primitive", "tensor/schedule", "tensor/codegen", "tensor/ir",
+	"format", "engine", "driver", "wgsl",
+}
+
+// needsDevice lists the only folders of tensor/ that may import the engine or a driver.
+var needsDevice = []string{"tensor/optim", "tensor/run"}
+
+// folderOf takes a path within internal/. Each folder of tensor/ counts as one of its own.
+func folderOf(path string) string {
+	folder, rest, _ := strings.Cut(path, "/")
+	if folder == "tensor" {
+		return folder + "/" + folderOf(rest)
+	}
+	return folder
+}
 
 func TestImportsRunOneWay(t *testing.T) {
 	files := 0
 	err := filepath.WalkDir(".", func(path string, _ fs.DirEntry, err error) error {
-		folder, _, _ := strings.Cut(filepath.ToSlash(path), "/")
+		folder := folderOf(filepath.ToSlash(path))
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err
 		}
@@ -28,6 +43,9 @@ func TestImportsRunOneWay(t *testing.T) {
 			return err
 		}
 		files++
+		if strings.HasPrefix(folder, "tensor/") && !slices.Contains(layers, folder) {
+			t.Errorf("%s has no place among the layers", folder)
+		}
 		for _, spec := range file.Imports {
 			imported, _ := strconv.Unquote(spec.Path.Value)
 			if problem := importProblem(folder, imported); problem != "" {
@@ -51,9 +69,12 @@ func importProblem(folder, imported string) string {
 	if !internal {
 		return "a public face"
 	}
-	target, _, _ := strings.Cut(within, "/")
+	target := folderOf(within)
 	if layer := slices.Index(layers, target); layer >= 0 && layer < slices.Index(layers, folder) {
 		return "a layer above it"
+	}
+	if (target == "engine" || target == "driver") && strings.HasPrefix(folder, "tensor/") && !slices.Contains(needsDevice, folder) {
+		return "part of a device"
 	}
 	return ""
 }
