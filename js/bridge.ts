@@ -214,6 +214,8 @@ export class Bridge {
 export class Handle {
   /** The GPUBuffer behind it, once the page has asked for that. */
   raw: object | undefined;
+  /** Set if no scope may release it. */
+  kept = false;
 
   constructor(
     readonly bridge: Bridge,

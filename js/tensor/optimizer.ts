@@ -4,7 +4,6 @@ import { throwing } from "../errors.ts";
 import { inner, Resource } from "../resource.ts";
 import type { TensorContext } from "./context.ts";
 import type { Tree } from "./gradient.ts";
-import { keep } from "./scope.ts";
 import { make, noOperand, type Operand, operandOrNumber, operands, type Tensor } from "./tensor.ts";
 import { leavesOf, outline, withLeaves } from "./tree.ts";
 
@@ -62,7 +61,8 @@ export class Optimizer<P extends Tree> extends Resource {
     const context = this.#context;
     const { tensors } = make(context, op, [this[inner].on(context.bridge, op, "the optimiser"), ...args]);
     context.capture?.lend(tensors);
-    return keep(tensors);
+    for (const tensor of tensors) tensor[inner].kept = true;
+    return tensors;
   }
 
   /** @internal Frees the parameters as last handed out, which Go has replaced. */

@@ -5,8 +5,6 @@ import { Queue } from "../queue.ts";
 import { inner, Resource } from "../resource.ts";
 import { Tensor } from "./tensor.ts";
 
-const kept = new WeakSet<Resource>();
-
 /** What an object holds, as far as can be seen without running its code. */
 function partsOf(container: object): Iterable<unknown> {
   if (Array.isArray(container)) return Object.values(container);
@@ -36,7 +34,7 @@ function resourcesIn(value: unknown): Set<Resource> {
 
 /** @internal */
 export function keep<T>(value: T): T {
-  for (const resource of resourcesIn(value)) kept.add(resource);
+  for (const resource of resourcesIn(value)) resource[inner].kept = true;
   return value;
 }
 
@@ -67,7 +65,7 @@ export function scope<T>(context: Context, op: string, fn: () => T): T {
     for (const resource of made) {
       const isReturned = returned?.has(resource);
       if (isReturned && outer) outer.push(resource);
-      else if (isReturned || kept.has(resource)) resource[inner].releaseWith(resource);
+      else if (isReturned || resource[inner].kept) resource[inner].releaseWith(resource);
       else if (resource instanceof Tensor) tensors.push(resource[inner]);
       else resource.dispose();
     }

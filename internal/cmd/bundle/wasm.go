@@ -16,6 +16,7 @@ var hotPackages = []string{
 	"syscall/js", "sync", "internal/sync", "sync/atomic", "math",
 	"example.com/weft/wasm", "example.com/weft/internal/engine/...",
 	"example.com/weft/internal/tensor/ir", "example.com/weft/internal/tensor/schedule", "example.com/weft/internal/tensor/run",
+	"example.com/weft/internal/tensor/primitive", "example.com/weft/internal/tensor/transform",
 }
 
 // runtimePackages are mostly the allocator. Inlining them takes a fifth off a tensor call, for 40 KB.

@@ -15,12 +15,29 @@ type Trace struct {
 }
 
 // NewTrace starts a trace.
-func NewTrace() *Trace { return &Trace{Began: Now()} }
+func NewTrace() *Trace { return &Trace{Began: Now(), Tape: make([]*Node, 0, 32)} }
 
 // Add puts a new node on the tape.
 func (t *Trace) Add(n *Node) {
 	n.traces = append(slices.Clip(n.traces), t)
 	t.Tape = append(t.Tape, n.Hold())
+}
+
+// Find returns a node's place on the tape, or -1.
+func (t *Trace) Find(n *Node) int {
+	// Only new nodes are added, so the tape is in order of age.
+	low, high := 0, len(t.Tape)
+	for low < high {
+		if middle := (low + high) / 2; t.Tape[middle].Serial < n.Serial {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	if low == len(t.Tape) || t.Tape[low] != n {
+		return -1
+	}
+	return low
 }
 
 // Retain holds a node that is not on the tape, for a derivative that needs it.

@@ -128,11 +128,7 @@ func Softmax(x *ir.Node, axes []int) *ir.Node {
 
 // LogSoftmax is the logarithm of Softmax, without its underflow.
 func LogSoftmax(x *ir.Node, axes []int) *ir.Node {
-	shifted := differences(x, axes)
-	if x.Size > 0 {
-		shifted = below(shifted, Max(primitive.StopGradient(shifted), axes, true))
-	}
-	return likeFloat(primitive.Sub.Of(shifted, primitive.Log.Of(Sum(primitive.Exp.Of(shifted), axes, true))), x)
+	return likeFloat(alongAxes(x, axes, primitive.LogSoftmax), x)
 }
 
 // LayerNorm gives the elements along axes a mean of 0 and a variance of 1.

@@ -12,7 +12,7 @@ type tile struct {
 	buffers int
 	// repeats is how many blocks a workgroup does in turn.
 	repeats int
-	// compact stores the results in a loop, which compiles sooner.
+	// compact has loops in place of repeated code, and so compiles sooner.
 	compact bool
 }
 
@@ -66,12 +66,17 @@ func (t tile) suits(target *codegen.Target, rows, columns int) bool {
 }
 
 func (t tile) defines() []codegen.Parameter {
-	rowsATurn := 4
+	rowsATurn, stepsATurn := 4, t.k
 	if t.compact {
 		rowsATurn = 1
 	}
+	// The largest tiles are for work so long that the time to compile them matters less.
+	if t.compact && t.m < 128 {
+		stepsATurn = 4
+	}
 	return []codegen.Parameter{
 		codegen.Int("ROWS_A_TURN", rowsATurn),
+		codegen.Int("STEPS_A_TURN", stepsATurn),
 		codegen.Int("TILE_M", t.m),
 		codegen.Int("TILE_N", t.n),
 		codegen.Int("TILE_K", t.k),

@@ -13,11 +13,12 @@ import (
 //	for pending := d.Start(f(parameters)); pending != nil; pending = d.Resume(backward(pending)) {}
 //	value, gradients := d.Finish()
 type Differentiation struct {
-	trace      *ir.Trace
+	trace *ir.Trace
+	// parameters are the first on the tape.
 	parameters []*ir.Node
 	value      *ir.Node
-	// gradients holds the sum so far for each node that the backward pass has not yet passed.
-	gradients map[*ir.Node]*ir.Node
+	// gradients holds the sum so far for each node of the tape, or nil.
+	gradients []*ir.Node
 	// left counts the nodes of the tape that it has not yet passed.
 	left int
 }
@@ -29,7 +30,7 @@ func Begin(given []*ir.Node) (*Differentiation, []*ir.Node) {
 			ir.Refuse("only f32 and f16 tensors have gradients, and one of shape %v is %s", x.Shape, x.DType)
 		}
 	}
-	d := &Differentiation{trace: ir.NewTrace(), gradients: map[*ir.Node]*ir.Node{}}
+	d := &Differentiation{trace: ir.NewTrace()}
 	for _, x := range given {
 		parameter := primitive.Identity(x)
 		d.trace.Add(parameter)
@@ -51,6 +52,7 @@ func (d *Differentiation) startWith(value, gradient *ir.Node) *Pending {
 	d.trace.Close()
 	d.trace.Retain(value)
 	d.value, d.left = value, len(d.trace.Tape)
+	d.gradients = make([]*ir.Node, d.left)
 	d.accumulate(value, gradient)
 	return d.advance()
 }
@@ -60,20 +62,20 @@ func (d *Differentiation) accumulate(n, gradient *ir.Node) {
 		return
 	}
 	gradient = primitive.Cast(gradient, n.DType)
-	earlier := d.gradients[n]
+	place := d.trace.Find(n)
+	earlier := d.gradients[place]
 	if earlier == nil {
-		d.gradients[n] = gradient.Hold()
+		d.gradients[place] = gradient.Hold()
 		return
 	}
-	d.gradients[n] = primitive.Add.Of(earlier, gradient).Hold()
+	d.gradients[place] = primitive.Add.Of(earlier, gradient).Hold()
 	earlier.Release()
 }
 
 func (d *Differentiation) advance() *Pending {
-	// The parameters are the first on the tape.
 	for ; d.left > len(d.parameters); d.left-- {
 		n := d.trace.Tape[d.left-1]
-		results := d.gradientsOfResults(n)
+		results := d.gradientsOfResults(d.left - 1)
 		if results == nil {
 			continue
 		}
@@ -100,19 +102,20 @@ func (d *Differentiation) advance() *Pending {
 	return nil
 }
 
-// gradientsOfResults returns nil if none has one.
-func (d *Differentiation) gradientsOfResults(n *ir.Node) []*ir.Node {
-	tuple, several := n.Op.(*ir.Tuple)
+// gradientsOfResults takes a place on the tape. It returns nil if no result has a gradient.
+func (d *Differentiation) gradientsOfResults(place int) []*ir.Node {
+	tuple, several := d.trace.Tape[place].Op.(*ir.Tuple)
 	if !several {
-		if gradient := d.gradients[n]; gradient != nil {
-			return []*ir.Node{gradient}
+		if d.gradients[place] == nil {
+			return nil
 		}
-		return nil
+		return d.gradients[place : place+1]
 	}
 	gradients, found := make([]*ir.Node, len(tuple.Results)), false
 	for i, result := range tuple.Results {
-		gradients[i] = d.gradients[result]
-		found = found || gradients[i] != nil
+		if own := d.trace.Find(result); own >= 0 && d.gradients[own] != nil {
+			gradients[i], found = d.gradients[own], true
+		}
 	}
 	if !found {
 		return nil
@@ -139,7 +142,7 @@ func (d *Differentiation) passDefinition(n *ir.Node, op ir.Composite, gradient *
 	}
 	inner.startWith(op.Define(n.Type, inputs), gradient)
 	for i, in := range traced {
-		d.accumulate(in, inner.gradients[inner.parameters[i]])
+		d.accumulate(in, inner.gradients[i])
 	}
 }
 
@@ -147,8 +150,8 @@ func (d *Differentiation) passDefinition(n *ir.Node, op ir.Composite, gradient *
 // differentiation. The caller must release them.
 func (d *Differentiation) Finish() []*ir.Node {
 	results := []*ir.Node{d.value.Hold()}
-	for _, parameter := range d.parameters {
-		gradient := d.gradients[parameter]
+	for i, parameter := range d.parameters {
+		gradient := d.gradients[i]
 		if gradient == nil {
 			gradient = primitive.Full(parameter.Shape, 0, parameter.DType)
 		}
@@ -160,8 +163,8 @@ func (d *Differentiation) Finish() []*ir.Node {
 
 // End frees what the differentiation holds. Later calls do nothing.
 func (d *Differentiation) End() {
-	for _, n := range d.trace.Tape {
-		if gradient := d.gradients[n]; gradient != nil {
+	for _, gradient := range d.gradients {
+		if gradient != nil {
 			gradient.Release()
 		}
 	}
