@@ -111,7 +111,7 @@ func (p *Matmul) lowerSpans(b *codegen.Builder, v *codegen.Value, span int, resu
 		k.Storer("store", ir.F32, result, codegen.Dims{batches, p.Rows, p.Columns})
 	}
 	leftAlongDepth, rightAlongDepth := !left.Transposed(), right.Transposed()
-	choices := tilesFor(b.Target, batches, p.Rows, p.Columns)
+	choices := tilesFor(b.Target, batches, p.Rows, span, p.Columns)
 	variant := func(i int) codegen.Variant {
 		t := choices[i]
 		return codegen.Variant{

@@ -12,8 +12,8 @@ type tile struct {
 	buffers int
 	// repeats is how many blocks a workgroup does in turn.
 	repeats int
-	// compact has loops in place of repeated code, and so compiles sooner.
-	compact bool
+	// These have a loop in place of repeated code, which compiles sooner and may run a little slower.
+	loopsStores, loopsSteps bool
 }
 
 // A defaultTile is a tile for before any tuning. It pays if there are enough of its blocks to go round.
@@ -24,13 +24,13 @@ type defaultTile struct {
 
 // defaultTiles are in order of preference, and smallTile serves where none does.
 var defaultTiles = []defaultTile{
-	{tile{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 2, repeats: 1, compact: true}, 512},
-	{tile{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 1, repeats: 1, compact: true}, 512},
-	{tile{m: 64, n: 64, k: 16, quadsM: 2, quadsN: 1, buffers: 1, repeats: 1, compact: true}, 640},
-	{tile{m: 64, n: 64, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1, compact: true}, 64},
+	{tile{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 2, repeats: 1}, 512},
+	{tile{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 1, repeats: 1}, 512},
+	{tile{m: 64, n: 64, k: 16, quadsM: 2, quadsN: 1, buffers: 1, repeats: 1}, 640},
+	{tile{m: 64, n: 64, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1}, 64},
 }
 
-var smallTile = tile{m: 32, n: 32, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1, compact: true}
+var smallTile = tile{m: 32, n: 32, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1}
 
 // Which tile is fastest rests on how a compiler allots registers, so only timing them can tell.
 var tunedTiles = []tile{
@@ -67,11 +67,10 @@ func (t tile) suits(target *codegen.Target, rows, columns int) bool {
 
 func (t tile) defines() []codegen.Parameter {
 	rowsATurn, stepsATurn := 4, t.k
-	if t.compact {
+	if t.loopsStores {
 		rowsATurn = 1
 	}
-	// The largest tiles are for work so long that the time to compile them matters less.
-	if t.compact && t.m < 128 {
+	if t.loopsSteps {
 		stepsATurn = 4
 	}
 	return []codegen.Parameter{
@@ -90,7 +89,7 @@ func (t tile) defines() []codegen.Parameter {
 }
 
 // tilesFor lists the tiles worth trying for a shape, with the default first.
-func tilesFor(target *codegen.Target, batch, rows, columns int) []tile {
+func tilesFor(target *codegen.Target, batch, rows, depth, columns int) []tile {
 	choices := []tile{smallTile}
 	for _, t := range defaultTiles {
 		// On a CPU, a larger tile would only take longer to compile.
@@ -99,6 +98,9 @@ func tilesFor(target *codegen.Target, batch, rows, columns int) []tile {
 			break
 		}
 	}
+	// Only a product that takes about a millisecond soon repays the time to compile its steps one by one.
+	const long = 1 << 34
+	choices[0].loopsStores, choices[0].loopsSteps = true, batch*rows*depth*columns < long
 	for _, t := range tunedTiles {
 		if t.suits(target, rows, columns) {
 			choices = append(choices, t)
