@@ -102,7 +102,7 @@ func (e *encoder) serve(b *testing.B, shapes int) {
 	shape := e.served % shapes
 	batch, length := 2+shape%batchSizes, 17+shape/batchSizes
 	var scope tensor.Scope
-	x := scope.With(tensor.Normal(e.device, uint32(e.served), batch, length, encoderWidth))
+	x := scope.Adopt(tensor.Normal(e.device, uint32(e.served), batch, length, encoderWidth))
 	for _, block := range e.blocks {
 		x = block.apply(x)
 	}

@@ -106,8 +106,9 @@ func (c *call) give(nodes ...*ir.Node) []*Tensor {
 	c.Give(nodes...)
 	tensors := make([]*Tensor, len(nodes))
 	for i, n := range nodes {
-		tensors[i] = &Tensor{runtime: c.Runtime, node: n, scope: c.scope}
-		runtime.SetFinalizer(tensors[i], (*Tensor).Close)
+		tensors[i] = &Tensor{hold: &hold{runtime: c.Runtime, node: n}, scope: c.scope}
+		// A tensor and its scope point to each other, and a finalizer would never run on such a cycle.
+		runtime.AddCleanup(tensors[i], (*hold).release, tensors[i].hold)
 		c.scope.add(tensors[i])
 	}
 	return tensors

@@ -92,12 +92,29 @@ func (r *Recording) Call(ctx context.Context, arguments ...any) (results []*Tens
 }
 
 // runInside just runs the function, whose work the recording around it takes.
-func (r *Recording) runInside(ctx context.Context, arguments []any) ([]*Tensor, error) {
-	var given Arguments
-	if err := doOn(ctx, r.runtime, "record", func(c *call) { given = c.giveArguments(c.arguments(arguments)) }); err != nil {
+func (r *Recording) runInside(ctx context.Context, arguments []any) (results []*Tensor, err error) {
+	var inner Scope
+	var outer *Scope
+	var standIns Arguments
+	defer func() { _ = inner.Close() }()
+	err = doOn(ctx, r.runtime, "record", func(c *call) {
+		given := c.arguments(arguments)
+		outer, c.scope = c.scope, &inner
+		standIns = c.giveArguments(given)
+	})
+	if err != nil {
 		return nil, err
 	}
-	return r.f(ctx, given)
+	made, err := r.f(ctx, standIns)
+	if err != nil {
+		return nil, err
+	}
+	err = doOn(ctx, r.runtime, "record", func(c *call) {
+		nodes := c.useAll(made)
+		c.scope = outer
+		results = c.give(nodes...)
+	})
+	return results, err
 }
 
 func (c *call) arguments(given []any) []run.Argument {

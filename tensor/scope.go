@@ -22,13 +22,21 @@ func (s *Scope) add(t *Tensor) {
 	}
 }
 
-// With returns a tensor of the scope with t's value. t itself is not affected.
+// With returns a tensor of the scope with t's value. t itself is not affected, and still holds that
+// value once the scope has closed. For a tensor that nothing else will close, use [Scope.Adopt].
 func (s *Scope) With(t *Tensor) *Tensor {
 	return derive(t, "scope", func(c *call) *ir.Node {
 		x := c.use(t)
 		c.scope = s
 		return x
 	})
+}
+
+// Adopt is With that also closes t, so that the scope alone holds its value: scope.Adopt(FromBuffer(b)).
+func (s *Scope) Adopt(t *Tensor) *Tensor {
+	adopted := s.With(t)
+	_ = t.Close() // it never fails
+	return adopted
 }
 
 // Keep returns a tensor with t's value that is in no scope.

@@ -41,12 +41,26 @@ func (t DType) check() ir.DType {
 // Tensor is an immutable array on a device.
 type Tensor struct {
 	lazy
+	*hold
+	err   error
+	scope *Scope
+}
+
+// hold keeps a tensor's node alive. It is apart from the tensor so that it can be released once that is garbage.
+type hold struct {
 	runtime *run.Runtime
 	node    *ir.Node
-	err     error
-	scope   *Scope
 	// closed is guarded by the runtime's lock.
 	closed bool
+}
+
+func (h *hold) release() {
+	h.runtime.Free(func() {
+		if !h.closed {
+			h.closed = true
+			h.node.Release()
+		}
+	})
 }
 
 // Operand is a [*Tensor], or a float64, float32 or int. A number takes its type from the tensor that it meets.
@@ -54,7 +68,7 @@ type Operand any
 
 // Err returns the first error in making the tensor.
 func (t *Tensor) Err() error {
-	if t == nil || t.node == nil && t.err == nil {
+	if t == nil || t.hold == nil && t.err == nil {
 		return engine.Errorf(gpu.ErrArgument, "tensor", "expected a tensor, got nil")
 	}
 	return t.err
@@ -84,14 +98,8 @@ func (t *Tensor) Clone() *Tensor {
 
 // Close gives up the tensor. What was made from it stays valid. Closing it again does nothing.
 func (t *Tensor) Close() error {
-	if t.Err() != nil {
-		return nil
+	if t.Err() == nil {
+		t.release()
 	}
-	t.runtime.Free(func() {
-		if !t.closed {
-			t.closed = true
-			t.node.Release()
-		}
-	})
 	return nil
 }
