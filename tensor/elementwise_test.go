@@ -186,3 +186,26 @@ func TestRandom(t *testing.T) {
 	}
 	r.exact("the same seed", tensor.Normal(r.device, 7, 2, 5).Reshape(-1), vector(normal[:10]...))
 }
+
+func TestRandomTakesAnySeed(t *testing.T) {
+	r := open(t)
+	for name, random := range map[string]func(*gpu.Device, tensor.DType, tensor.Operand, ...int) *T{
+		"uniform": tensor.RandomUniform, "normal": tensor.RandomNormal,
+	} {
+		draw := func(seed tensor.Operand) *T { return random(r.device, tensor.F32, seed, 8) }
+		seven := r.read(draw(7))
+		r.near(name+" from a tensor", draw(r.signed(scalar(7))), seven)
+		seen := [][]float64{seven.data}
+		for _, seed := range []tensor.Operand{8, float64(7 + 1<<32), nil, nil} {
+			values := r.read(draw(seed)).data
+			if slices.ContainsFunc(seen, func(earlier []float64) bool { return slices.Equal(earlier, values) }) {
+				t.Errorf("%s: seed %v repeats the values of another", name, seed)
+			}
+			seen = append(seen, values)
+		}
+		for _, seed := range []tensor.Operand{0.5, -1, nan, r.signed(vector(1, 2))} {
+			r.fails(draw(seed).Err(), gpu.ErrArgument, "seed")
+		}
+		r.fails(random(r.device, tensor.I32, 1, 8).Err(), gpu.ErrArgument, "f32 or f16")
+	}
+}

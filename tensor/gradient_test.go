@@ -181,3 +181,29 @@ func TestOptimizers(t *testing.T) {
 		r.ok(o.Close())
 	}
 }
+
+func TestAdamWithoutMomentum(t *testing.T) {
+	r := open(t)
+	o, err := tensor.Adam([]*T{r.of(vector(0))}, tensor.AdamOptions{LearningRate: 1, Beta1: tensor.Zero})
+	r.ok(err)
+	// The gradients have one size, so each step is 1 against the latest of them alone.
+	r.ok(o.Step(t.Context(), []*T{r.of(vector(3))}))
+	r.near("one step", o.Params(nil)[0], vector(-1))
+	r.ok(o.Step(t.Context(), []*T{r.of(vector(-3))}))
+	r.near("and back", o.Params(nil)[0], vector(0))
+}
+
+func TestStepWithRate(t *testing.T) {
+	r := open(t)
+	start, gradients := r.of(vector(100)), []*T{r.of(vector(1))}
+	o, err := tensor.SGD([]*T{start}, tensor.SGDOptions{LearningRate: 1})
+	r.ok(err)
+	for _, rate := range []tensor.Operand{0.5, 0, nil, r.of(scalar(8))} {
+		r.ok(o.StepWithRate(t.Context(), gradients, rate))
+	}
+	for _, rate := range []tensor.Operand{r.of(vector(1, 2)), "fast"} {
+		r.fails(o.StepWithRate(t.Context(), gradients, rate), gpu.ErrArgument)
+	}
+	r.exact("the parameter", o.Params(nil)[0], vector(90.5))
+	r.exact("what it started from", start, vector(100))
+}

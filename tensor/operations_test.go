@@ -362,3 +362,20 @@ func TestFFT(t *testing.T) {
 	}
 	r.fails(r.of(r.random(6, 2)).FFT().Err(), gpu.ErrArgument, "power of two")
 }
+
+func TestKeepDims(t *testing.T) {
+	r := open(t)
+	x := r.of(array{[]int{2, 3}, []float64{1, 2, 3, 6, 5, 4}})
+	r.exact("last axis", x.Mean(-1, tensor.KeepDims), array{[]int{2, 1}, []float64{2, 5}})
+	r.exact("before the axis", x.Max(tensor.KeepDims, 0), array{[]int{1, 3}, []float64{6, 5, 4}})
+	r.exact("all axes", x.Sum(tensor.KeepDims), array{[]int{1, 1}, []float64{21}})
+	for name, reduce := range map[string]func(...int) *T{
+		"prod": x.Prod, "min": x.Min, "argMax": x.ArgMax, "argMin": x.ArgMin, "any": x.Any, "all": x.All, "logSumExp": x.LogSumExp,
+		"variance": func(axes ...int) *T { return x.Variance(0, axes...) },
+	} {
+		if kept := reduce(1, tensor.KeepDims); !slices.Equal(kept.Shape(), []int{2, 1}) {
+			t.Errorf("%s has shape %v: %v", name, kept.Shape(), kept.Err())
+		}
+	}
+	r.fails(x.Softmax(tensor.KeepDims).Err(), gpu.ErrArgument, "no axis")
+}
