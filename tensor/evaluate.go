@@ -76,6 +76,9 @@ func refusing(ctx context.Context, r *run.Runtime, err error) error {
 // lazy makes a tensor an argument that package gpu takes.
 type lazy = engine.Lazy[reader]
 
+// Only package engine calls the field's method, which a linter cannot see.
+var _ = Tensor{}.lazy
+
 type reader struct{}
 
 func (reader) Compute(ctx context.Context, op string, value any) (*engine.Buffer, error) {

@@ -103,9 +103,7 @@ func Join(lists ...[]int) []int {
 	}
 	joined := make([]int, 0, length)
 	for _, list := range lists {
-		for _, n := range list {
-			joined = append(joined, n)
-		}
+		joined = append(joined, list...)
 	}
 	return joined
 }
