@@ -75,7 +75,7 @@ func dispatch(a *arguments) (any, error) {
 	if grid.Kind == engine.Indirect {
 		grid.Counts, grid.Offset = a.buffer(), a.int()
 	} else if onGPU := a.bool(); onGPU {
-		grid.Counts = a.source(s)
+		grid.Counts = a.counts(s)
 	} else {
 		grid.Size = [3]int{a.int(), a.int(), a.int()}
 	}

@@ -11,6 +11,7 @@ type tensorArguments struct{}
 func tensorOperations() []operation { return nil }
 
 func (a *arguments) source(*engine.Stream) *engine.Buffer { return a.buffer() }
+func (a *arguments) counts(*engine.Stream) *engine.Buffer { return a.buffer() }
 
 func (a *arguments) recordedNumber() any {
 	panic(refusal{engine.Errorf(engine.Argument, a.op, "weft/kernels has no recordings")})

@@ -8,6 +8,7 @@ import (
 	"example.com/weft/internal/engine"
 	"example.com/weft/internal/tensor/ir"
 	"example.com/weft/internal/tensor/ops"
+	"example.com/weft/internal/tensor/primitive"
 	"example.com/weft/internal/tensor/run"
 )
 
@@ -152,7 +153,13 @@ func (a *arguments) ranges() []ops.Range {
 
 // source reads a buffer, or computes a tensor. A tensor's memory comes as a snapshot, which lasts
 // until the call ends.
-func (a *arguments) source(s *engine.Stream) (b *engine.Buffer) {
+func (a *arguments) source(s *engine.Stream) *engine.Buffer { return a.sourceWith(s, ir.F32) }
+
+// counts is source for the size of a grid.
+func (a *arguments) counts(s *engine.Stream) *engine.Buffer { return a.sourceWith(s, ir.U32) }
+
+// sourceWith gives a recording's number the type asNumber.
+func (a *arguments) sourceWith(s *engine.Stream, asNumber ir.DType) (b *engine.Buffer) {
 	switch object := handles[a.int()].(type) {
 	case *engine.Buffer:
 		return object
@@ -163,7 +170,14 @@ func (a *arguments) source(s *engine.Stream) (b *engine.Buffer) {
 			// From there the value cannot come back into a graph.
 			compute = a.runtime.Snapshot
 		}
-		if err := a.runtime.Do(s, a.op, func() { b = compute(a.node(object)) }); err != nil {
+		err := a.runtime.Do(s, a.op, func() {
+			n := a.node(object)
+			if n.Weak && n.DType != asNumber {
+				n = primitive.Coerce(n, asNumber)
+			}
+			b = compute(n)
+		})
+		if err != nil {
 			panic(refusal{err})
 		}
 		a.snapshots = append(a.snapshots, b)

@@ -1,5 +1,5 @@
 // Makes functions of the signatures in operations.ts.
-import { atMost, expected, options } from "../check.ts";
+import { atMost, expected, options, refuse } from "../check.ts";
 import { typed } from "../errors.ts";
 import type { TensorContext } from "./context.ts";
 import { type Encoding, encoders } from "./encoders.ts";
@@ -28,10 +28,13 @@ export interface Signature {
 
 type Operation = (context: TensorContext, self: Tensor | undefined, args: readonly unknown[]) => unknown;
 
+const listKinds: readonly Parameter["kind"][] = ["integers", "axesOrAll", "axesOrLast"];
+
 function operationOf(signature: Signature, code: number): Operation {
   const { name: op, positional = [], options: named = [], results } = signature;
   const optionNames = named.map(({ name }) => name);
   const takesRest = positional[0]?.kind === "ranges";
+  const takesOneList = positional.length === 1 && positional.every(({ kind }) => listKinds.includes(kind));
   const arity = positional.length + (named.length > 0 ? 1 : 0);
   const encode = (call: Encoding, { name, kind, fallback }: Parameter, value: unknown): void =>
     encoders[kind](call, name, value === undefined ? fallback : value);
@@ -40,6 +43,9 @@ function operationOf(signature: Signature, code: number): Operation {
     const call: Encoding = { context, op, self, numbers: [code, context.streamId], temporary: undefined };
     try {
       const args = takesRest ? [given] : given;
+      if (takesOneList && args.length > 1 && args.every((arg) => typeof arg === "number")) {
+        refuse(op, `several numbers go in an array: write ${op}([${args.join(", ")}])`);
+      }
       atMost(op, arity, args);
       if (self) encoders.tensor(call, "this", self);
       for (let i = 0; i < positional.length; i++) encode(call, positional[i] as Parameter, args[i]);

@@ -27,6 +27,7 @@ function resourcesIn(value: unknown): Set<Resource> {
   const seen = new Set([value]);
   for (const part of seen) {
     if (part instanceof Resource) resources.add(part);
+    else if (part instanceof Function) for (const inside of Object.values(part)) seen.add(inside);
     else if (typeof part === "object" && part !== null) for (const inside of partsOf(part)) seen.add(inside);
   }
   return resources;

@@ -26,6 +26,9 @@ func Arange(start, stop, step float64, dtype ir.DType) *ir.Node {
 	}
 	// Refuses a last value that does not fit.
 	primitive.Full(nil, start+max(count-1, 0)*step, dtype)
+	// The product wraps round, so a step need not fit i32 itself.
+	const wrap = 1 << 32
+	step -= wrap * math.Floor(step/wrap+0.5)
 	offset := primitive.Mul.Of(place, primitive.Full(nil, step, ir.I32))
 	return primitive.Add.Of(primitive.Cast(offset, dtype), primitive.Full(nil, start, dtype))
 }

@@ -1,8 +1,6 @@
 package ops
 
 import (
-	"math"
-
 	"example.com/weft/internal/tensor/ir"
 	"example.com/weft/internal/tensor/primitive"
 )
@@ -23,25 +21,33 @@ func Pow(base, exponent *ir.Node) *ir.Node {
 	return primitive.Pow.Of(base, exponent)
 }
 
-// roundedFor rounds a plain number that is compared with integers, which would otherwise become f32
-// and lose their last digits.
-func roundedFor(integers, x *ir.Node, round func(float64) float64) *ir.Node {
-	value, ok := plainValue(x)
-	if !ok || integers.DType.IsFloat() || value == math.Trunc(value) || !integers.DType.Holds(round(value)) {
-		return x
+// isFractionFor reports whether x is a plain number that is not whole, and meets integers. Compared as
+// f32, those would lose their last digits.
+func isFractionFor(integers, x *ir.Node) bool {
+	return x.Weak && (integers.DType == ir.I32 || integers.DType == ir.U32) && !x.Constant().IsWhole()
+}
+
+// ordered applies Less or LessEqual. A fraction is cut to the type of the integers that it meets, and
+// its sign then decides a tie.
+func ordered(compare primitive.Function, a, b *ir.Node) *ir.Node {
+	var fraction, tie *ir.Node
+	switch zero := primitive.Int(0); {
+	case isFractionFor(a, b):
+		fraction, tie, b = b, compare.Of(zero, b), primitive.Cast(b, a.DType)
+	case isFractionFor(b, a):
+		fraction, tie, a = a, compare.Of(a, zero), primitive.Cast(a, b.DType)
+	default:
+		return compare.Of(a, b)
 	}
-	return ir.Number(round(value))
+	holds := primitive.Where.Of(primitive.Equal.Of(a, b), tie, compare.Of(a, b))
+	return primitive.LogicalAnd.Of(holds, primitive.LogicalNot.Of(primitive.IsNaN.Of(fraction)))
 }
 
 // Less is a < b.
-func Less(a, b *ir.Node) *ir.Node {
-	return primitive.Less.Of(roundedFor(b, a, math.Floor), roundedFor(a, b, math.Ceil))
-}
+func Less(a, b *ir.Node) *ir.Node { return ordered(primitive.Less, a, b) }
 
 // LessEqual is a <= b.
-func LessEqual(a, b *ir.Node) *ir.Node {
-	return primitive.LessEqual.Of(roundedFor(b, a, math.Ceil), roundedFor(a, b, math.Floor))
-}
+func LessEqual(a, b *ir.Node) *ir.Node { return ordered(primitive.LessEqual, a, b) }
 
 // Greater is a > b.
 func Greater(a, b *ir.Node) *ir.Node { return Less(b, a) }
@@ -51,7 +57,10 @@ func GreaterEqual(a, b *ir.Node) *ir.Node { return LessEqual(b, a) }
 
 // Equal is a == b.
 func Equal(a, b *ir.Node) *ir.Node {
-	if b.Weak && !a.DType.IsFloat() && !b.Constant().IsWhole() {
+	if a.Weak {
+		a, b = b, a
+	}
+	if isFractionFor(a, b) {
 		return primitive.Full(a.Shape, 0, ir.Bool)
 	}
 	return primitive.Equal.Of(a, b)

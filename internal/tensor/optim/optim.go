@@ -103,6 +103,8 @@ func (o *Optimizer) Step(gradients []*ir.Node, rate *ir.Node) {
 		rate = ir.Number(o.settings.LearningRate)
 	} else if len(rate.Shape) > 0 {
 		ir.Refuse("the learning rate must be one number, not shape %v", rate.Shape)
+	} else if c := rate.Constant(); c != nil && (math.IsNaN(c.Value) || math.IsInf(c.Value, 0)) {
+		ir.Refuse("the learning rate must be finite, not %v", c.Value)
 	}
 	values := o.state.Read(o.size)
 	s := o.snapshotOf(values)
