@@ -33,7 +33,8 @@ func TestChromium(t *testing.T) { suite{harness.FindChromium, "weft", "core"}.ru
 func TestFirefox(t *testing.T)  { suite{harness.FindFirefox, "weft", "core"}.run(t, allFiles(t)...) }
 
 func TestWithoutTensors(t *testing.T) {
-	files := slices.DeleteFunc(allFiles(t), func(name string) bool { return name == "tensors" || name == "stored" })
+	ofTensors := []string{"gradients", "graphs", "operations", "precision", "recording", "stored", "tensors"}
+	files := slices.DeleteFunc(allFiles(t), func(name string) bool { return slices.Contains(ofTensors, name) })
 	suite{harness.FindChromium, "weft-kernels", "core"}.run(t, files...)
 }
 

@@ -122,3 +122,5 @@ export async function shownOn(canvas) {
   context.drawImage(picture, 0, 0);
   return context.getImageData(0, 0, canvas.width, canvas.height).data;
 }
+
+export const readAll = (gpu, sources) => Promise.all(sources.map((source) => gpu.readback(source)));
