@@ -5,7 +5,7 @@
 // outside a narrow range. So special values are found and made by their bits.
 //
 // Conditions are joined with & and |, and choices are made with select. A function is inlined many
-// times, and SwiftShader's time to compile doubles with about every branch, which && and || are too.
+// times, and SwiftShader's time to compile grows steeply with the branches, which && and || are too.
 
 fn fromBits(bits: u32) -> f32 { return bitcast<f32>(bits); }
 

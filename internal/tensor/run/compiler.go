@@ -10,7 +10,7 @@ import (
 	"example.com/weft/internal/tensor/schedule"
 )
 
-// What the caches may take of Go's heap. All the plans of a ResNet-50 take about 2 MiB.
+// What the caches may take of Go's heap.
 const (
 	planCacheBytes   = 8 << 20
 	shaderCacheBytes = 4 << 20
