@@ -16,6 +16,9 @@ import (
 // compilers cannot be relied on to see to that. The array becomes a variable for each element, so its
 // indices must be the counters of such loops. NVIDIA's compiler gives those better registers still.
 //
+// A loop that is marked "// keep" stays a loop, so that there is less to compile: it starts from a zero
+// that the compiler cannot see. One of a single turn is no loop at all, since even that slows a kernel.
+//
 // counts has the values of the names that COUNT may be.
 func unroll(out *strings.Builder, code string, counts map[string]int) {
 	u := unroller{out: out, counts: counts}
@@ -33,10 +36,13 @@ type unroller struct {
 func (u *unroller) write(lines []string) {
 	for at := 0; at < len(lines); at++ {
 		line, marked := strings.CutSuffix(lines[at], " // unroll")
+		line, kept := strings.CutSuffix(line, " // keep")
 		code := strings.TrimLeft(line, " ")
 		switch {
 		case code == "" || strings.HasPrefix(code, "//"):
-		case !marked:
+		case kept && u.turns(code) > 1:
+			u.out.WriteString(strings.Replace(code, "= 0u;", "= given.zero;", 1) + "\n")
+		case !marked && !kept:
 			u.out.WriteString(u.renamed(code))
 			u.out.WriteByte('\n')
 		case strings.HasPrefix(code, "var "):
@@ -59,13 +65,15 @@ func between(text, before, after string) string {
 
 func (u *unroller) repeat(head string, body []string) {
 	counter := between(head, "var ", " ")
-	for i := range u.count(between(head, "< ", ";")) {
+	for i := range u.turns(head) {
 		u.counts[counter] = i
 		u.out.WriteString("{ let " + counter + " = " + strconv.Itoa(i) + "u;\n")
 		u.write(body)
 		u.out.WriteString("}\n")
 	}
 }
+
+func (u *unroller) turns(head string) int { return u.count(between(head, "< ", ";")) }
 
 // count reads a name or a literal.
 func (u *unroller) count(word string) int {

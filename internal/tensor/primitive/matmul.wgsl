@@ -71,8 +71,8 @@ fn work(group: vec3u, local: u32) {
         let at = place(local + i * THREADS, TILE_N / 4u, B_ALONG_K);
         nextB[i] = fetchB(batch, select(left, left + TILE_N, wraps), at.y, min(nextK + at.x, end - 1u));
       }
-      // given.zero keeps a loop a loop, where that is wanted so that there is less to compile.
-      for (var first = select(given.zero, 0u, STEPS_A_TURN == TILE_K); first < TILE_K; first += STEPS_A_TURN) {
+      for (var turn = 0u; turn < STEP_TURNS; turn++) { // keep
+        let first = turn * STEPS_A_TURN;
         for (var step = 0u; step < STEPS_A_TURN; step++) { // unroll
           var quadsB: array<vec4f, QUADS_N>; // unroll
           for (var n = 0u; n < QUADS_N; n++) { // unroll
@@ -94,7 +94,7 @@ fn work(group: vec3u, local: u32) {
 
     // A block's four rows are stored at once, or else one a turn, after which the next moves into its
     // registers. That leaves a quarter of the stores to compile.
-    for (var turn = select(given.zero, 0u, ROWS_A_TURN == 4u); turn < 4u; turn += ROWS_A_TURN) {
+    for (var turn = 0u; turn < ROW_TURNS; turn++) { // keep
       for (var m = 0u; m < QUADS_M; m++) { // unroll
         for (var i = 0u; i < ROWS_A_TURN; i++) { // unroll
           let row = top + y + m * THREADS_M + (turn + i) * (TILE_M / 4u);

@@ -1,6 +1,10 @@
 package primitive
 
-import "example.com/weft/internal/tensor/codegen"
+import (
+	"slices"
+
+	"example.com/weft/internal/tensor/codegen"
+)
 
 // tile is a variant of matmul.wgsl.
 type tile struct {
@@ -12,8 +16,8 @@ type tile struct {
 	buffers int
 	// repeats is how many blocks a workgroup does in turn.
 	repeats int
-	// These have a loop in place of repeated code, which compiles sooner and may run a little slower.
-	loopsStores, loopsSteps bool
+	// compact has loops in place of repeated code. It compiles sooner, and runs a little slower.
+	compact bool
 }
 
 // A defaultTile is a tile for before any tuning. It pays if there are enough of its blocks to go round.
@@ -22,19 +26,22 @@ type defaultTile struct {
 	enough int
 }
 
-// defaultTiles are in order of preference, and smallTile serves where none does.
-var defaultTiles = []defaultTile{
+// compactTiles are in order of preference, and smallTile serves where none does.
+var compactTiles = []defaultTile{
 	{tile{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 2, repeats: 1}, 512},
-	{tile{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 1, repeats: 1}, 512},
+	{largeTile, 512},
 	{tile{m: 64, n: 64, k: 16, quadsM: 2, quadsN: 1, buffers: 1, repeats: 1}, 640},
 	{tile{m: 64, n: 64, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1}, 64},
 }
 
-var smallTile = tile{m: 32, n: 32, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1}
+var (
+	smallTile = tile{m: 32, n: 32, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1}
+	largeTile = tile{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 1, repeats: 1}
+)
 
 // Which tile is fastest rests on how a compiler allots registers, so only timing them can tell.
 var tunedTiles = []tile{
-	{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 1, repeats: 1},
+	largeTile,
 	{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 2, repeats: 1},
 	{m: 128, n: 128, k: 16, quadsM: 2, quadsN: 2, buffers: 1, repeats: 1},
 	{m: 128, n: 128, k: 8, quadsM: 4, quadsN: 2, buffers: 2, repeats: 1},
@@ -46,7 +53,7 @@ var tunedTiles = []tile{
 	{m: 64, n: 64, k: 16, quadsM: 1, quadsN: 2, buffers: 1, repeats: 1},
 	{m: 64, n: 64, k: 16, quadsM: 2, quadsN: 1, buffers: 1, repeats: 1},
 	{m: 64, n: 64, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1},
-	{m: 32, n: 32, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1},
+	smallTile,
 }
 
 func (t tile) width() int { return t.n * t.repeats }
@@ -67,15 +74,14 @@ func (t tile) suits(target *codegen.Target, rows, columns int) bool {
 
 func (t tile) defines() []codegen.Parameter {
 	rowsATurn, stepsATurn := 4, t.k
-	if t.loopsStores {
-		rowsATurn = 1
-	}
-	if t.loopsSteps {
-		stepsATurn = 4
+	if t.compact {
+		rowsATurn, stepsATurn = 1, 4
 	}
 	return []codegen.Parameter{
 		codegen.Int("ROWS_A_TURN", rowsATurn),
+		codegen.Int("ROW_TURNS", 4/rowsATurn),
 		codegen.Int("STEPS_A_TURN", stepsATurn),
+		codegen.Int("STEP_TURNS", t.k/stepsATurn),
 		codegen.Int("TILE_M", t.m),
 		codegen.Int("TILE_N", t.n),
 		codegen.Int("TILE_K", t.k),
@@ -90,21 +96,29 @@ func (t tile) defines() []codegen.Parameter {
 
 // tilesFor lists the tiles worth trying for a shape, with the default first.
 func tilesFor(target *codegen.Target, batch, rows, depth, columns int) []tile {
-	choices := []tile{smallTile}
-	for _, t := range defaultTiles {
-		// On a CPU, a larger tile would only take longer to compile.
-		if !target.Software && t.suits(target, rows, columns) && batch*t.count(rows, columns) >= t.enough {
-			choices[0] = t.tile
-			break
-		}
-	}
-	// Only a product that takes about a millisecond soon repays the time to compile its steps one by one.
-	const long = 1 << 34
-	choices[0].loopsStores, choices[0].loopsSteps = true, batch*rows*depth*columns < long
+	choices := []tile{firstTile(target, batch, rows, depth, columns)}
 	for _, t := range tunedTiles {
-		if t.suits(target, rows, columns) {
+		if t != choices[0] && t.suits(target, rows, columns) {
 			choices = append(choices, t)
 		}
 	}
 	return choices
+}
+
+func firstTile(target *codegen.Target, batch, rows, depth, columns int) tile {
+	// On a CPU, a larger tile would only take longer to compile.
+	pays := func(t defaultTile) bool {
+		return !target.Software && t.suits(target, rows, columns) && batch*t.count(rows, columns) >= t.enough
+	}
+	// This many multiplications take a large GPU a third of a millisecond, which soon repays a longer compile.
+	const long = 6 << 30
+	if batch*rows*depth*columns >= long && pays(defaultTile{largeTile, 128}) {
+		return largeTile
+	}
+	first := smallTile
+	if at := slices.IndexFunc(compactTiles, pays); at >= 0 {
+		first = compactTiles[at].tile
+	}
+	first.compact = true
+	return first
 }
