@@ -1,5 +1,5 @@
 // A gradient is right or refused.
-import { close, equal, floats, readAll, scaleSource, test, throws } from "./kit.js";
+import { checkEach, close, equal, floats, readAll, scaleSource, test, throws } from "./kit.js";
 
 const gradientAt = (gpu, fn, values) => gpu.readback(gpu.grad((x) => fn(x).sum())(gpu.tensor(values)));
 
@@ -71,6 +71,19 @@ test("a parameter that goes through a buffer is refused", async (gpu) => {
   equal(await gradientAt(gpu, (w) => triple(w.stopGradient()).mul(w), [2]), [6]);
 });
 
+test("a customGrad has a second derivative through its backward function", async (gpu) => {
+  const square = gpu.customGrad(
+    (x) => x.square(),
+    (gradient, [x]) => gradient.mul(x).mul(2),
+  );
+  const exp = gpu.customGrad(
+    (x) => x.exp(),
+    (gradient, _, output) => gradient.mul(output),
+  );
+  const slope = gpu.grad((x) => square(x).mul(x).add(exp(x)));
+  close(await gradientAt(gpu, slope, [2]), [12 + Math.exp(2)]);
+});
+
 test("prod has a second derivative at zeros", async (gpu) => {
   const slope = gpu.grad((x) => x.prod());
   equal(await gradientAt(gpu, slope, [0, 2, 3]), [5, 3, 2]);
@@ -94,12 +107,5 @@ test("a value that was masked out adds nothing to a gradient", async (gpu) => {
     [(x) => x.reshape([2, 2]).softmax().slice(1, 0), [none, none, 1, 1], [0, 0, 0.25, -0.25]],
     [(x) => x.reshape([2, 2]).logSoftmax().slice(1, 0), [none, none, 1, 1], [0, 0, 0.5, -0.5]],
   ];
-  for (const [fn, at, want] of cases) {
-    const got = await gradientAt(gpu, fn, at);
-    try {
-      close(got, want);
-    } catch (error) {
-      throw new Error(`${fn}: ${error.message}`);
-    }
-  }
+  await checkEach(cases, async (fn, at, want) => close(await gradientAt(gpu, fn, at), want));
 });

@@ -124,3 +124,12 @@ export async function shownOn(canvas) {
 }
 
 export const readAll = (gpu, sources) => Promise.all(sources.map((source) => gpu.readback(source)));
+
+/** Checks all the rows of a table, and names each that fails by its first item. */
+export async function checkEach(rows, checkRow) {
+  const results = await Promise.allSettled(rows.map(async (row) => checkRow(...row)));
+  const failures = results.flatMap(({ status, reason }, i) =>
+    status === "rejected" ? `${rows[i][0]}: ${reason}` : [],
+  );
+  assert(failures.length === 0, failures.join("\n"));
+}

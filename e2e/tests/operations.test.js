@@ -1,7 +1,7 @@
 // One case for each operation of the generated table. Package tensor tries the edges of each.
-import { assert, close, equal, range, test, throws } from "./kit.js";
+import { assert, checkEach, close, equal, range, test, throws } from "./kit.js";
 
-/** By name, functions that return a tensor's call and what it must give. */
+/** By name, functions that return a tensor, and the type, shape and values that it must have. */
 const cases = {};
 
 const mixed = [-2.5, -0.75, 0.25, 1.5];
@@ -203,19 +203,12 @@ test("every operation of the table has a case", async () => {
 });
 
 test("every operation gives its type, shape and values", async (gpu) => {
-  const check = async ([name, make]) => {
-    try {
-      const { tensor, dtype, shape, values } = make(gpu);
-      equal([tensor.dtype, tensor.shape], [dtype, shape]);
-      // WGSL promises no more than this of its sine and cosine.
-      close(await gpu.readback(tensor), values, dtype === "f32" ? 5e-4 : 0);
-      return [];
-    } catch (error) {
-      return [`${name}: ${error.message}`];
-    }
-  };
-  const failures = (await Promise.all(Object.entries(cases).map(check))).flat();
-  assert(failures.length === 0, failures.join("\n"));
+  await checkEach(Object.entries(cases), async (_, make) => {
+    const { tensor, dtype, shape, values } = make(gpu);
+    equal([tensor.dtype, tensor.shape], [dtype, shape]);
+    // WGSL promises no more than this of its sine and cosine.
+    close(await gpu.readback(tensor), values, dtype === "f32" ? 5e-4 : 0);
+  });
 });
 
 test("random values have their distribution's moments", async (gpu) => {
@@ -226,7 +219,7 @@ test("random values have their distribution's moments", async (gpu) => {
   }
 });
 
-test("no argument is ignored", (gpu) => {
+test("no argument is ignored", async (gpu) => {
   const m = gpu.ones([4, 4]);
   const refused = [
     () => m.reshape(-1, 4),
@@ -270,13 +263,10 @@ test("no argument is ignored", (gpu) => {
     () => gpu.optim.sgd(m, { beta1: 0.5 }),
     () => gpu.optim.adam(m).step(m, 0.1),
   ];
-  for (const call of refused) {
-    try {
-      throws(call, "argument");
-    } catch (error) {
-      assert(false, `${call}: ${error.message}`);
-    }
-  }
+  await checkEach(
+    refused.map((call) => [call]),
+    (call) => throws(call, "argument"),
+  );
   throws(() => m.reshape(-1, 4), "argument", "write reshape([-1, 4])");
   throws(() => m.flip(0, 1), "argument", "write flip([0, 1])");
 });

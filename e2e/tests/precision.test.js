@@ -1,21 +1,13 @@
 // Results that f32, or a careless order of arithmetic, would spoil.
-import { assert, close, equal, range, test, throws } from "./kit.js";
+import { checkEach, close, equal, range, test, throws } from "./kit.js";
 
-/** The first odd number here is one that f32 cannot hold. */
+/** f32 holds only the even numbers near this. */
 const big = 20000001;
 const i32 = { dtype: "i32" };
 const u32 = { dtype: "u32" };
 
-async function check(gpu, cases, compare) {
-  const failures = [];
-  for (const [call, want] of cases) {
-    try {
-      compare(await gpu.readback(call()), want);
-    } catch (error) {
-      failures.push(`${call}: ${error.message}`);
-    }
-  }
-  assert(failures.length === 0, failures.join("\n"));
+function check(gpu, cases, compare) {
+  return checkEach(cases, async (call, want) => compare(await gpu.readback(call()), want));
 }
 
 test("integers are made with all their digits", async (gpu) => {
@@ -28,6 +20,7 @@ test("integers are made with all their digits", async (gpu) => {
     [() => gpu.arange(-2e9, 2.1e9, 2e9 + 1), [-2e9, 1, 2e9 + 2]],
     [() => gpu.arange(4e9 + 1, 4e9 - 2, -2, u32), [4e9 + 1, 4e9 - 1]],
     [() => gpu.arange(1, 4e9, 3e9, u32), [1, 3e9 + 1]],
+    [() => gpu.arange(2e9, -2e9, -3e9), [2e9, -1e9]],
     [() => gpu.full(1, big, i32), [big]],
     [() => gpu.full(1, 2 ** 32 - 1, u32), [2 ** 32 - 1]],
     [() => gpu.tensor([big, -big], 2, i32), [big, -big]],

@@ -77,6 +77,13 @@ test("a recorded number is an index", async (gpu) => {
   equal(await readAll(gpu, f(-2)), [[2, 3], [3], [2, 3], [0, 1, 0]]);
   equal(runs, 1);
   for (const outside of [3, -4, 0.5]) throws(() => f(outside), "argument", "outside");
+
+  throws(() => gpu.record((i) => m.gather(i.add(1)))(0), "argument", "cast them first");
+  const next = gpu.record((i) => m.gather(i.cast("i32").add(1)));
+  equal(await readAll(gpu, [next(0), next(1)]), [
+    [2, 3],
+    [4, 5],
+  ]);
 });
 
 test("a recorded number takes its type as a plain one does", async (gpu) => {
@@ -84,6 +91,7 @@ test("a recorded number takes its type as a plain one does", async (gpu) => {
   const calls = [
     (n) => big.add(n),
     (n) => big.cast("u32").maximum(n),
+    (n) => gpu.record((inner) => big.sub(inner))(n),
     (n) => big.equal(n),
     (n) => big.less(n),
     (n) => big.greater(n),

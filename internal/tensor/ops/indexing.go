@@ -20,7 +20,7 @@ func asPlaces(places *ir.Node) *ir.Node {
 		return primitive.Coerce(places, ir.I32)
 	}
 	if places.DType != ir.I32 && places.DType != ir.U32 {
-		ir.Refuse("indices must be i32 or u32, not %s", places.DType)
+		ir.Refuse("indices must be i32 or u32, not %s: cast them first", places.DType)
 	}
 	return places
 }
