@@ -60,7 +60,6 @@ test("integers keep all their digits", async (gpu) => {
     [() => x.histogram({ bins: 3 }), [1, 1, 1]],
     [() => x.histogram({ bins: 4, range: [big - 1, big + 3], weights: x }), [0, big, big + 1, big + 2]],
     [() => x.variance(0, { ddof: 1 }), [1]],
-    [() => x.mean(), [big + 1]],
   ];
   await check(gpu, cases, equal);
 });

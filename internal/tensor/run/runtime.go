@@ -109,7 +109,13 @@ func (r *Runtime) Adopt(nodes []*ir.Node) []*ir.Node {
 
 // maxDepth bounds the graph of a loop that never reads. It also has the GPU start on a deep network
 // while the rest of it is built.
-const maxDepth = 64
+func maxDepth() int32 {
+	if engine.Inline {
+		return 64
+	}
+	// What follows a cut waits for the plan of what came before, and native code builds a graph far sooner.
+	return 1024
+}
 
 // Give holds nodes for the caller, who must release each of them.
 func (r *Runtime) Give(nodes ...*ir.Node) {
@@ -117,7 +123,7 @@ func (r *Runtime) Give(nodes ...*ir.Node) {
 	for _, n := range nodes {
 		r.checkType(n.DType)
 		// A trace holds its whole graph in any case, and the backward pass fuses best with all of it in view.
-		deep = deep || n.Depth > maxDepth && !n.Traced()
+		deep = deep || n.Depth > maxDepth() && !n.Traced()
 	}
 	if deep && len(r.captures) == 0 {
 		r.evaluate(nodes, true)
