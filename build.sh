@@ -136,7 +136,7 @@ check() {
   # Compiling shaders on a CPU takes most of the time, and uses one core: so two suites run at once.
   native_tests >.cache/native.log 2>&1 &
   local native=$! status=0
-  step env GOOS=js GOARCH=wasm go test -exec "$tools/inbrowser" -run '^Test' ./gpu/... ./tensor || status=1
+  step env GOOS=js GOARCH=wasm go test -timeout 20m -exec "$tools/inbrowser" -run '^Test' ./gpu/... ./tensor || status=1
   wait $native || status=1
   cat .cache/native.log
   step go test -count=1 -parallel 2 -timeout 15m ./e2e || status=1

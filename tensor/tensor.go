@@ -58,7 +58,7 @@ func (h *hold) release() {
 	h.runtime.Free(func() {
 		if !h.closed {
 			h.closed = true
-			h.node.Release()
+			h.runtime.Release(h.node)
 		}
 	})
 }

@@ -28,21 +28,22 @@ type defaultTile struct {
 
 // compactTiles are in order of preference, and smallTile serves where none does.
 var compactTiles = []defaultTile{
-	{tile{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 2, repeats: 1}, 512},
+	{doubleTile, 512},
 	{largeTile, 512},
 	{tile{m: 64, n: 64, k: 16, quadsM: 2, quadsN: 1, buffers: 1, repeats: 1}, 640},
 	{tile{m: 64, n: 64, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1}, 64},
 }
 
 var (
-	smallTile = tile{m: 32, n: 32, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1}
-	largeTile = tile{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 1, repeats: 1}
+	smallTile  = tile{m: 32, n: 32, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1}
+	largeTile  = tile{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 1, repeats: 1}
+	doubleTile = tile{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 2, repeats: 1}
 )
 
 // Which tile is fastest rests on how a compiler allots registers, so only timing them can tell.
 var tunedTiles = []tile{
 	largeTile,
-	{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 2, repeats: 1},
+	doubleTile,
 	{m: 128, n: 128, k: 16, quadsM: 2, quadsN: 2, buffers: 1, repeats: 1},
 	{m: 128, n: 128, k: 8, quadsM: 4, quadsN: 2, buffers: 2, repeats: 1},
 	{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 4, buffers: 2, repeats: 1},
@@ -112,8 +113,12 @@ func firstTile(target *codegen.Target, batch, rows, depth, columns int) tile {
 	}
 	// This many multiplications take a large GPU a third of a millisecond, which soon repays a longer compile.
 	const long = 6 << 30
-	if batch*rows*depth*columns >= long && pays(defaultTile{largeTile, 128}) {
-		return largeTile
+	if batch*rows*depth*columns >= long {
+		for _, t := range [...]tile{doubleTile, largeTile} {
+			if pays(defaultTile{t, 128}) {
+				return t
+			}
+		}
 	}
 	first := smallTile
 	if at := slices.IndexFunc(compactTiles, pays); at >= 0 {

@@ -31,6 +31,8 @@ type Runtime struct {
 	// captures are the recordings being made.
 	captures []*Capture
 	escapes  transform.Escapes
+	// stranded are nodes that their callers have released, and whose memory a graph keeps alive.
+	stranded []*ir.Node
 	// graph and roots are reused by each evaluation.
 	graph schedule.Graph
 	roots []*ir.Node
@@ -107,26 +109,16 @@ func (r *Runtime) Adopt(nodes []*ir.Node) []*ir.Node {
 	return nodes
 }
 
-// maxDepth bounds the graph of a loop that never reads. It also has the GPU start on a deep network
-// while the rest of it is built.
-func maxDepth() int32 {
-	if engine.Inline {
-		return 64
-	}
-	// What follows a cut waits for the plan of what came before, and native code builds a graph far sooner.
-	return 1024
-}
-
 // Give holds nodes for the caller, who must release each of them.
 func (r *Runtime) Give(nodes ...*ir.Node) {
 	deep := false
 	for _, n := range nodes {
 		r.checkType(n.DType)
-		// A trace holds its whole graph in any case, and the backward pass fuses best with all of it in view.
-		deep = deep || n.Depth > maxDepth() && !n.Traced()
+		deep = deep || r.tooDeep(n)
 	}
 	if deep && len(r.captures) == 0 {
 		r.evaluate(nodes, true)
+		r.stranded = nil
 	}
 	for _, n := range nodes {
 		n.Hold()
