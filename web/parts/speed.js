@@ -52,7 +52,7 @@ export function setUpSpeed(section, gpu) {
     for (const [title, name, work, operation] of rows) {
       const rate = work(side) / (await time(gpu, side, operation));
       const reference = published.find((row) => row.name === name);
-      const share = rate / (reference.work / reference.results.Weft.ms);
+      const share = rate / (reference.work / reference.results["Weft, recorded"].ms);
       const bar = element("meter", { value: share, ariaLabel: `${title} against an H100` });
       const cells = [
         element("td", {}, `${short(rate)} ${reference.unit}`),

@@ -16,8 +16,8 @@ type tile struct {
 	buffers int
 	// repeats is how many blocks a workgroup does in turn.
 	repeats int
-	// compact has loops in place of repeated code. It compiles sooner, and runs a little slower.
-	compact bool
+	// These have a loop in place of repeated code, which compiles sooner and may run a little slower.
+	loopsStores, loopsSteps bool
 }
 
 // A defaultTile is a tile for before any tuning. It pays if there are enough of its blocks to go round.
@@ -26,8 +26,8 @@ type defaultTile struct {
 	enough int
 }
 
-// compactTiles are in order of preference, and smallTile serves where none does.
-var compactTiles = []defaultTile{
+// defaultTiles are in order of preference, and smallTile serves where none does.
+var defaultTiles = []defaultTile{
 	{doubleTile, 512},
 	{largeTile, 512},
 	{tile{m: 64, n: 64, k: 16, quadsM: 2, quadsN: 1, buffers: 1, repeats: 1}, 640},
@@ -75,8 +75,11 @@ func (t tile) suits(target *codegen.Target, rows, columns int) bool {
 
 func (t tile) defines() []codegen.Parameter {
 	rowsATurn, stepsATurn := 4, t.k
-	if t.compact {
-		rowsATurn, stepsATurn = 1, 4
+	if t.loopsStores {
+		rowsATurn = 1
+	}
+	if t.loopsSteps {
+		stepsATurn = 4
 	}
 	return []codegen.Parameter{
 		codegen.Int("ROWS_A_TURN", rowsATurn),
@@ -99,7 +102,7 @@ func (t tile) defines() []codegen.Parameter {
 func tilesFor(target *codegen.Target, batch, rows, depth, columns int) []tile {
 	choices := []tile{firstTile(target, batch, rows, depth, columns)}
 	for _, t := range tunedTiles {
-		if t != choices[0] && t.suits(target, rows, columns) {
+		if t.suits(target, rows, columns) {
 			choices = append(choices, t)
 		}
 	}
@@ -116,14 +119,15 @@ func firstTile(target *codegen.Target, batch, rows, depth, columns int) tile {
 	if batch*rows*depth*columns >= long {
 		for _, t := range [...]tile{doubleTile, largeTile} {
 			if pays(defaultTile{t, 128}) {
+				t.loopsStores = true
 				return t
 			}
 		}
 	}
 	first := smallTile
-	if at := slices.IndexFunc(compactTiles, pays); at >= 0 {
-		first = compactTiles[at].tile
+	if at := slices.IndexFunc(defaultTiles, pays); at >= 0 {
+		first = defaultTiles[at].tile
 	}
-	first.compact = true
+	first.loopsStores, first.loopsSteps = true, true
 	return first
 }
