@@ -122,6 +122,9 @@ native_tests() {
   step go test ./internal/tensor/run -run '^$' -fuzz FuzzStoredTuning -fuzztime 3s
 }
 
+# These make hundreds of shaders, which SwiftShader is slow to compile. They run natively, and in Node on lavapipe.
+sweeps='^Test(EveryTile.*|Reductions|Gradients|ElementwiseGradients|Random(Views|Graphs.*)|UnaryOperations|ConvolutionAndPooling|ResultsThatShare.*|Sort|Cumsum|MatmulByQuads)$'
+
 check() {
   need_test_tools
   step package
@@ -136,7 +139,7 @@ check() {
   # Compiling shaders on a CPU takes most of the time, and uses one core: so two suites run at once.
   native_tests >.cache/native.log 2>&1 &
   local native=$! status=0
-  step env GOOS=js GOARCH=wasm go test -timeout 20m -exec "$tools/inbrowser" -run '^Test' ./gpu/... ./tensor || status=1
+  step env GOOS=js GOARCH=wasm go test -timeout 20m -exec "$tools/inbrowser" -run '^Test' -skip "$sweeps" ./gpu/... ./tensor || status=1
   wait $native || status=1
   cat .cache/native.log
   step go test -count=1 -parallel 2 -timeout 15m ./e2e || status=1

@@ -30,7 +30,12 @@ type suite struct {
 }
 
 func TestChromium(t *testing.T) { suite{harness.FindChromium, "weft", "core"}.run(t, allFiles(t)...) }
-func TestFirefox(t *testing.T)  { suite{harness.FindFirefox, "weft", "core"}.run(t, allFiles(t)...) }
+
+func TestFirefox(t *testing.T) {
+	// These are slow, and test Weft's own logic rather than the browser's.
+	files := slices.DeleteFunc(allFiles(t), func(name string) bool { return name == "graphs" || name == "recording" || name == "gradients" })
+	suite{harness.FindFirefox, "weft", "core"}.run(t, files...)
+}
 
 func TestWithoutTensors(t *testing.T) {
 	ofTensors := []string{"gradients", "graphs", "operations", "precision", "recording", "stored", "tensors"}

@@ -127,7 +127,8 @@ test("a call that is made while restore runs wins over it", async (gpu) => {
   gpu.device.destroy();
   await gpu.lost;
   const recovering = gpu.recover();
-  await asked.promise;
+  // Waiting on asked alone would leave this function and its buffers to the garbage collector.
+  await Promise.race([asked.promise, recovering]);
 
   const source = await gpu.upload(floats(7, 8, 9));
   await gpu.write(written, [4, 5, 6]);
@@ -179,7 +180,7 @@ tensorTest("a replay that is made while restore runs wins over it, or is refused
   gpu.device.destroy();
   await gpu.lost;
   const recovering = gpu.recover();
-  await asked.promise;
+  await Promise.race([asked.promise, recovering]);
   patch();
   throws(both, "device-lost", "still being restored");
   answer.resolve([1, 2]);
