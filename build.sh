@@ -122,7 +122,7 @@ native_tests() {
   step go test ./internal/tensor/run -run '^$' -fuzz FuzzStoredTuning -fuzztime 3s
 }
 
-# These make hundreds of shaders, which SwiftShader is slow to compile. They run natively, and in Node on lavapipe.
+# These make hundreds of shaders, which SwiftShader is slow to compile. They run natively, and most in Node on lavapipe.
 sweeps='^Test(EveryTile.*|Reductions|Gradients|ElementwiseGradients|Random(Views|Graphs.*)|UnaryOperations|ConvolutionAndPooling|ResultsThatShare.*|Sort|Cumsum|MatmulByQuads)$'
 
 check() {
@@ -154,11 +154,12 @@ need_new_lavapipe() {
   micromamba create -y -q -p "$lavapipe" -c conda-forge 'mesa-lavapipe>=26' >&2
 }
 
+# The test of every tile runs only natively: this lavapipe takes minutes to compile the largest.
 node_tests() {
   export WEFT_FEATURE_LEVEL=$1
   echo "== In Node, at the feature level $1"
   step node --expose-gc e2e/node/suites.js &&
-    step env GOOS=js GOARCH=wasm go test -timeout 20m -exec "node $PWD/e2e/node/go.js" -run '^Test' ./tensor
+    step env GOOS=js GOARCH=wasm go test -timeout 20m -exec "node $PWD/e2e/node/go.js" -run '^Test' -skip EveryTile ./tensor
 }
 
 check_lavapipe() {
