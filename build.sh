@@ -154,12 +154,12 @@ need_new_lavapipe() {
   micromamba create -y -q -p "$lavapipe" -c conda-forge 'mesa-lavapipe>=26' >&2
 }
 
-# The test of every tile runs only natively: this lavapipe takes minutes to compile the largest.
+# The tests of every tile and of random graphs run only natively: this lavapipe takes minutes to compile them.
 node_tests() {
   export WEFT_FEATURE_LEVEL=$1
   echo "== In Node, at the feature level $1"
   step node --expose-gc e2e/node/suites.js &&
-    step env GOOS=js GOARCH=wasm go test -timeout 20m -exec "node $PWD/e2e/node/go.js" -run '^Test' -skip EveryTile ./tensor
+    step env GOOS=js GOARCH=wasm go test -timeout 20m -exec "node $PWD/e2e/node/go.js" -run '^Test' -skip 'EveryTile|RandomGraphs' ./tensor
 }
 
 check_lavapipe() {
