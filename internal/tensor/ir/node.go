@@ -85,6 +85,9 @@ func Stored(t Type, memory Memory) *Node {
 	return &Node{Type: t, Memory: memory, Serial: lastSerial.Add(1)}
 }
 
+// List gathers the results of a definition that has several.
+func List(nodes ...*Node) []*Node { return nodes }
+
 // Fresh reports whether no evaluation has seen n, so that it surely still has its inputs.
 func (n *Node) Fresh() bool { return n.Depth > 0 }
 

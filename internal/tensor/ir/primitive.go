@@ -7,8 +7,8 @@ import (
 
 // Primitive is an operation that the compiler knows, with its parameters. It never changes.
 //
-// Each pass asks for its own rule through a further interface: [Differentiable] here, and Fused or
-// Launched in package codegen. A forward derivative or a batching rule is one more such interface.
+// Each pass asks for its own rule through a further interface: [Differentiable] here, Vectorizable in
+// package primitive, and Fused or Launched in package codegen.
 // Where a primitive lacks a rule, the pass works on its [Composite] definition instead, and where it
 // lacks that too, the pass panics.
 type Primitive interface {

@@ -42,6 +42,8 @@ func (p cast) AppendParameters(k ir.Key) ir.Key { return k.Bool(p.bits) }
 // The backward pass gives each gradient the type of its node.
 func (cast) Gradient(_ *ir.Node, _ int, of []*ir.Node) *ir.Node { return of[0] }
 
+func (p cast) Vectorize(n *ir.Node, s Samples) *ir.Node { return newFused(p, s.Type(n), s.Input(0)) }
+
 func (cast) Cost(v *codegen.Value) int                 { return 1 + roundingCost(v) }
 func (cast) Access(*codegen.Value, int) codegen.Access { return codegen.InPlace }
 

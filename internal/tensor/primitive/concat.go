@@ -35,6 +35,8 @@ func (p *concat) Gradient(n *ir.Node, input int, of []*ir.Node) *ir.Node {
 	return Part(of[0], p.axis, p.starts[input], n.Inputs[input].Shape[p.axis])
 }
 
+func (p *concat) Vectorize(_ *ir.Node, s Samples) *ir.Node { return Concat(s.All(), p.axis+1) }
+
 func (p *concat) Define(t ir.Type, inputs []*ir.Node) *ir.Node {
 	length := t.Shape[p.axis]
 	place := Counting(ir.Replace(ir.Ones(len(t.Shape)), p.axis, length)...)

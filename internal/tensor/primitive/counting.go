@@ -14,6 +14,7 @@ func (counting) Name() string { return "counting" }
 
 // It has no inputs.
 func (counting) Gradient(*ir.Node, int, []*ir.Node) *ir.Node { return nil }
+func (counting) Vectorize(*ir.Node, Samples) *ir.Node        { return nil }
 func (counting) Access(*codegen.Value, int) codegen.Access   { return codegen.InPlace }
 
 func (counting) Cost(*codegen.Value) int { return 1 }

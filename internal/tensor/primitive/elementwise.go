@@ -162,6 +162,11 @@ func (f Function) Name() string { return functions[f].name }
 // AppendParameters implements [ir.Primitive].
 func (Function) AppendParameters(k ir.Key) ir.Key { return k }
 
+// Vectorize implements [Vectorizable].
+func (f Function) Vectorize(n *ir.Node, s Samples) *ir.Node {
+	return newFused(f, s.Type(n), s.All()...)
+}
+
 // Cost implements [codegen.Fused].
 func (f Function) Cost(v *codegen.Value) int {
 	if (f == FloorDivide || f == Mod) && !v.DType.IsFloat() {

@@ -42,6 +42,8 @@ func (p fourier) Gradient(_ *ir.Node, _ int, of []*ir.Node) *ir.Node {
 	return Fourier(of[0], !p.inverse)
 }
 
+func (p fourier) Vectorize(_ *ir.Node, s Samples) *ir.Node { return Fourier(s.Input(0), p.inverse) }
+
 // Define makes a long transform of one down the columns of a matrix, a twist, and one along its rows.
 func (p fourier) Define(t ir.Type, inputs []*ir.Node) *ir.Node {
 	length := pointsOf(t)

@@ -44,6 +44,10 @@ func (p *layerNorm) Define(t ir.Type, inputs []*ir.Node) *ir.Node {
 	return Reshape(Mul.Of(centred, Div.Of(Int(1), deviation)), t.Shape)
 }
 
+func (p *layerNorm) Vectorize(_ *ir.Node, s Samples) *ir.Node {
+	return LayerNorm(s.Input(0), s.Grouping(p.Grouping), p.epsilon)
+}
+
 func (p *layerNorm) Fusion(_ *codegen.Value, target *codegen.Target) (codegen.Fusion, bool) {
 	return rowFusion(p.Grouping, target)
 }

@@ -20,3 +20,7 @@ func (p *logSoftmax) Gradient(n *ir.Node, _ int, of []*ir.Node) *ir.Node {
 	y, g := Reshape(n, p.whole()), Reshape(of[0], p.whole())
 	return Reshape(Sub.Of(g, times.Of(Sum.keeping(g, p.Grouping), Exp.Of(y))), n.Shape)
 }
+
+func (p *logSoftmax) Vectorize(_ *ir.Node, s Samples) *ir.Node {
+	return LogSoftmax(s.Input(0), s.Grouping(p.Grouping))
+}

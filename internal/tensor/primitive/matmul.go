@@ -57,6 +57,22 @@ func transposeMatrices(x *ir.Node, rows, columns int) *ir.Node {
 	return SwapAxes(x, -1, -2)
 }
 
+// Vectorize implements [Vectorizable]. Where the samples share one matrix, they become the rows of one product.
+func (p *Matmul) Vectorize(n *ir.Node, s Samples) *ir.Node {
+	// Fewer columns than this would leave most of each sample's tiles empty.
+	const fewColumns = 32
+	a, b, shape := s.Inputs[0], s.Inputs[1], s.Shape(n.Shape)
+	switch {
+	case p.Batch == 1 && !s.Varies[1]:
+		return Matmul{Batch: 1, Rows: s.Count * p.Rows, Depth: p.Depth, Columns: p.Columns}.Of(a, b, shape)
+	case p.Batch == 1 && !s.Varies[0] && p.Columns < fewColumns:
+		reversed := Matmul{Batch: 1, Rows: s.Count * p.Columns, Depth: p.Depth, Columns: p.Rows}
+		a, b = transposeMatrices(a, p.Rows, p.Depth), transposeMatrices(b, p.Depth, p.Columns)
+		return Reshape(SwapAxes(reversed.Of(b, a, []int{s.Count, p.Columns, p.Rows}), 1, 2), shape)
+	}
+	return Matmul{Batch: s.Count * p.Batch, Rows: p.Rows, Depth: p.Depth, Columns: p.Columns}.Of(s.Input(0), s.Input(1), shape)
+}
+
 // Define implements [ir.Composite].
 func (p *Matmul) Define(t ir.Type, inputs []*ir.Node) *ir.Node {
 	a := Reshape(inputs[0], []int{p.Batch, p.Rows, p.Depth, 1})

@@ -1,5 +1,6 @@
 // Package primitive has the operations that the compiler knows, a file each, beside their WGSL. A file
-// has the primitive's parameters, the function that makes its node, its derivative and its lowering.
+// has the primitive's parameters, the function that makes its node, its derivative, its batching
+// and its lowering.
 //
 // The functions here panic with an [ir.Refusal] to refuse their arguments.
 package primitive
@@ -14,15 +15,23 @@ type (
 	fused interface {
 		ir.Primitive
 		ir.Differentiable
+		Vectorizable
 		codegen.Fused
 	}
 	launched interface {
 		ir.Primitive
 		ir.Differentiable
+		Vectorizable
 		codegen.Launched
 	}
-	// A composite's derivative follows from its definition, and so does its lowering wherever it has
-	// none of its own.
+	tuple interface {
+		ir.Primitive
+		ir.Differentiable
+		TupleVectorizable
+		codegen.Launched
+	}
+	// A composite's derivative, batching and lowering follow from its definition, wherever it has none of
+	// its own.
 	composite interface {
 		ir.Primitive
 		ir.Composite
@@ -30,6 +39,7 @@ type (
 	alias interface {
 		ir.Primitive
 		ir.Differentiable
+		Vectorizable
 	}
 )
 
@@ -39,7 +49,7 @@ func newLaunched(op launched, t ir.Type, inputs ...*ir.Node) *ir.Node {
 	return ir.New(op, t, inputs...)
 }
 
-func newTuple(op launched, types []ir.Type, inputs ...*ir.Node) []*ir.Node {
+func newTuple(op tuple, types []ir.Type, inputs ...*ir.Node) []*ir.Node {
 	return ir.NewTuple(op, types, inputs...)
 }
 

@@ -120,14 +120,19 @@ func (f Fold) along(x *ir.Node, g Grouping, shape []int) *ir.Node {
 		ir.Refuse("an axis without elements has no maximum or minimum")
 	case g.Length == 1 && (f == Sum || f == Product):
 		return Reshape(x, shape)
-	case f == Product:
-		return newComposite(product{op}, t, x)
 	case f == ArgMax:
 		t.DType = ir.I32
 	case f == Max:
 		op.exact = x.Traced()
 	}
-	return newLaunched(differentiableReduction{op}, t, x)
+	return op.of(x, t)
+}
+
+func (p *reduction) of(x *ir.Node, t ir.Type) *ir.Node {
+	if p.fold == Product {
+		return newComposite(product{p}, t, x)
+	}
+	return newLaunched(differentiableReduction{p}, t, x)
 }
 
 // keeping folds x, and gives the result three axes so that it broadcasts against the grouping.
@@ -137,6 +142,11 @@ func (p *reduction) Name() string { return foldings[p.fold].name }
 
 func (p *reduction) AppendParameters(k ir.Key) ir.Key {
 	return p.Grouping.AppendParameters(k).Bool(p.exact)
+}
+
+func (p *reduction) Vectorize(n *ir.Node, s Samples) *ir.Node {
+	batched := &reduction{Grouping: s.Grouping(p.Grouping), fold: p.fold, exact: p.exact}
+	return batched.of(s.Input(0), s.Type(n))
 }
 
 // differentiableReduction is any but a product.

@@ -36,3 +36,7 @@ func (reshape) Name() string { return "reshape" }
 func (reshape) Gradient(n *ir.Node, _ int, of []*ir.Node) *ir.Node {
 	return Reshape(of[0], n.Inputs[0].Shape)
 }
+
+func (reshape) Vectorize(n *ir.Node, s Samples) *ir.Node {
+	return Reshape(s.Input(0), s.Shape(n.Shape))
+}

@@ -36,6 +36,8 @@ func (scan) Gradient(n *ir.Node, _ int, of []*ir.Node) *ir.Node {
 	return Reverse(Scan(Reverse(of[0], last)), last)
 }
 
+func (scan) Vectorize(_ *ir.Node, s Samples) *ir.Node { return Scan(s.Input(0)) }
+
 func (scan) Fusion(*codegen.Value, *codegen.Target) (codegen.Fusion, bool) {
 	return codegen.Fusion{Before: 32, Inputs: codegen.Moved, Bindings: 1}, true
 }

@@ -34,6 +34,10 @@ func (scatter) Gradient(n *ir.Node, _ int, of []*ir.Node) *ir.Node {
 	return Take(of[0], n.Inputs[1], 0)
 }
 
+func (scatter) Vectorize(n *ir.Node, s Samples) *ir.Node {
+	return Scatter(s.Input(0), s.Indices(1, n.Size), s.Shape(n.Shape))
+}
+
 func (scatter) Fusion(v *codegen.Value, _ *codegen.Target) (codegen.Fusion, bool) {
 	return codegen.Fusion{Before: 64, Inputs: codegen.Moved, Exact: v.DType.IsFloat(), Bindings: 1}, true
 }

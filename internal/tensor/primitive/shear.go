@@ -69,6 +69,14 @@ func (p *Shear) Gradient(n *ir.Node, _ int, of []*ir.Node) *ir.Node {
 	}.Of(of[0])
 }
 
+// Vectorize implements [Vectorizable].
+func (p *Shear) Vectorize(_ *ir.Node, s Samples) *ir.Node {
+	batched := *p
+	batched.Axis++
+	batched.Other++
+	return batched.Of(s.Input(0))
+}
+
 // Cost implements [codegen.Fused].
 func (*Shear) Cost(*codegen.Value) int { return 4 }
 

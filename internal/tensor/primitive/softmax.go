@@ -31,6 +31,10 @@ func (p *softmax) Gradient(n *ir.Node, _ int, of []*ir.Node) *ir.Node {
 	return Reshape(times.Of(Sub.Of(g, Sum.keeping(times.Of(g, y), p.Grouping)), y), n.Shape)
 }
 
+func (p *softmax) Vectorize(_ *ir.Node, s Samples) *ir.Node {
+	return Softmax(s.Input(0), s.Grouping(p.Grouping))
+}
+
 func (p *softmax) Fusion(_ *codegen.Value, target *codegen.Target) (codegen.Fusion, bool) {
 	return rowFusion(p.Grouping, target)
 }

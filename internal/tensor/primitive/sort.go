@@ -46,6 +46,10 @@ func (sort) Gradient(n *ir.Node, _ int, of []*ir.Node) *ir.Node {
 	return Scatter(of[0], IndicesAlong(places, n.Shape, len(n.Shape)-1), n.Shape)
 }
 
+func (p sort) VectorizeAll(_ *ir.Node, s Samples) []*ir.Node {
+	return ir.List(Sort(s.Input(0), p.descending))
+}
+
 func (sort) Fusion(*codegen.Value, *codegen.Target) (codegen.Fusion, bool) {
 	return codegen.Fusion{Before: 32, Inputs: codegen.Moved, Exact: true, Bindings: 3}, true
 }

@@ -39,6 +39,13 @@ func (take) Gradient(n *ir.Node, _ int, of []*ir.Node) *ir.Node {
 	return Scatter(of[0], n.Inputs[1], n.Inputs[0].Shape)
 }
 
+func (p take) Vectorize(n *ir.Node, s Samples) *ir.Node {
+	if !s.Varies[0] {
+		return Take(s.Inputs[0], s.Input(1), p.fill)
+	}
+	return Take(s.Input(0), s.Indices(1, n.Inputs[0].Size), p.fill)
+}
+
 func (take) Cost(*codegen.Value) int { return 3 }
 
 func (take) Access(_ *codegen.Value, input int) codegen.Access {

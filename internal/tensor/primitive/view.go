@@ -117,6 +117,17 @@ func (p *view) Gradient(n *ir.Node, _ int, of []*ir.Node) *ir.Node {
 	return Reshape(Transpose(g, order), x.Shape)
 }
 
+func (p *view) Vectorize(n *ir.Node, s Samples) *ir.Node {
+	from := []int{0}
+	for _, own := range p.from {
+		if own != repeated {
+			own++
+		}
+		from = append(from, own)
+	}
+	return viewOf(s.Input(0), s.Type(n), from)
+}
+
 func (*view) Cost(*codegen.Value) int { return 2 }
 
 func (*view) Access(v *codegen.Value, _ int) codegen.Access {
