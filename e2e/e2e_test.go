@@ -38,9 +38,8 @@ func TestFirefox(t *testing.T) {
 }
 
 func TestWithoutTensors(t *testing.T) {
-	ofTensors := []string{"gradients", "graphs", "operations", "precision", "recording", "stored", "tensors"}
-	files := slices.DeleteFunc(allFiles(t), func(name string) bool { return slices.Contains(ofTensors, name) })
-	suite{harness.FindChromium, "weft-kernels", "core"}.run(t, files...)
+	suite{harness.FindChromium, "weft-kernels", "core"}.run(t,
+		"buffers", "interop", "kernels", "pictures", "runtime", "textures", "three", "waiting", "wgsl")
 }
 
 // What needs no page is run in compatibility mode by "./build.sh test-lavapipe".

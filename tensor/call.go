@@ -138,18 +138,20 @@ func derive(t *Tensor, op string, f func(*call) *ir.Node) *Tensor {
 	return build(t.runtime, op, f)
 }
 
-func deriveTwo(t *Tensor, op string, f func(*call) (_, _ *ir.Node)) (first, second *Tensor) {
+// deriveInto is derive for several results.
+func deriveInto(t *Tensor, op string, f func(*call) []*ir.Node, results ...**Tensor) {
+	var given []*Tensor
 	err := t.Err()
 	if err == nil {
-		err = do(t.runtime, op, func(c *call) {
-			both := c.give(f(c))
-			first, second = both[0], both[1]
-		})
+		err = do(t.runtime, op, func(c *call) { given = c.give(f(c)...) })
 	}
-	if err != nil {
-		return &Tensor{err: err}, &Tensor{err: err}
+	for i, result := range results {
+		if err != nil {
+			*result = &Tensor{err: err}
+		} else {
+			*result = given[i]
+		}
 	}
-	return first, second
 }
 
 func firstOf(parts []*Tensor) *Tensor {

@@ -376,6 +376,16 @@ func (t *Tensor) Flip(axes ...int) *Tensor {
 	return derive(t, "flip", func(c *call) *ir.Node { return ops.Flip(c.use(t), orAll(axes)) })
 }
 
+// Concat joins tensors along an axis.
+func Concat(axis int, parts ...*Tensor) *Tensor {
+	return derive(firstOf(parts), "concat", func(c *call) *ir.Node { return ops.Concat(c.useAll(parts), axis) })
+}
+
+// Stack joins tensors of one shape along a new axis.
+func Stack(axis int, parts ...*Tensor) *Tensor {
+	return derive(firstOf(parts), "stack", func(c *call) *ir.Node { return ops.Stack(c.useAll(parts), axis) })
+}
+
 // Gather picks places along an axis, as NumPy's take does. A place outside gives NaN, or 0 for integers.
 func (t *Tensor) Gather(indices *Tensor, axis int) *Tensor {
 	return derive(t, "gather", func(c *call) *ir.Node { return ops.Gather(c.use(t), c.use(indices), axis) })
@@ -394,7 +404,29 @@ func (t *Tensor) ScatterAdd(indices *Tensor, terms Operand, axis int) *Tensor {
 // Compact moves the elements where mask is true to the front of a flat tensor of the same size, with zeros after
 // them, and counts them.
 func (t *Tensor) Compact(mask *Tensor) (values, count *Tensor) {
-	return deriveTwo(t, "compact", func(c *call) (_, _ *ir.Node) { return ops.Compact(c.use(t), c.use(mask)) })
+	deriveInto(t, "compact", func(c *call) []*ir.Node { return ir.List(ops.Compact(c.use(t), c.use(mask))) }, &values, &count)
+	return values, count
+}
+
+// Cumsum gives running sums along an axis.
+func (t *Tensor) Cumsum(axis int) *Tensor {
+	return derive(t, "cumsum", func(c *call) *ir.Node { return ops.Cumsum(c.use(t), axis) })
+}
+
+// Sort sorts along an axis. It is stable, and NaN is the greatest value.
+func (t *Tensor) Sort(axis int, order Order) *Tensor {
+	return derive(t, "sort", func(c *call) *ir.Node { return ops.Sort(c.use(t), axis, bool(order)) })
+}
+
+// ArgSort gives the places that a sort takes its values from.
+func (t *Tensor) ArgSort(axis int, order Order) *Tensor {
+	return derive(t, "argsort", func(c *call) *ir.Node { return ops.ArgSort(c.use(t), axis, bool(order)) })
+}
+
+// TopK gives the k greatest values along an axis, greatest first, and their places.
+func (t *Tensor) TopK(k, axis int) (values, indices *Tensor) {
+	deriveInto(t, "topk", func(c *call) []*ir.Node { return ir.List(ops.TopK(c.use(t), k, axis)) }, &values, &indices)
+	return values, indices
 }
 
 // Sum adds up along the axes given, or else all. See [KeepDims].
@@ -474,26 +506,6 @@ func (t *Tensor) LayerNorm(epsilon float64, axes ...int) *Tensor {
 	return derive(t, "layerNorm", func(c *call) *ir.Node { return ops.LayerNorm(c.use(t), orLast(axes), epsilon) })
 }
 
-// Cumsum gives running sums along an axis.
-func (t *Tensor) Cumsum(axis int) *Tensor {
-	return derive(t, "cumsum", func(c *call) *ir.Node { return ops.Cumsum(c.use(t), axis) })
-}
-
-// Sort sorts along an axis. It is stable, and NaN is the greatest value.
-func (t *Tensor) Sort(axis int, order Order) *Tensor {
-	return derive(t, "sort", func(c *call) *ir.Node { return ops.Sort(c.use(t), axis, bool(order)) })
-}
-
-// ArgSort gives the places that a sort takes its values from.
-func (t *Tensor) ArgSort(axis int, order Order) *Tensor {
-	return derive(t, "argsort", func(c *call) *ir.Node { return ops.ArgSort(c.use(t), axis, bool(order)) })
-}
-
-// TopK gives the k greatest values along an axis, greatest first, and their places.
-func (t *Tensor) TopK(k, axis int) (values, indices *Tensor) {
-	return deriveTwo(t, "topk", func(c *call) (_, _ *ir.Node) { return ops.TopK(c.use(t), k, axis) })
-}
-
 // Matmul multiplies matrices. A vector counts as a matrix, and batches broadcast.
 func (t *Tensor) Matmul(y *Tensor) *Tensor {
 	return derive(t, "matmul", func(c *call) *ir.Node { return ops.Matmul(c.use(t), c.use(y)) })
@@ -549,14 +561,4 @@ func RandomUniform(d *gpu.Device, dtype DType, seed Operand, shape ...int) *Tens
 // one element, each depends only on that and on its own flat index.
 func RandomNormal(d *gpu.Device, dtype DType, seed Operand, shape ...int) *Tensor {
 	return create(d, "normal", func(c *call) *ir.Node { return ops.Normal(slices.Clone(shape), c.useIfSet(seed), dtype.check()) })
-}
-
-// Concat joins tensors along an axis.
-func Concat(axis int, parts ...*Tensor) *Tensor {
-	return derive(firstOf(parts), "concat", func(c *call) *ir.Node { return ops.Concat(c.useAll(parts), axis) })
-}
-
-// Stack joins tensors of one shape along a new axis.
-func Stack(axis int, parts ...*Tensor) *Tensor {
-	return derive(firstOf(parts), "stack", func(c *call) *ir.Node { return ops.Stack(c.useAll(parts), axis) })
 }

@@ -86,10 +86,17 @@ var operationNames = [...]string{
 	"flip",
 	"slice",
 	"pad",
+	"concat",
+	"stack",
 	"gather",
 	"takeAlongAxis",
 	"scatterAdd",
 	"compact",
+	"cumsum",
+	"sort",
+	"argsort",
+	"topk",
+	"histogram",
 	"sum",
 	"prod",
 	"mean",
@@ -104,11 +111,6 @@ var operationNames = [...]string{
 	"softmax",
 	"logSoftmax",
 	"layerNorm",
-	"cumsum",
-	"sort",
-	"argsort",
-	"topk",
-	"histogram",
 	"matmul",
 	"conv2d",
 	"maxPool2d",
@@ -123,241 +125,245 @@ var operationNames = [...]string{
 	"eye",
 	"uniform",
 	"normal",
-	"concat",
-	"stack",
 }
 
-// build makes the results of an operation, by its place in operationNames.
-func (a *arguments) build(operation int) (first, second *ir.Node) {
+// build makes the result of an operation, by its place in operationNames, or nil if it has several.
+func (a *arguments) build(operation int) *ir.Node {
 	switch operation {
 	case 0:
-		return primitive.Add.Of(a.operand(), a.operand()), nil
+		return primitive.Add.Of(a.operand(), a.operand())
 	case 1:
-		return primitive.Sub.Of(a.operand(), a.operand()), nil
+		return primitive.Sub.Of(a.operand(), a.operand())
 	case 2:
-		return primitive.Mul.Of(a.operand(), a.operand()), nil
+		return primitive.Mul.Of(a.operand(), a.operand())
 	case 3:
-		return primitive.Div.Of(a.operand(), a.operand()), nil
+		return primitive.Div.Of(a.operand(), a.operand())
 	case 4:
-		return ops.Pow(a.operand(), a.operand()), nil
+		return ops.Pow(a.operand(), a.operand())
 	case 5:
-		return primitive.FloorDivide.Of(a.operand(), a.operand()), nil
+		return primitive.FloorDivide.Of(a.operand(), a.operand())
 	case 6:
-		return primitive.Mod.Of(a.operand(), a.operand()), nil
+		return primitive.Mod.Of(a.operand(), a.operand())
 	case 7:
-		return primitive.Maximum.Of(a.operand(), a.operand()), nil
+		return primitive.Maximum.Of(a.operand(), a.operand())
 	case 8:
-		return primitive.Minimum.Of(a.operand(), a.operand()), nil
+		return primitive.Minimum.Of(a.operand(), a.operand())
 	case 9:
-		return primitive.Arctan2.Of(a.operand(), a.operand()), nil
+		return primitive.Arctan2.Of(a.operand(), a.operand())
 	case 10:
-		return ops.Equal(a.operand(), a.operand()), nil
+		return ops.Equal(a.operand(), a.operand())
 	case 11:
-		return ops.NotEqual(a.operand(), a.operand()), nil
+		return ops.NotEqual(a.operand(), a.operand())
 	case 12:
-		return ops.Less(a.operand(), a.operand()), nil
+		return ops.Less(a.operand(), a.operand())
 	case 13:
-		return ops.LessEqual(a.operand(), a.operand()), nil
+		return ops.LessEqual(a.operand(), a.operand())
 	case 14:
-		return ops.Greater(a.operand(), a.operand()), nil
+		return ops.Greater(a.operand(), a.operand())
 	case 15:
-		return ops.GreaterEqual(a.operand(), a.operand()), nil
+		return ops.GreaterEqual(a.operand(), a.operand())
 	case 16:
-		return primitive.IsNaN.Of(a.operand()), nil
+		return primitive.IsNaN.Of(a.operand())
 	case 17:
-		return primitive.IsInf.Of(a.operand()), nil
+		return primitive.IsInf.Of(a.operand())
 	case 18:
-		return primitive.IsFinite.Of(a.operand()), nil
+		return primitive.IsFinite.Of(a.operand())
 	case 19:
-		return primitive.LogicalAnd.Of(a.operand(), a.operand()), nil
+		return primitive.LogicalAnd.Of(a.operand(), a.operand())
 	case 20:
-		return primitive.LogicalOr.Of(a.operand(), a.operand()), nil
+		return primitive.LogicalOr.Of(a.operand(), a.operand())
 	case 21:
-		return primitive.LogicalXor.Of(a.operand(), a.operand()), nil
+		return primitive.LogicalXor.Of(a.operand(), a.operand())
 	case 22:
-		return primitive.LogicalNot.Of(a.operand()), nil
+		return primitive.LogicalNot.Of(a.operand())
 	case 23:
-		return primitive.BitwiseAnd.Of(a.operand(), a.operand()), nil
+		return primitive.BitwiseAnd.Of(a.operand(), a.operand())
 	case 24:
-		return primitive.BitwiseOr.Of(a.operand(), a.operand()), nil
+		return primitive.BitwiseOr.Of(a.operand(), a.operand())
 	case 25:
-		return primitive.BitwiseXor.Of(a.operand(), a.operand()), nil
+		return primitive.BitwiseXor.Of(a.operand(), a.operand())
 	case 26:
-		return primitive.BitwiseNot.Of(a.operand()), nil
+		return primitive.BitwiseNot.Of(a.operand())
 	case 27:
-		return primitive.LeftShift.Of(a.operand(), a.operand()), nil
+		return primitive.LeftShift.Of(a.operand(), a.operand())
 	case 28:
-		return primitive.RightShift.Of(a.operand(), a.operand()), nil
+		return primitive.RightShift.Of(a.operand(), a.operand())
 	case 29:
-		return primitive.Negative.Of(a.operand()), nil
+		return primitive.Negative.Of(a.operand())
 	case 30:
-		return primitive.Abs.Of(a.operand()), nil
+		return primitive.Abs.Of(a.operand())
 	case 31:
-		return primitive.Sign.Of(a.operand()), nil
+		return primitive.Sign.Of(a.operand())
 	case 32:
-		return primitive.Floor.Of(a.operand()), nil
+		return primitive.Floor.Of(a.operand())
 	case 33:
-		return primitive.Ceil.Of(a.operand()), nil
+		return primitive.Ceil.Of(a.operand())
 	case 34:
-		return primitive.Round.Of(a.operand()), nil
+		return primitive.Round.Of(a.operand())
 	case 35:
-		return primitive.Trunc.Of(a.operand()), nil
+		return primitive.Trunc.Of(a.operand())
 	case 36:
-		return primitive.Square(a.operand()), nil
+		return primitive.Square(a.operand())
 	case 37:
-		return ops.Reciprocal(a.operand()), nil
+		return ops.Reciprocal(a.operand())
 	case 38:
-		return primitive.Sqrt.Of(a.operand()), nil
+		return primitive.Sqrt.Of(a.operand())
 	case 39:
-		return ops.Rsqrt(a.operand()), nil
+		return ops.Rsqrt(a.operand())
 	case 40:
-		return primitive.Exp.Of(a.operand()), nil
+		return primitive.Exp.Of(a.operand())
 	case 41:
-		return primitive.Exp2.Of(a.operand()), nil
+		return primitive.Exp2.Of(a.operand())
 	case 42:
-		return primitive.Expm1.Of(a.operand()), nil
+		return primitive.Expm1.Of(a.operand())
 	case 43:
-		return primitive.Log.Of(a.operand()), nil
+		return primitive.Log.Of(a.operand())
 	case 44:
-		return primitive.Log2.Of(a.operand()), nil
+		return primitive.Log2.Of(a.operand())
 	case 45:
-		return primitive.Log10.Of(a.operand()), nil
+		return primitive.Log10.Of(a.operand())
 	case 46:
-		return primitive.Log1p.Of(a.operand()), nil
+		return primitive.Log1p.Of(a.operand())
 	case 47:
-		return primitive.Sin.Of(a.operand()), nil
+		return primitive.Sin.Of(a.operand())
 	case 48:
-		return primitive.Cos.Of(a.operand()), nil
+		return primitive.Cos.Of(a.operand())
 	case 49:
-		return primitive.Tan.Of(a.operand()), nil
+		return primitive.Tan.Of(a.operand())
 	case 50:
-		return primitive.Arcsin.Of(a.operand()), nil
+		return primitive.Arcsin.Of(a.operand())
 	case 51:
-		return primitive.Arccos.Of(a.operand()), nil
+		return primitive.Arccos.Of(a.operand())
 	case 52:
-		return primitive.Arctan.Of(a.operand()), nil
+		return primitive.Arctan.Of(a.operand())
 	case 53:
-		return primitive.Sinh.Of(a.operand()), nil
+		return primitive.Sinh.Of(a.operand())
 	case 54:
-		return primitive.Cosh.Of(a.operand()), nil
+		return primitive.Cosh.Of(a.operand())
 	case 55:
-		return primitive.Tanh.Of(a.operand()), nil
+		return primitive.Tanh.Of(a.operand())
 	case 56:
-		return primitive.Arcsinh.Of(a.operand()), nil
+		return primitive.Arcsinh.Of(a.operand())
 	case 57:
-		return primitive.Arccosh.Of(a.operand()), nil
+		return primitive.Arccosh.Of(a.operand())
 	case 58:
-		return primitive.Arctanh.Of(a.operand()), nil
+		return primitive.Arctanh.Of(a.operand())
 	case 59:
-		return primitive.Erf.Of(a.operand()), nil
+		return primitive.Erf.Of(a.operand())
 	case 60:
-		return primitive.Relu.Of(a.operand()), nil
+		return primitive.Relu.Of(a.operand())
 	case 61:
-		return primitive.Sigmoid.Of(a.operand()), nil
+		return primitive.Sigmoid.Of(a.operand())
 	case 62:
-		return ops.Gelu(a.operand()), nil
+		return ops.Gelu(a.operand())
 	case 63:
-		return primitive.Where.Of(a.operand(), a.operand(), a.operand()), nil
+		return primitive.Where.Of(a.operand(), a.operand(), a.operand())
 	case 64:
-		return ops.Clip(a.operand(), a.operand(), a.operand()), nil
+		return ops.Clip(a.operand(), a.operand(), a.operand())
 	case 65:
-		return primitive.Cast(a.operand(), a.dtype()), nil
+		return primitive.Cast(a.operand(), a.dtype())
 	case 66:
-		return primitive.StopGradient(a.operand()), nil
+		return primitive.StopGradient(a.operand())
 	case 67:
-		return ops.Reshape(a.operand(), a.ints()), nil
+		return ops.Reshape(a.operand(), a.ints())
 	case 68:
-		return ops.Transpose(a.operand(), a.ints()), nil
+		return ops.Transpose(a.operand(), a.ints())
 	case 69:
-		return primitive.BroadcastTo(a.operand(), a.ints()), nil
+		return primitive.BroadcastTo(a.operand(), a.ints())
 	case 70:
-		return ops.ExpandDims(a.operand(), a.int()), nil
+		return ops.ExpandDims(a.operand(), a.int())
 	case 71:
-		return ops.Squeeze(a.operand(), a.ints()), nil
+		return ops.Squeeze(a.operand(), a.ints())
 	case 72:
-		return ops.Flip(a.operand(), a.ints()), nil
+		return ops.Flip(a.operand(), a.ints())
 	case 73:
-		return ops.Slice(a.operand(), a.ranges()), nil
+		return ops.Slice(a.operand(), a.ranges())
 	case 74:
-		return ops.Pad(a.operand(), a.ints(), a.float()), nil
+		return ops.Pad(a.operand(), a.ints(), a.float())
 	case 75:
-		return ops.Gather(a.operand(), a.operand(), a.int()), nil
+		return ops.Concat(a.operands(), a.int())
 	case 76:
-		return ops.TakeAlongAxis(a.operand(), a.operand(), a.int()), nil
+		return ops.Stack(a.operands(), a.int())
 	case 77:
-		return ops.ScatterAdd(a.operand(), a.operand(), a.operand(), a.int()), nil
+		return ops.Gather(a.operand(), a.operand(), a.int())
 	case 78:
-		return ops.Compact(a.operand(), a.operand())
+		return ops.TakeAlongAxis(a.operand(), a.operand(), a.int())
 	case 79:
-		return ops.Sum(a.operand(), a.ints(), a.bool()), nil
-	case 80:
-		return ops.Prod(a.operand(), a.ints(), a.bool()), nil
+		return ops.ScatterAdd(a.operand(), a.operand(), a.operand(), a.int())
 	case 81:
-		return ops.Mean(a.operand(), a.ints(), a.bool()), nil
+		return ops.Cumsum(a.operand(), a.optionalInt())
 	case 82:
-		return ops.Max(a.operand(), a.ints(), a.bool()), nil
+		return ops.Sort(a.operand(), a.int(), a.bool())
 	case 83:
-		return ops.Min(a.operand(), a.ints(), a.bool()), nil
-	case 84:
-		return ops.ArgMax(a.operand(), a.ints(), a.bool()), nil
+		return ops.ArgSort(a.operand(), a.int(), a.bool())
 	case 85:
-		return ops.ArgMin(a.operand(), a.ints(), a.bool()), nil
+		return ops.Histogram(a.operand(), a.int(), a.edges(), a.operand())
 	case 86:
-		return ops.Any(a.operand(), a.ints(), a.bool()), nil
+		return ops.Sum(a.operand(), a.ints(), a.bool())
 	case 87:
-		return ops.All(a.operand(), a.ints(), a.bool()), nil
+		return ops.Prod(a.operand(), a.ints(), a.bool())
 	case 88:
-		return ops.LogSumExp(a.operand(), a.ints(), a.bool()), nil
+		return ops.Mean(a.operand(), a.ints(), a.bool())
 	case 89:
-		return ops.Variance(a.operand(), a.ints(), a.int(), a.bool()), nil
+		return ops.Max(a.operand(), a.ints(), a.bool())
 	case 90:
-		return ops.Softmax(a.operand(), a.ints()), nil
+		return ops.Min(a.operand(), a.ints(), a.bool())
 	case 91:
-		return ops.LogSoftmax(a.operand(), a.ints()), nil
+		return ops.ArgMax(a.operand(), a.ints(), a.bool())
 	case 92:
-		return ops.LayerNorm(a.operand(), a.ints(), a.float()), nil
+		return ops.ArgMin(a.operand(), a.ints(), a.bool())
 	case 93:
-		return ops.Cumsum(a.operand(), a.optionalInt()), nil
+		return ops.Any(a.operand(), a.ints(), a.bool())
 	case 94:
-		return ops.Sort(a.operand(), a.int(), a.bool()), nil
+		return ops.All(a.operand(), a.ints(), a.bool())
 	case 95:
-		return ops.ArgSort(a.operand(), a.int(), a.bool()), nil
+		return ops.LogSumExp(a.operand(), a.ints(), a.bool())
 	case 96:
-		return ops.TopK(a.operand(), a.int(), a.int())
+		return ops.Variance(a.operand(), a.ints(), a.int(), a.bool())
 	case 97:
-		return ops.Histogram(a.operand(), a.int(), a.edges(), a.operand()), nil
+		return ops.Softmax(a.operand(), a.ints())
 	case 98:
-		return ops.Matmul(a.operand(), a.operand()), nil
+		return ops.LogSoftmax(a.operand(), a.ints())
 	case 99:
-		return ops.Conv2D(a.operand(), a.operand(), a.pair(), a.pair(), a.pair(), a.int()), nil
+		return ops.LayerNorm(a.operand(), a.ints(), a.float())
 	case 100:
-		return ops.MaxPool2D(a.operand(), a.pair(), a.pair(), a.pair()), nil
+		return ops.Matmul(a.operand(), a.operand())
 	case 101:
-		return ops.AvgPool2D(a.operand(), a.pair(), a.pair(), a.pair()), nil
+		return ops.Conv2D(a.operand(), a.operand(), a.pair(), a.pair(), a.pair(), a.int())
 	case 102:
-		return ops.FFT(a.operand()), nil
+		return ops.MaxPool2D(a.operand(), a.pair(), a.pair(), a.pair())
 	case 103:
-		return ops.IFFT(a.operand()), nil
+		return ops.AvgPool2D(a.operand(), a.pair(), a.pair(), a.pair())
 	case 104:
-		return ops.Zeros(a.ints(), a.dtype()), nil
+		return ops.FFT(a.operand())
 	case 105:
-		return ops.Ones(a.ints(), a.dtype()), nil
+		return ops.IFFT(a.operand())
 	case 106:
-		return primitive.Full(a.ints(), a.float(), a.dtype()), nil
+		return ops.Zeros(a.ints(), a.dtype())
 	case 107:
-		return ops.Arange(a.float(), a.float(), a.float(), a.dtype()), nil
+		return ops.Ones(a.ints(), a.dtype())
 	case 108:
-		return ops.Linspace(a.runtime, a.float(), a.float(), a.int(), a.dtype()), nil
+		return primitive.Full(a.ints(), a.float(), a.dtype())
 	case 109:
-		return ops.Eye(a.int(), a.optionalInt(), a.dtype()), nil
+		return ops.Arange(a.float(), a.float(), a.float(), a.dtype())
 	case 110:
-		return ops.Uniform(a.ints(), a.operand(), a.dtype()), nil
+		return ops.Linspace(a.runtime, a.float(), a.float(), a.int(), a.dtype())
 	case 111:
-		return ops.Normal(a.ints(), a.operand(), a.dtype()), nil
+		return ops.Eye(a.int(), a.optionalInt(), a.dtype())
 	case 112:
-		return ops.Concat(a.operands(), a.int()), nil
+		return ops.Uniform(a.ints(), a.operand(), a.dtype())
 	case 113:
-		return ops.Stack(a.operands(), a.int()), nil
+		return ops.Normal(a.ints(), a.operand(), a.dtype())
+	}
+	return nil
+}
+
+func (a *arguments) buildSeveral(operation int) []*ir.Node {
+	switch operation {
+	case 80:
+		return ir.List(ops.Compact(a.operand(), a.operand()))
+	case 84:
+		return ir.List(ops.TopK(a.operand(), a.int(), a.int()))
 	}
 	panic("there is no such operation")
 }

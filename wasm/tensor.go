@@ -64,10 +64,10 @@ func operate(a *arguments) (result any, err error) {
 	operation, s := a.int(), a.stream()
 	a.op, a.runtime = operationNames[operation], runtimeOf(s.Device())
 	err = a.runtime.Do(s, a.op, func() {
-		if first, second := a.build(operation); second == nil {
-			result = a.give(0, first)
+		if only := a.build(operation); only != nil {
+			result = a.give(0, only)
 		} else {
-			result = a.give(0, first, second)
+			result = a.give(0, a.buildSeveral(operation)...)
 		}
 	})
 	return result, err

@@ -2,7 +2,7 @@
 import { training } from "./byhand/training.js";
 import { jit, nn, np, tf, valueAndGrad } from "./contenders.js";
 import { expect, noise, reading } from "./measure.js";
-import { submitJax, waitForTf } from "./tensors.js";
+import { submitJax, waitForTf } from "./operation.js";
 
 const tiny = noise(64);
 

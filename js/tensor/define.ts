@@ -11,6 +11,7 @@ interface Parameter {
   kind: keyof typeof encoders;
   /** It stands for an argument that is left out. */
   fallback?: unknown;
+  choices?: readonly string[];
 }
 
 /** @internal An operation, as the table has it. */
@@ -36,8 +37,8 @@ function operationOf(signature: Signature, code: number): Operation {
   const takesRest = positional[0]?.kind === "ranges";
   const takesOneList = positional.length === 1 && positional.every(({ kind }) => listKinds.includes(kind));
   const arity = positional.length + (named.length > 0 ? 1 : 0);
-  const encode = (call: Encoding, { name, kind, fallback }: Parameter, value: unknown): void =>
-    encoders[kind](call, name, value === undefined ? fallback : value);
+  const encode = (call: Encoding, { name, kind, fallback, choices }: Parameter, value: unknown): void =>
+    encoders[kind](call, name, value === undefined ? fallback : value, choices);
 
   return (context, self, given) => {
     const call: Encoding = { context, op, self, numbers: [code, context.streamId], temporary: undefined };

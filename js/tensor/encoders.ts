@@ -14,7 +14,7 @@ export interface Encoding {
   temporary: Tensor | undefined;
 }
 
-type Encoder = (call: Encoding, name: string, value: unknown) => void;
+type Encoder = (call: Encoding, name: string, value: unknown, choices?: readonly string[]) => void;
 
 const absent = Number.NaN;
 
@@ -88,6 +88,9 @@ export const encoders = {
   },
   dtype({ op, numbers }, name, value) {
     numbers.push(choice(op, name, value ?? null, dtypes));
+  },
+  choice({ op, numbers }, name, value, choices = []) {
+    numbers.push(choice(op, name, value ?? null, choices));
   },
   indices(call, name, value) {
     if (!(value instanceof Tensor)) {

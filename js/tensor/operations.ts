@@ -326,6 +326,26 @@ export interface TensorOperations {
    */
   compact(mask: Tensor): { values: Tensor; count: Tensor };
   /**
+   * It gives running sums along an axis. Without an axis, it runs through all the elements in order.
+   */
+  cumsum(axis?: number): Tensor;
+  /**
+   * It sorts along an axis. It is stable, and NaN is the greatest value. By default `axis` is -1.
+   */
+  sort(axis?: number, options?: { descending?: boolean }): Tensor;
+  /**
+   * It gives the places that a sort takes its values from. By default `axis` is -1.
+   */
+  argsort(axis?: number, options?: { descending?: boolean }): Tensor;
+  /**
+   * It gives the k greatest values along an axis, greatest first, and their places. By default `axis` is -1.
+   */
+  topk(k: number, axis?: number): { values: Tensor; indices: Tensor };
+  /**
+   * It counts, or sums weights, in equal bins: by default over the range of the data. By default `bins` is 10.
+   */
+  histogram(options?: { bins?: number; range?: readonly [number, number]; weights?: Tensor }): Tensor;
+  /**
    * It adds up along the axes given, or else all.
    */
   sum(axes?: Axes, options?: { keepDims?: boolean }): Tensor;
@@ -384,26 +404,6 @@ export interface TensorOperations {
    */
   layerNorm(axes?: Axes, options?: { epsilon?: number }): Tensor;
   /**
-   * It gives running sums along an axis. Without an axis, it runs through all the elements in order.
-   */
-  cumsum(axis?: number): Tensor;
-  /**
-   * It sorts along an axis. It is stable, and NaN is the greatest value. By default `axis` is -1.
-   */
-  sort(axis?: number, options?: { descending?: boolean }): Tensor;
-  /**
-   * It gives the places that a sort takes its values from. By default `axis` is -1.
-   */
-  argsort(axis?: number, options?: { descending?: boolean }): Tensor;
-  /**
-   * It gives the k greatest values along an axis, greatest first, and their places. By default `axis` is -1.
-   */
-  topk(k: number, axis?: number): { values: Tensor; indices: Tensor };
-  /**
-   * It counts, or sums weights, in equal bins: by default over the range of the data. By default `bins` is 10.
-   */
-  histogram(options?: { bins?: number; range?: readonly [number, number]; weights?: Tensor }): Tensor;
-  /**
    * It multiplies matrices. A vector counts as a matrix, and batches broadcast.
    */
   matmul(y: Tensor): Tensor;
@@ -433,6 +433,14 @@ export interface TensorOperations {
 
 export interface GpuOperations {
   /**
+   * It joins tensors along an axis. By default `axis` is 0.
+   */
+  concat(parts: readonly Tensor[], axis?: number): Tensor;
+  /**
+   * It joins tensors of one shape along a new axis. By default `axis` is 0.
+   */
+  stack(parts: readonly Tensor[], axis?: number): Tensor;
+  /**
    * It repeats 0. By default `dtype` is "f32".
    */
   zeros(shape: Shape, options?: { dtype?: DType }): Tensor;
@@ -452,14 +460,6 @@ export interface GpuOperations {
    * It has ones on its diagonal. By default `dtype` is "f32".
    */
   eye(rows: number, columns?: number, options?: { dtype?: DType }): Tensor;
-  /**
-   * It joins tensors along an axis. By default `axis` is 0.
-   */
-  concat(parts: readonly Tensor[], axis?: number): Tensor;
-  /**
-   * It joins tensors of one shape along a new axis. By default `axis` is 0.
-   */
-  stack(parts: readonly Tensor[], axis?: number): Tensor;
 }
 
 export interface RandomOperations {
@@ -552,10 +552,17 @@ export const signatures: readonly Signature[] = [
   { name: "flip", owner: "tensor", positional: [{ name: "axes", kind: "axesOrAll" }] },
   { name: "slice", owner: "tensor", positional: [{ name: "ranges", kind: "ranges" }] },
   { name: "pad", owner: "tensor", positional: [{ name: "widths", kind: "widths" }, { name: "value", kind: "number", fallback: 0 }] },
+  { name: "concat", owner: "gpu", positional: [{ name: "parts", kind: "parts" }, { name: "axis", kind: "integer", fallback: 0 }] },
+  { name: "stack", owner: "gpu", positional: [{ name: "parts", kind: "parts" }, { name: "axis", kind: "integer", fallback: 0 }] },
   { name: "gather", owner: "tensor", positional: [{ name: "indices", kind: "indices" }, { name: "axis", kind: "integer", fallback: 0 }] },
   { name: "takeAlongAxis", owner: "tensor", positional: [{ name: "indices", kind: "indices" }, { name: "axis", kind: "integer", fallback: -1 }] },
   { name: "scatterAdd", owner: "tensor", positional: [{ name: "indices", kind: "indices" }, { name: "terms", kind: "operand" }, { name: "axis", kind: "integer", fallback: 0 }] },
   { name: "compact", owner: "tensor", positional: [{ name: "mask", kind: "tensor" }], results: ["values", "count"] },
+  { name: "cumsum", owner: "tensor", positional: [{ name: "axis", kind: "optionalInteger" }] },
+  { name: "sort", owner: "tensor", positional: [{ name: "axis", kind: "integer", fallback: -1 }], options: [{ name: "descending", kind: "flag" }] },
+  { name: "argsort", owner: "tensor", positional: [{ name: "axis", kind: "integer", fallback: -1 }], options: [{ name: "descending", kind: "flag" }] },
+  { name: "topk", owner: "tensor", positional: [{ name: "k", kind: "count" }, { name: "axis", kind: "integer", fallback: -1 }], results: ["values", "indices"] },
+  { name: "histogram", owner: "tensor", options: [{ name: "bins", kind: "count", fallback: 10 }, { name: "range", kind: "edges" }, { name: "weights", kind: "optionalTensor" }] },
   { name: "sum", owner: "tensor", positional: [{ name: "axes", kind: "axesOrAll" }], options: [{ name: "keepDims", kind: "flag" }] },
   { name: "prod", owner: "tensor", positional: [{ name: "axes", kind: "axesOrAll" }], options: [{ name: "keepDims", kind: "flag" }] },
   { name: "mean", owner: "tensor", positional: [{ name: "axes", kind: "axesOrAll" }], options: [{ name: "keepDims", kind: "flag" }] },
@@ -570,11 +577,6 @@ export const signatures: readonly Signature[] = [
   { name: "softmax", owner: "tensor", positional: [{ name: "axes", kind: "axesOrLast" }] },
   { name: "logSoftmax", owner: "tensor", positional: [{ name: "axes", kind: "axesOrLast" }] },
   { name: "layerNorm", owner: "tensor", positional: [{ name: "axes", kind: "axesOrLast" }], options: [{ name: "epsilon", kind: "number", fallback: 1e-5 }] },
-  { name: "cumsum", owner: "tensor", positional: [{ name: "axis", kind: "optionalInteger" }] },
-  { name: "sort", owner: "tensor", positional: [{ name: "axis", kind: "integer", fallback: -1 }], options: [{ name: "descending", kind: "flag" }] },
-  { name: "argsort", owner: "tensor", positional: [{ name: "axis", kind: "integer", fallback: -1 }], options: [{ name: "descending", kind: "flag" }] },
-  { name: "topk", owner: "tensor", positional: [{ name: "k", kind: "count" }, { name: "axis", kind: "integer", fallback: -1 }], results: ["values", "indices"] },
-  { name: "histogram", owner: "tensor", options: [{ name: "bins", kind: "count", fallback: 10 }, { name: "range", kind: "edges" }, { name: "weights", kind: "optionalTensor" }] },
   { name: "matmul", owner: "tensor", positional: [{ name: "y", kind: "tensor" }] },
   { name: "conv2d", owner: "tensor", positional: [{ name: "filters", kind: "tensor" }], options: [{ name: "stride", kind: "pair", fallback: 1 }, { name: "padding", kind: "pair", fallback: 0 }, { name: "dilation", kind: "pair", fallback: 1 }, { name: "groups", kind: "count", fallback: 1 }] },
   { name: "maxPool2d", owner: "tensor", positional: [{ name: "size", kind: "pair" }], options: [{ name: "stride", kind: "optionalPair" }, { name: "padding", kind: "pair", fallback: 0 }] },
@@ -589,6 +591,4 @@ export const signatures: readonly Signature[] = [
   { name: "eye", owner: "gpu", positional: [{ name: "rows", kind: "count" }, { name: "columns", kind: "optionalCount" }], options: [{ name: "dtype", kind: "dtype", fallback: "f32" }] },
   { name: "uniform", owner: "random", positional: [{ name: "shape", kind: "integers" }], options: [{ name: "seed", kind: "optionalOperand" }, { name: "dtype", kind: "dtype", fallback: "f32" }] },
   { name: "normal", owner: "random", positional: [{ name: "shape", kind: "integers" }], options: [{ name: "seed", kind: "optionalOperand" }, { name: "dtype", kind: "dtype", fallback: "f32" }] },
-  { name: "concat", owner: "gpu", positional: [{ name: "parts", kind: "parts" }, { name: "axis", kind: "integer", fallback: 0 }] },
-  { name: "stack", owner: "gpu", positional: [{ name: "parts", kind: "parts" }, { name: "axis", kind: "integer", fallback: 0 }] },
 ];

@@ -24,8 +24,7 @@ func wasmFace() string {
 	for _, o := range table {
 		fmt.Fprintf(&out, "%q,\n", o.name)
 	}
-	out.WriteString("}\n\n// build makes the results of an operation, by its place in operationNames.\n")
-	out.WriteString("func (a *arguments) build(operation int) (first, second *ir.Node) {\nswitch operation {\n")
+	var single, several strings.Builder
 	for i, o := range table {
 		var arguments []string
 		if o.isMethod() {
@@ -34,15 +33,31 @@ func wasmFace() string {
 		for _, p := range o.parameters {
 			arguments = append(arguments, p.kind.decoder)
 		}
-		fmt.Fprintf(&out, "case %d:\nreturn %s", i, o.call(arguments))
 		if o.results == nil {
-			out.WriteString(", nil")
+			fmt.Fprintf(&single, "case %d:\nreturn %s\n", i, o.call(arguments))
+		} else {
+			fmt.Fprintf(&several, "case %d:\nreturn ir.List(%s)\n", i, o.call(arguments))
 		}
-		out.WriteString("\n")
 	}
-	out.WriteString("}\npanic(\"there is no such operation\")\n}\n")
+	fmt.Fprintf(&out, wasmBuilders, &single, &several)
 	return out.String()
 }
+
+const wasmBuilders = `}
+
+// build makes the result of an operation, by its place in operationNames, or nil if it has several.
+func (a *arguments) build(operation int) *ir.Node {
+	switch operation {
+	%s}
+	return nil
+}
+
+func (a *arguments) buildSeveral(operation int) []*ir.Node {
+	switch operation {
+	%s}
+	panic("there is no such operation")
+}
+`
 
 func goFace() string {
 	var out strings.Builder
@@ -83,22 +98,26 @@ func writeGoOperation(out *strings.Builder, o operation) {
 		}
 		if p.kind == tensors {
 			builder, subject = "derive", "firstOf("+p.name+")"
+		} else if p.kind == tensor && builder == "create" {
+			builder, subject = "derive", p.name
 		}
 	}
 	if builder == "create" {
 		leading = append([]string{"d *gpu.Device"}, leading...)
 	}
-	results, nodes := "*Tensor", "*ir.Node"
+	results := "*Tensor"
+	body := fmt.Sprintf("return %s(%s, %q, func(c *call) *ir.Node { return %s })", builder, subject, o.name, o.call(arguments))
 	if o.results != nil {
-		builder, results, nodes = "deriveTwo", "("+strings.Join(o.results, ", ")+" *Tensor)", "(_, _ *ir.Node)"
+		results = "(" + strings.Join(o.results, ", ") + " *Tensor)"
+		body = fmt.Sprintf("deriveInto(%s, %q, func(c *call) []*ir.Node { return ir.List(%s) }, &%s)\nreturn %s",
+			subject, o.name, o.call(arguments), strings.Join(o.results, ", &"), strings.Join(o.results, ", "))
 	}
 	doc := o.goName + " " + o.doc + "."
 	if o.keepsDims() {
 		doc += " See [KeepDims]."
 	}
-	fmt.Fprintf(out, "\n%sfunc %s%s(%s) %s {\nreturn %s(%s, %q, func(c *call) %s { return %s })\n}\n",
-		wrapped("// ", doc), receiver, o.goName, parameterList(slices.Concat(leading, middle, trailing)), results,
-		builder, subject, o.name, nodes, o.call(arguments))
+	fmt.Fprintf(out, "\n%sfunc %s%s(%s) %s {\n%s\n}\n",
+		wrapped("// ", doc), receiver, o.goName, parameterList(slices.Concat(leading, middle, trailing)), results, body)
 }
 
 func (o operation) keepsDims() bool {

@@ -1,6 +1,6 @@
 //go:build !js
 
-// Command operations writes the tensor operations of table.go out for package tensor, for package wasm
+// Command operations writes the tensor operations of its table out for package tensor, for package wasm
 // and for TypeScript. Run it from the repository's root. Its test fails if those files are out of date.
 package main
 

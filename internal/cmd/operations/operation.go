@@ -109,6 +109,24 @@ type kind struct {
 	decoder string
 	// goType is its type in package tensor, where goValue converts it, with % for its name.
 	goType, goValue string
+	// choices are the strings that JavaScript may give, if it is one of some.
+	choices []string
+}
+
+// choice is the kind of an enumeration in package ops, whose values are in the order of the choices.
+// Package tensor has an alias of the same name.
+func choice(goType string, choices ...string) *kind {
+	return &kind{
+		encoder: "choice", scriptType: strings.Join(quoted(choices), " | "), choices: choices,
+		decoder: "ops." + goType + "(a.int())", goType: goType, goValue: "%",
+	}
+}
+
+func quoted(texts []string) (list []string) {
+	for _, text := range texts {
+		list = append(list, `"`+text+`"`)
+	}
+	return list
 }
 
 var (
@@ -125,6 +143,7 @@ var (
 	optionalInteger = &kind{encoder: "optionalInteger", scriptType: "number", optional: true, decoder: "a.optionalInt()", goType: "int", goValue: "%"}
 	optionalCount   = &kind{encoder: "optionalCount", scriptType: "number", optional: true, decoder: "a.optionalInt()", goType: "int", goValue: "%"}
 	dtype           = &kind{encoder: "dtype", scriptType: "DType", decoder: "a.dtype()", goType: "DType", goValue: "%.check()"}
+	flag            = &kind{encoder: "flag", scriptType: "boolean", optional: true, decoder: "a.bool()", goType: "bool", goValue: "%"}
 	descending      = &kind{encoder: "flag", scriptType: "boolean", optional: true, decoder: "a.bool()", goType: "Order", goValue: "bool(%)"}
 	// In Go, keepDims is among the axes.
 	keepDims = &kind{encoder: "flag", scriptType: "boolean", optional: true, decoder: "a.bool()", goValue: "slices.Contains(axes, KeepDims)"}

@@ -69,20 +69,20 @@ func writeDeclaration(out *strings.Builder, o operation) {
 }
 
 func writeSignature(out *strings.Builder, o operation) {
-	var positional, options, results []string
+	var positional, options []string
 	for _, p := range o.parameters {
 		text := fmt.Sprintf("{ name: %q, kind: %q", p.name, p.kind.encoder)
 		if p.fallback != "" {
 			text += ", fallback: " + p.fallback
+		}
+		if p.kind.choices != nil {
+			text += ", choices: [" + strings.Join(quoted(p.kind.choices), ", ") + "]"
 		}
 		if p.isOption {
 			options = append(options, text+" }")
 		} else if p.kind.encoder != "" {
 			positional = append(positional, text+" }")
 		}
-	}
-	for _, result := range o.results {
-		results = append(results, `"`+result+`"`)
 	}
 	fmt.Fprintf(out, "  { name: %q, owner: %q", o.name, o.owner)
 	writeList := func(field string, items []string) {
@@ -92,7 +92,7 @@ func writeSignature(out *strings.Builder, o operation) {
 	}
 	writeList("positional", positional)
 	writeList("options", options)
-	writeList("results", results)
+	writeList("results", quoted(o.results))
 	if o.scriptByHand {
 		out.WriteString(", byHand: true")
 	}
