@@ -123,7 +123,7 @@ native_tests() {
 }
 
 # These make hundreds of shaders, which SwiftShader is slow to compile. They run natively, and most in Node on lavapipe.
-sweeps='^Test(EveryTile.*|Reductions|Gradients|ElementwiseGradients|Random(Views|Graphs.*)|UnaryOperations|ConvolutionAndPooling|ResultsThatShare.*|Sort|Cumsum|MatmulByQuads)$'
+sweeps='^Test(.*Sweep|EveryTile.*|Reductions|Gradients|ElementwiseGradients|Random(Views|Graphs.*)|UnaryOperations|ConvolutionAndPooling|ResultsThatShare.*|Sort|Cumsum|MatmulByQuads)$'
 
 check() {
   need_test_tools
@@ -159,7 +159,7 @@ node_tests() {
   export WEFT_FEATURE_LEVEL=$1
   echo "== In Node, at the feature level $1"
   step node --expose-gc e2e/node/suites.js &&
-    step env GOOS=js GOARCH=wasm go test -timeout 20m -exec "node $PWD/e2e/node/go.js" -run '^Test' -skip 'EveryTile|RandomGraphs' ./tensor
+    step env GOOS=js GOARCH=wasm go test -timeout 20m -exec "node $PWD/e2e/node/go.js" -run '^Test' -skip 'Sweep$|EveryTile|RandomGraphs' ./tensor
 }
 
 check_lavapipe() {
