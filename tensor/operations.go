@@ -386,6 +386,47 @@ func Stack(axis int, parts ...*Tensor) *Tensor {
 	return derive(firstOf(parts), "stack", func(c *call) *ir.Node { return ops.Stack(c.useAll(parts), axis) })
 }
 
+// Tile repeats the whole value, along each of the last axes as many times as its count says.
+func (t *Tensor) Tile(counts ...int) *Tensor {
+	return derive(t, "tile", func(c *call) *ir.Node { return ops.Tile(c.use(t), slices.Clone(counts)) })
+}
+
+// Repeat repeats each element of an axis. There is one count for all of them, or one for each.
+func (t *Tensor) Repeat(axis int, counts ...int) *Tensor {
+	return derive(t, "repeat", func(c *call) *ir.Node { return ops.Repeat(c.use(t), c.Runtime, counts, axis) })
+}
+
+// SwapAxes exchanges two axes.
+func (t *Tensor) SwapAxes(first, second int) *Tensor {
+	return derive(t, "swapaxes", func(c *call) *ir.Node { return primitive.SwapAxes(c.use(t), first, second) })
+}
+
+// Tril zeroes what is above diagonal k of the last two axes. The main one is 0, and 1 is above it.
+func (t *Tensor) Tril(k int) *Tensor {
+	return derive(t, "tril", func(c *call) *ir.Node { return ops.Tril(c.use(t), k) })
+}
+
+// Triu zeroes what is below diagonal k of the last two axes. The main one is 0, and 1 is above it.
+func (t *Tensor) Triu(k int) *Tensor {
+	return derive(t, "triu", func(c *call) *ir.Node { return ops.Triu(c.use(t), k) })
+}
+
+// Diagonal takes the elements whose place along axis2 is offset more than along axis1, as a new last axis.
+func (t *Tensor) Diagonal(offset, axis1, axis2 int) *Tensor {
+	return derive(t, "diagonal", func(c *call) *ir.Node { return ops.Diagonal(c.use(t), offset, axis1, axis2) })
+}
+
+// OneHot adds an axis of classes, with a 1 at the place that each integer names. One that names no class gives
+// zeros.
+func (t *Tensor) OneHot(classes, axis int, dtype DType) *Tensor {
+	return derive(t, "oneHot", func(c *call) *ir.Node { return ops.OneHot(c.use(t), classes, axis, dtype.check()) })
+}
+
+// Bitcast sees the same bits as another type. A 32-bit element is two of f16, along a last axis.
+func (t *Tensor) Bitcast(dtype DType) *Tensor {
+	return derive(t, "bitcast", func(c *call) *ir.Node { return ops.Bitcast(c.use(t), dtype.check()) })
+}
+
 // Gather picks places along an axis, as NumPy's take does. A place outside gives NaN, or 0 for integers.
 func (t *Tensor) Gather(indices *Tensor, axis int) *Tensor {
 	return derive(t, "gather", func(c *call) *ir.Node { return ops.Gather(c.use(t), c.use(indices), axis) })
@@ -488,6 +529,17 @@ func (t *Tensor) Variance(ddof int, axes ...int) *Tensor {
 	return derive(t, "variance", func(c *call) *ir.Node {
 		return ops.Variance(c.use(t), reduced(axes), ddof, slices.Contains(axes, KeepDims))
 	})
+}
+
+// Std is the square root of the variance. See [KeepDims].
+func (t *Tensor) Std(ddof int, axes ...int) *Tensor {
+	return derive(t, "std", func(c *call) *ir.Node { return ops.Std(c.use(t), reduced(axes), ddof, slices.Contains(axes, KeepDims)) })
+}
+
+// Norm is the vector norm of order ord, which may be infinite, along the axes given, or else all. See
+// [KeepDims].
+func (t *Tensor) Norm(ord float64, axes ...int) *Tensor {
+	return derive(t, "norm", func(c *call) *ir.Node { return ops.Norm(c.use(t), reduced(axes), ord, slices.Contains(axes, KeepDims)) })
 }
 
 // Softmax makes the values along axes, by default the last, positive with a sum of 1.

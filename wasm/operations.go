@@ -88,6 +88,16 @@ var operationNames = [...]string{
 	"pad",
 	"concat",
 	"stack",
+	"split",
+	"tile",
+	"repeat",
+	"roll",
+	"swapaxes",
+	"tril",
+	"triu",
+	"diagonal",
+	"oneHot",
+	"bitcast",
 	"gather",
 	"takeAlongAxis",
 	"scatterAdd",
@@ -108,6 +118,8 @@ var operationNames = [...]string{
 	"all",
 	"logsumexp",
 	"variance",
+	"std",
+	"norm",
 	"softmax",
 	"logSoftmax",
 	"layerNorm",
@@ -284,75 +296,97 @@ func (a *arguments) build(operation int) *ir.Node {
 		return ops.Concat(a.operands(), a.int())
 	case 76:
 		return ops.Stack(a.operands(), a.int())
-	case 77:
-		return ops.Gather(a.operand(), a.operand(), a.int())
 	case 78:
-		return ops.TakeAlongAxis(a.operand(), a.operand(), a.int())
+		return ops.Tile(a.operand(), a.ints())
 	case 79:
-		return ops.ScatterAdd(a.operand(), a.operand(), a.operand(), a.int())
+		return ops.Repeat(a.operand(), a.runtime, a.ints(), a.optionalInt())
+	case 80:
+		return ops.Roll(a.operand(), a.operands(), a.ints())
 	case 81:
-		return ops.Cumsum(a.operand(), a.optionalInt())
+		return primitive.SwapAxes(a.operand(), a.int(), a.int())
 	case 82:
-		return ops.Sort(a.operand(), a.int(), a.bool())
+		return ops.Tril(a.operand(), a.int())
 	case 83:
-		return ops.ArgSort(a.operand(), a.int(), a.bool())
+		return ops.Triu(a.operand(), a.int())
+	case 84:
+		return ops.Diagonal(a.operand(), a.int(), a.int(), a.int())
 	case 85:
-		return ops.Histogram(a.operand(), a.int(), a.edges(), a.operand())
+		return ops.OneHot(a.operand(), a.int(), a.int(), a.dtype())
 	case 86:
-		return ops.Sum(a.operand(), a.ints(), a.bool())
+		return ops.Bitcast(a.operand(), a.dtype())
 	case 87:
-		return ops.Prod(a.operand(), a.ints(), a.bool())
+		return ops.Gather(a.operand(), a.operand(), a.int())
 	case 88:
-		return ops.Mean(a.operand(), a.ints(), a.bool())
+		return ops.TakeAlongAxis(a.operand(), a.operand(), a.int())
 	case 89:
-		return ops.Max(a.operand(), a.ints(), a.bool())
-	case 90:
-		return ops.Min(a.operand(), a.ints(), a.bool())
+		return ops.ScatterAdd(a.operand(), a.operand(), a.operand(), a.int())
 	case 91:
-		return ops.ArgMax(a.operand(), a.ints(), a.bool())
+		return ops.Cumsum(a.operand(), a.optionalInt())
 	case 92:
-		return ops.ArgMin(a.operand(), a.ints(), a.bool())
+		return ops.Sort(a.operand(), a.int(), a.bool())
 	case 93:
-		return ops.Any(a.operand(), a.ints(), a.bool())
-	case 94:
-		return ops.All(a.operand(), a.ints(), a.bool())
+		return ops.ArgSort(a.operand(), a.int(), a.bool())
 	case 95:
-		return ops.LogSumExp(a.operand(), a.ints(), a.bool())
+		return ops.Histogram(a.operand(), a.int(), a.edges(), a.operand())
 	case 96:
-		return ops.Variance(a.operand(), a.ints(), a.int(), a.bool())
+		return ops.Sum(a.operand(), a.ints(), a.bool())
 	case 97:
-		return ops.Softmax(a.operand(), a.ints())
+		return ops.Prod(a.operand(), a.ints(), a.bool())
 	case 98:
-		return ops.LogSoftmax(a.operand(), a.ints())
+		return ops.Mean(a.operand(), a.ints(), a.bool())
 	case 99:
-		return ops.LayerNorm(a.operand(), a.ints(), a.float())
+		return ops.Max(a.operand(), a.ints(), a.bool())
 	case 100:
-		return ops.Matmul(a.operand(), a.operand())
+		return ops.Min(a.operand(), a.ints(), a.bool())
 	case 101:
-		return ops.Conv2D(a.operand(), a.operand(), a.pair(), a.pair(), a.pair(), a.int())
+		return ops.ArgMax(a.operand(), a.ints(), a.bool())
 	case 102:
-		return ops.MaxPool2D(a.operand(), a.pair(), a.pair(), a.pair())
+		return ops.ArgMin(a.operand(), a.ints(), a.bool())
 	case 103:
-		return ops.AvgPool2D(a.operand(), a.pair(), a.pair(), a.pair())
+		return ops.Any(a.operand(), a.ints(), a.bool())
 	case 104:
-		return ops.FFT(a.operand())
+		return ops.All(a.operand(), a.ints(), a.bool())
 	case 105:
-		return ops.IFFT(a.operand())
+		return ops.LogSumExp(a.operand(), a.ints(), a.bool())
 	case 106:
-		return ops.Zeros(a.ints(), a.dtype())
+		return ops.Variance(a.operand(), a.ints(), a.int(), a.bool())
 	case 107:
-		return ops.Ones(a.ints(), a.dtype())
+		return ops.Std(a.operand(), a.ints(), a.int(), a.bool())
 	case 108:
-		return primitive.Full(a.ints(), a.float(), a.dtype())
+		return ops.Norm(a.operand(), a.ints(), a.float(), a.bool())
 	case 109:
-		return ops.Arange(a.float(), a.float(), a.float(), a.dtype())
+		return ops.Softmax(a.operand(), a.ints())
 	case 110:
-		return ops.Linspace(a.runtime, a.float(), a.float(), a.int(), a.dtype())
+		return ops.LogSoftmax(a.operand(), a.ints())
 	case 111:
-		return ops.Eye(a.int(), a.optionalInt(), a.dtype())
+		return ops.LayerNorm(a.operand(), a.ints(), a.float())
 	case 112:
-		return ops.Uniform(a.ints(), a.operand(), a.dtype())
+		return ops.Matmul(a.operand(), a.operand())
 	case 113:
+		return ops.Conv2D(a.operand(), a.operand(), a.pair(), a.pair(), a.pair(), a.int())
+	case 114:
+		return ops.MaxPool2D(a.operand(), a.pair(), a.pair(), a.pair())
+	case 115:
+		return ops.AvgPool2D(a.operand(), a.pair(), a.pair(), a.pair())
+	case 116:
+		return ops.FFT(a.operand())
+	case 117:
+		return ops.IFFT(a.operand())
+	case 118:
+		return ops.Zeros(a.ints(), a.dtype())
+	case 119:
+		return ops.Ones(a.ints(), a.dtype())
+	case 120:
+		return primitive.Full(a.ints(), a.float(), a.dtype())
+	case 121:
+		return ops.Arange(a.float(), a.float(), a.float(), a.dtype())
+	case 122:
+		return ops.Linspace(a.runtime, a.float(), a.float(), a.int(), a.dtype())
+	case 123:
+		return ops.Eye(a.int(), a.optionalInt(), a.dtype())
+	case 124:
+		return ops.Uniform(a.ints(), a.operand(), a.dtype())
+	case 125:
 		return ops.Normal(a.ints(), a.operand(), a.dtype())
 	}
 	return nil
@@ -360,9 +394,11 @@ func (a *arguments) build(operation int) *ir.Node {
 
 func (a *arguments) buildSeveral(operation int) []*ir.Node {
 	switch operation {
-	case 80:
+	case 77:
+		return ops.Split(a.operand(), a.cuts(), a.int())
+	case 90:
 		return ir.List(ops.Compact(a.operand(), a.operand()))
-	case 84:
+	case 94:
 		return ir.List(ops.TopK(a.operand(), a.int(), a.int()))
 	}
 	panic("there is no such operation")

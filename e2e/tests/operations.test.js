@@ -1,6 +1,7 @@
 // One case for each operation of the generated table. Package tensor tries the edges of each.
 import "./cases/arrays.js";
 import "./cases/elementwise.js";
+import "./cases/indexing.js";
 import { cases, total } from "./cases/table.js";
 import { assert, checkEach, close, equal, range, test, throws } from "./kit.js";
 

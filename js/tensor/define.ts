@@ -23,6 +23,8 @@ export interface Signature {
   options?: readonly Parameter[];
   /** The names of its results, if it has several. */
   results?: readonly string[];
+  /** It gives an array of tensors. */
+  givesList?: boolean;
   /** Its public function is written by hand, and calls this one. */
   byHand?: boolean;
 }
@@ -55,6 +57,7 @@ function operationOf(signature: Signature, code: number): Operation {
         for (const option of named) encode(call, option, values[option.name]);
       }
       const { tensors } = readGiven(context, context.bridge.apply("operate", call.numbers));
+      if (signature.givesList) return tensors;
       return results ? Object.fromEntries(results.map((name, i) => [name, tensors[i]])) : tensors[0];
     } catch (thrown) {
       throw typed(op, thrown);

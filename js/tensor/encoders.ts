@@ -40,6 +40,15 @@ const pair: Encoder = (call, name, value) => {
   notNegative(call, name, both[1]);
 };
 
+/** Writes one value, or an array of any length, as a counted list. */
+function oneOrMore(encode: Encoder): Encoder {
+  return (call, name, value) => {
+    const values = Array.isArray(value) ? value : [value];
+    call.numbers.push(values.length);
+    for (const one of values) encode(call, name, one);
+  };
+}
+
 /** Writes `otherwise` for an argument that is left out. */
 function optional(encode: Encoder, ...otherwise: number[]): Encoder {
   return (call, name, value) => {
@@ -73,6 +82,8 @@ export const encoders = {
   optionalInteger: optional(wholeNumber, absent),
   optionalCount: optional(notNegative, absent),
   integers: list,
+  counts: oneOrMore(notNegative),
+  operands: oneOrMore(operand),
   // A count of -1 is Go's nil.
   axesOrAll: optional(list, -1),
   axesOrLast: optional(list, 1, -1),
@@ -102,6 +113,10 @@ export const encoders = {
     if (!Array.isArray(value) || value.length === 0) expected(call.op, name, "an array of tensors", value);
     call.numbers.push(value.length);
     for (const part of value) tensor(call, "each part", part);
+  },
+  cuts(call, name, value) {
+    call.numbers.push(Array.isArray(value) ? absent : count(call.op, name, value));
+    oneOrMore(wholeNumber)(call, "each place", Array.isArray(value) ? value : []);
   },
   ranges(call, _, value) {
     const ranges = value as unknown[];

@@ -307,6 +307,52 @@ export interface TensorOperations {
    */
   pad(widths: number | readonly (readonly [number, number])[], value?: number): Tensor;
   /**
+   * It cuts an axis into a number of equal parts, or before each of a list of places. By default `axis` is 0.
+   */
+  split(cuts: number | readonly number[], axis?: number): Tensor[];
+  /**
+   * It repeats the whole value, along each of the last axes as many times as its count says.
+   */
+  tile(counts: Shape): Tensor;
+  /**
+   * It repeats each element of an axis. There is one count for all of them, or one for each. Without an axis, it
+   * repeats those of the flat tensor.
+   */
+  repeat(counts: number | readonly number[], axis?: number): Tensor;
+  /**
+   * It moves elements along axes, and brings those that pass one end in at the other. Without axes, it rolls the
+   * flat tensor.
+   */
+  roll(shift: Operand | readonly Operand[], axes?: Axes): Tensor;
+  /**
+   * It exchanges two axes.
+   */
+  swapaxes(first: number, second: number): Tensor;
+  /**
+   * It zeroes what is above diagonal k of the last two axes. The main one is 0, and 1 is above it. By default `k`
+   * is 0.
+   */
+  tril(k?: number): Tensor;
+  /**
+   * It zeroes what is below diagonal k of the last two axes. The main one is 0, and 1 is above it. By default `k`
+   * is 0.
+   */
+  triu(k?: number): Tensor;
+  /**
+   * It takes the elements whose place along axis2 is offset more than along axis1, as a new last axis. By default
+   * `offset` is 0, `axis1` is 0, `axis2` is 1.
+   */
+  diagonal(offset?: number, axis1?: number, axis2?: number): Tensor;
+  /**
+   * It adds an axis of classes, with a 1 at the place that each integer names. One that names no class gives
+   * zeros. By default `axis` is -1, `dtype` is "f32".
+   */
+  oneHot(classes: number, options?: { axis?: number; dtype?: DType }): Tensor;
+  /**
+   * It sees the same bits as another type. A 32-bit element is two of f16, along a last axis.
+   */
+  bitcast(dtype: DType): Tensor;
+  /**
    * It picks places along an axis, as NumPy's take does. A place outside gives NaN, or 0 for integers. By default
    * `axis` is 0.
    */
@@ -390,6 +436,15 @@ export interface TensorOperations {
    * `ddof` is 0.
    */
   variance(axes?: Axes, options?: { ddof?: number; keepDims?: boolean }): Tensor;
+  /**
+   * It is the square root of the variance. By default `ddof` is 0.
+   */
+  std(axes?: Axes, options?: { ddof?: number; keepDims?: boolean }): Tensor;
+  /**
+   * It is the vector norm of order ord, which may be infinite, along the axes given, or else all. By default `ord`
+   * is 2.
+   */
+  norm(axes?: Axes, options?: { ord?: number; keepDims?: boolean }): Tensor;
   /**
    * It makes the values along axes, by default the last, positive with a sum of 1.
    */
@@ -554,6 +609,16 @@ export const signatures: readonly Signature[] = [
   { name: "pad", owner: "tensor", positional: [{ name: "widths", kind: "widths" }, { name: "value", kind: "number", fallback: 0 }] },
   { name: "concat", owner: "gpu", positional: [{ name: "parts", kind: "parts" }, { name: "axis", kind: "integer", fallback: 0 }] },
   { name: "stack", owner: "gpu", positional: [{ name: "parts", kind: "parts" }, { name: "axis", kind: "integer", fallback: 0 }] },
+  { name: "split", owner: "tensor", positional: [{ name: "cuts", kind: "cuts" }, { name: "axis", kind: "integer", fallback: 0 }], givesList: true },
+  { name: "tile", owner: "tensor", positional: [{ name: "counts", kind: "integers" }] },
+  { name: "repeat", owner: "tensor", positional: [{ name: "counts", kind: "counts" }, { name: "axis", kind: "optionalInteger" }] },
+  { name: "roll", owner: "tensor", positional: [{ name: "shift", kind: "operands" }, { name: "axes", kind: "axesOrAll" }] },
+  { name: "swapaxes", owner: "tensor", positional: [{ name: "first", kind: "integer" }, { name: "second", kind: "integer" }] },
+  { name: "tril", owner: "tensor", positional: [{ name: "k", kind: "integer", fallback: 0 }] },
+  { name: "triu", owner: "tensor", positional: [{ name: "k", kind: "integer", fallback: 0 }] },
+  { name: "diagonal", owner: "tensor", positional: [{ name: "offset", kind: "integer", fallback: 0 }, { name: "axis1", kind: "integer", fallback: 0 }, { name: "axis2", kind: "integer", fallback: 1 }] },
+  { name: "oneHot", owner: "tensor", positional: [{ name: "classes", kind: "count" }], options: [{ name: "axis", kind: "integer", fallback: -1 }, { name: "dtype", kind: "dtype", fallback: "f32" }] },
+  { name: "bitcast", owner: "tensor", positional: [{ name: "dtype", kind: "dtype" }] },
   { name: "gather", owner: "tensor", positional: [{ name: "indices", kind: "indices" }, { name: "axis", kind: "integer", fallback: 0 }] },
   { name: "takeAlongAxis", owner: "tensor", positional: [{ name: "indices", kind: "indices" }, { name: "axis", kind: "integer", fallback: -1 }] },
   { name: "scatterAdd", owner: "tensor", positional: [{ name: "indices", kind: "indices" }, { name: "terms", kind: "operand" }, { name: "axis", kind: "integer", fallback: 0 }] },
@@ -574,6 +639,8 @@ export const signatures: readonly Signature[] = [
   { name: "all", owner: "tensor", positional: [{ name: "axes", kind: "axesOrAll" }], options: [{ name: "keepDims", kind: "flag" }] },
   { name: "logsumexp", owner: "tensor", positional: [{ name: "axes", kind: "axesOrAll" }], options: [{ name: "keepDims", kind: "flag" }] },
   { name: "variance", owner: "tensor", positional: [{ name: "axes", kind: "axesOrAll" }], options: [{ name: "ddof", kind: "count", fallback: 0 }, { name: "keepDims", kind: "flag" }] },
+  { name: "std", owner: "tensor", positional: [{ name: "axes", kind: "axesOrAll" }], options: [{ name: "ddof", kind: "count", fallback: 0 }, { name: "keepDims", kind: "flag" }] },
+  { name: "norm", owner: "tensor", positional: [{ name: "axes", kind: "axesOrAll" }], options: [{ name: "ord", kind: "number", fallback: 2 }, { name: "keepDims", kind: "flag" }] },
   { name: "softmax", owner: "tensor", positional: [{ name: "axes", kind: "axesOrLast" }] },
   { name: "logSoftmax", owner: "tensor", positional: [{ name: "axes", kind: "axesOrLast" }] },
   { name: "layerNorm", owner: "tensor", positional: [{ name: "axes", kind: "axesOrLast" }], options: [{ name: "epsilon", kind: "number", fallback: 1e-5 }] },

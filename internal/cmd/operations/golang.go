@@ -33,9 +33,12 @@ func wasmFace() string {
 		for _, p := range o.parameters {
 			arguments = append(arguments, p.kind.decoder)
 		}
-		if o.results == nil {
+		switch {
+		case o.givesList:
+			fmt.Fprintf(&several, "case %d:\nreturn %s\n", i, o.call(arguments))
+		case o.results == nil:
 			fmt.Fprintf(&single, "case %d:\nreturn %s\n", i, o.call(arguments))
-		} else {
+		default:
 			fmt.Fprintf(&several, "case %d:\nreturn ir.List(%s)\n", i, o.call(arguments))
 		}
 	}

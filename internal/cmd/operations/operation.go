@@ -16,6 +16,8 @@ type operation struct {
 	parameters []parameter
 	// results names them, if there are several.
 	results []string
+	// givesList is set if the arguments decide how many results there are. The definition returns a slice.
+	givesList bool
 	// definition is the Go function that builds the nodes. By default it is ops.<goName>.
 	definition string
 	// These say that a face's signature is too irregular to generate, and is written by hand.
@@ -61,6 +63,11 @@ func (o operation) noting(note string) operation {
 
 func (o operation) giving(results ...string) operation {
 	o.results = results
+	return o
+}
+
+func (o operation) givingList() operation {
+	o.givesList = true
 	return o
 }
 

@@ -62,6 +62,9 @@ func writeDeclaration(out *strings.Builder, o operation) {
 		doc += " By default " + strings.Join(fallbacks, ", ") + "."
 	}
 	result := "Tensor"
+	if o.givesList {
+		result = "Tensor[]"
+	}
 	if o.results != nil {
 		result = "{ " + strings.Join(o.results, ": Tensor; ") + ": Tensor }"
 	}
@@ -93,6 +96,9 @@ func writeSignature(out *strings.Builder, o operation) {
 	writeList("positional", positional)
 	writeList("options", options)
 	writeList("results", quoted(o.results))
+	if o.givesList {
+		out.WriteString(", givesList: true")
+	}
 	if o.scriptByHand {
 		out.WriteString(", byHand: true")
 	}

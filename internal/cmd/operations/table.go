@@ -8,6 +8,7 @@ import "slices"
 var table = slices.Concat(
 	elementwiseOperations,
 	viewOperations,
+	arrangingOperations,
 	indexingOperations,
 	reductionOperations,
 	networkOperations,

@@ -15,6 +15,9 @@ var reductionOperations = []operation{
 	reduction("logsumexp", "is the logarithm of the sum of exponentials, without overflow,").inGo("LogSumExp"),
 	method("variance", "is the mean squared deviation along the axes given, or else all, with ddof taken off the count",
 		arg("axes", allAxes), option("ddof", count).or("0"), option("keepDims", keepDims)),
+	method("std", "is the square root of the variance", arg("axes", allAxes), option("ddof", count).or("0"), option("keepDims", keepDims)),
+	method("norm", "is the vector norm of order ord, which may be infinite, along the axes given, or else all",
+		arg("axes", allAxes), option("ord", number).or("2"), option("keepDims", keepDims)),
 }
 
 func reduction(name, doc string) operation {

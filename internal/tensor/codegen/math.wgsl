@@ -53,6 +53,20 @@ fn toHalf(x: f32) -> f32 {
   return keepNaN(x, withSign(select(rounded, infinity(), bits >= 0x477ff000u), x));
 }
 
+// The value of the f16 in a word's low half. unpack2x16float need not keep infinities, NaN or subnormals.
+fn halfWithBits(word: u32) -> f32 {
+  let magnitude = word & 0x7fffu;
+  let normal = fromBits((magnitude << 13u) + select(0x38000000u, 0x70000000u, magnitude >= 0x7c00u));
+  return withSign(select(normal, f32(magnitude) * 0x1p-24f, magnitude < 0x400u), fromBits(word << 16u));
+}
+
+// Undoes halfWithBits.
+fn bitsOfHalf(x: f32) -> u32 {
+  let bits = magnitudeBits(x);
+  let normal = (bits - select(0x38000000u, 0x70000000u, bits >= 0x7f800000u)) >> 13u;
+  return select(normal, u32(min(abs(x), 1.0) * 0x1p24f), bits < 0x38800000u) | ((bitcast<u32>(x) >> 31u) << 15u);
+}
+
 fn toSigned(x: f32) -> i32 { return select(select(i32(clamp(x, -0x1p31f, 0x1.fffffep30f)), 2147483647, x >= 0x1p31f), 0, isNaN(x)); }
 
 fn toUnsigned(x: f32) -> u32 { return select(select(u32(clamp(x, 0.0, 0x1.fffffep31f)), 0xffffffffu, x >= 0x1p32f), 0u, isNaN(x)); }

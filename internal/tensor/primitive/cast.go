@@ -7,12 +7,20 @@ import (
 
 // cast converts from its input's type to its node's.
 type cast struct {
-	// bits keeps the bits of an f32, rather than its value.
+	// bits keeps an element's bits, rather than its value. One of the two types is u32.
 	bits bool
 }
 
-// Bits returns the bits of f32 elements, as u32.
-func Bits(x *ir.Node) *ir.Node { return newFused(cast{bits: true}, x.As(ir.U32), x) }
+// Bits returns the bits of the elements, as u32. Those of an f16 are the low half.
+func Bits(x *ir.Node) *ir.Node { return WithBits(x, ir.U32) }
+
+// WithBits undoes [Bits].
+func WithBits(x *ir.Node, dtype ir.DType) *ir.Node {
+	if x.DType == dtype {
+		return x
+	}
+	return newFused(cast{bits: true}, x.As(dtype), x)
+}
 
 // Cast converts as NumPy's astype does, except that floats beyond an integer type saturate, and NaN
 // becomes 0.
@@ -49,8 +57,13 @@ func (cast) Access(*codegen.Value, int) codegen.Access { return codegen.InPlace 
 
 func (p cast) Emit(k *codegen.Kernel, v *codegen.Value, at *codegen.Index) string {
 	x := v.Inputs[0]
-	if p.bits {
-		return k.Let("bitcast<u32>($0)", k.Element(x, at))
+	switch {
+	case p.bits && x.DType == ir.F16:
+		return k.Let("bitsOfHalf($0)", k.Element(x, at))
+	case p.bits && v.DType == ir.F16:
+		return k.Let("halfWithBits($0)", k.Element(x, at))
+	case p.bits:
+		return k.Let("bitcast<$0>($1)", v.DType.Format().Computed, k.Element(x, at))
 	}
 	return rounded(k, v, k.Let(conversions[v.DType].of(x.DType), k.Element(x, at)))
 }
