@@ -1,6 +1,7 @@
-import { expected, isRecord } from "../check.ts";
+import { expected } from "../check.ts";
 import { allocate, bytesOf } from "../data.ts";
 import type { TensorContext } from "./context.ts";
+import { byName, nested } from "./names.ts";
 import { make, operand, operands, type Tensor } from "./tensor.ts";
 
 /** @internal */
@@ -9,22 +10,28 @@ export function fileBytes(op: string, file: unknown): Uint8Array {
 }
 
 /** @internal */
-export function loadSafetensors(context: TensorContext, file: unknown): Record<string, Tensor> {
+export function loadSafetensors(context: TensorContext, file: unknown, tree: boolean): unknown {
   const op = "loadSafetensors";
   const found: string[][] = [];
   const { tensors } = make(context, op, [fileBytes(op, file), (names: string[]) => void found.push(names)]);
-  return Object.fromEntries(tensors.map((tensor, i) => [found[0]?.[i], tensor]));
+  const named = new Map(tensors.map((tensor, i) => [found[0]?.[i] as string, tensor]));
+  try {
+    return tree ? nested(op, named) : Object.fromEntries(named);
+  } catch (refusal) {
+    for (const tensor of tensors) tensor.dispose();
+    throw refusal;
+  }
 }
 
 /** @internal */
-export function saveSafetensors(context: TensorContext, named: unknown): Promise<Uint8Array<ArrayBuffer>> {
+export function saveSafetensors(context: TensorContext, tree: unknown): Promise<Uint8Array<ArrayBuffer>> {
   const op = "saveSafetensors";
-  if (!isRecord(named)) expected(op, "the argument", "an object of tensors", named);
-  const names = Object.keys(named).sort();
+  const named = byName(op, tree);
+  const names = [...named.keys()].sort();
   return save(
     context,
     op,
-    names.map((name) => named[name] as Tensor),
+    names.map((name) => named.get(name) as Tensor),
     names,
   );
 }

@@ -211,9 +211,13 @@ export class Gpu extends Base {
     return this.#make("loadNpy", () => [fileBytes("loadNpy", file)]);
   }
 
-  loadSafetensors(file: ArrayBufferView | ArrayBufferLike): Record<string, Tensor> {
-    atMost("loadSafetensors", 1, arguments);
-    return throwing("loadSafetensors", () => loadSafetensors(this[inner], file));
+  /** With `tree`, dotted names become nested objects and arrays. */
+  loadSafetensors(file: ArrayBufferView | ArrayBufferLike): Record<string, Tensor>;
+  loadSafetensors<T extends Tree = Tree>(file: ArrayBufferView | ArrayBufferLike, options: { tree: true }): T;
+  loadSafetensors(file: unknown, given?: { tree?: boolean }): unknown {
+    const op = "loadSafetensors";
+    atMost(op, 2, arguments);
+    return throwing(op, () => loadSafetensors(this[inner], file, options(op, given, ["tree"]).tree === true));
   }
 
   saveNpy(tensor: Tensor): Promise<Uint8Array<ArrayBuffer>> {
@@ -223,7 +227,7 @@ export class Gpu extends Base {
     });
   }
 
-  saveSafetensors(tensors: Readonly<Record<string, Tensor>>): Promise<Uint8Array<ArrayBuffer>> {
+  saveSafetensors(tensors: Tree): Promise<Uint8Array<ArrayBuffer>> {
     return rejecting("saveSafetensors", () => {
       atMost("saveSafetensors", 1, arguments);
       return saveSafetensors(this[inner], tensors);
