@@ -6,12 +6,13 @@ import type { Gpu } from "./tensor/tensors.ts";
 
 export * from "./common.ts";
 export type { DType } from "./computed.ts";
-export type { Backward, Tree } from "./tensor/gradient.ts";
+export type { Backward, Pullback, Tree } from "./tensor/gradient.ts";
 export type { InitOptions } from "./tensor/init.ts";
 export type { AdamOptions, Optimizer, SgdOptions } from "./tensor/optimizer.ts";
 export type { Recorded } from "./tensor/record.ts";
 export type { Axes, Indices, Operand, Pair, Range, Shape, Tensor } from "./tensor/tensor.ts";
 export type { ExplainedKernel, Gpu, Nested, RandomOptions, TensorOptions } from "./tensor/tensors.ts";
+export type { VmapOptions } from "./tensor/vmap.ts";
 
 /** Loads Weft and opens the GPU. */
 export function init(options?: InitOptions): Promise<Gpu> {

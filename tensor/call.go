@@ -101,6 +101,15 @@ func (c *call) useAll(tensors []*Tensor) []*ir.Node {
 	return nodes
 }
 
+// useAllThatAreSet gives nil for a nil tensor.
+func (c *call) useAllThatAreSet(tensors []*Tensor) []*ir.Node {
+	nodes := make([]*ir.Node, len(tensors))
+	for i, t := range tensors {
+		nodes[i] = c.useIfSet(t)
+	}
+	return nodes
+}
+
 // give wraps nodes for the caller.
 func (c *call) give(nodes ...*ir.Node) []*Tensor {
 	c.Give(nodes...)

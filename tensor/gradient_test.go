@@ -18,12 +18,6 @@ func (r rig) checkGradient(name string, f tensor.Func, inputs ...array) {
 	}
 	weights := r.random(f(params...).Shape()...)
 	gradients := tensor.Grad(func(p ...*T) *T { return f(p...).Mul(r.of(weights)).Sum() }, params...)
-	dot := func(a, b array) (sum float64) {
-		for i := range a.data {
-			sum += a.data[i] * b.data[i]
-		}
-		return sum
-	}
 	for i, a := range inputs {
 		for range 2 {
 			const step = 1. / 512
@@ -50,6 +44,13 @@ func (r rig) spread(low, high float64, shape ...int) array {
 	})
 }
 
+// checkAll checks the gradient, and then the other transforms by it.
+func (r rig) checkAll(name string, f tensor.Func, inputs ...array) {
+	r.Helper()
+	r.checkGradient(name, f, inputs...)
+	r.checkTransforms(name, f, inputs...)
+}
+
 func TestElementwiseGradients(t *testing.T) {
 	r := open(t)
 	for name, op := range unaries {
@@ -57,10 +58,10 @@ func TestElementwiseGradients(t *testing.T) {
 		if slices.Contains([]string{"sqrt", "rsqrt", "log", "log2", "log10", "arccosh", "reciprocal"}, name) {
 			x = r.spread(1.2, 3, 6)
 		}
-		r.checkGradient(name, func(p ...*T) *T { return op.got(p[0]) }, x)
+		r.checkAll(name, func(p ...*T) *T { return op.got(p[0]) }, x)
 	}
 	for _, name := range []string{"add", "sub", "mul", "div", "pow", "mod", "arctan2", "maximum", "minimum", "floorDivide"} {
-		r.checkGradient(name, func(p ...*T) *T { return binaries[name].got(p[0], p[1]) }, array{[]int{2, 1}, []float64{0.9, 2.3}}, vector(0.7, 1.3, 2))
+		r.checkAll(name, func(p ...*T) *T { return binaries[name].got(p[0], p[1]) }, array{[]int{2, 1}, []float64{0.9, 2.3}}, vector(0.7, 1.3, 2))
 	}
 }
 
@@ -99,13 +100,13 @@ func TestGradients(t *testing.T) {
 			}, x)[0]
 		},
 	} {
-		r.checkGradient(name, func(p ...*T) *T { return f(p[0]) }, r.spread(-1, 1, 2, 3, 4))
+		r.checkAll(name, func(p ...*T) *T { return f(p[0]) }, r.spread(-1, 1, 2, 3, 4))
 	}
 	matmul := func(p ...*T) *T { return p[0].Matmul(p[1]) }
-	r.checkGradient("batched matmul", matmul, r.random(2, 1, 3, 4), r.random(3, 4, 2))
-	r.checkGradient("matmul by a vector", matmul, r.random(2, 3, 4), r.random(4))
+	r.checkAll("batched matmul", matmul, r.random(2, 1, 3, 4), r.random(3, 4, 2))
+	r.checkAll("matmul by a vector", matmul, r.random(2, 3, 4), r.random(4))
 	o := tensor.ConvOptions{Stride: [2]int{2, 1}, Padding: [2]int{1, 2}, Dilation: [2]int{1, 2}, Groups: 2}
-	r.checkGradient("conv2d", func(p ...*T) *T { return p[0].Conv2D(p[1], o) }, r.random(2, 4, 6, 5), r.random(6, 2, 3, 2))
+	r.checkAll("conv2d", func(p ...*T) *T { return p[0].Conv2D(p[1], o) }, r.random(2, 4, 6, 5), r.random(6, 2, 3, 2))
 }
 
 func first(a, _ *T) *T { return a }

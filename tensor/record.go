@@ -3,6 +3,7 @@ package tensor
 import (
 	"context"
 	"runtime"
+	"slices"
 
 	"example.com/weft/gpu"
 	"example.com/weft/internal/engine"
@@ -53,7 +54,7 @@ func (r *Recording) Call(ctx context.Context, arguments ...any) (results []*Tens
 	if r.err != nil {
 		return nil, r.err
 	}
-	if streamOf(ctx, r.runtime).Interceptor() != nil {
+	if streamOf(ctx, r.runtime).Interceptor() != nil || slices.ContainsFunc(arguments, isSample) {
 		return r.runInside(ctx, arguments)
 	}
 	var scope Scope
@@ -91,7 +92,12 @@ func (r *Recording) Call(ctx context.Context, arguments ...any) (results []*Tens
 	return results, err
 }
 
-// runInside just runs the function, whose work the recording around it takes.
+func isSample(argument any) bool {
+	t, _ := argument.(*Tensor)
+	return t.Err() == nil && t.node.OfSample
+}
+
+// runInside just runs the function, whose work the recording or the vmap around it takes.
 func (r *Recording) runInside(ctx context.Context, arguments []any) (results []*Tensor, err error) {
 	var inner Scope
 	var outer *Scope

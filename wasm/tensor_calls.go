@@ -35,9 +35,13 @@ func tensorOperations() []operation {
 			return a.give(bytes, data)
 		}),
 
-		onRuntime("grad", beginGradient),
-		onRuntime("backward", backward),
-		onRuntime("gradients", finishGradient),
+		onRuntime("tape", beginTape),
+		onRuntime("closeTape", closeTape),
+		onRuntime("pass", beginPass),
+		onRuntime("resumePass", resumePass),
+		onRuntime("finishPass", finishPass),
+		onRuntime("vmap", beginMapping),
+		onRuntime("finishVmap", finishMapping),
 		onRuntime("customGrad", func(a *arguments) any { return a.give(0, transform.Custom(a.operand(), a.operands(), a.ref())) }),
 
 		onRuntime("optimizer", newOptimizer),
@@ -100,44 +104,6 @@ func header(a *arguments) any {
 	array := js.Global().Get("Uint8Array").New(len(text))
 	js.CopyBytesToJS(array, text)
 	return array
-}
-
-// differentiation is a handle's hold on a call of grad.
-type differentiation struct {
-	*transform.Differentiation
-	runtime *run.Runtime
-	started bool
-}
-
-func (d *differentiation) Dispose() { d.runtime.Free(d.End) }
-
-// beginGradient gives its handle, and the parameters' stand-ins.
-func beginGradient(a *arguments) any {
-	d, standIns := transform.Begin(a.operands())
-	return a.give(newHandle(&differentiation{Differentiation: d, runtime: a.runtime}), standIns...)
-}
-
-// backward takes the function's value at first, and after that what a custom backward function has
-// returned. It gives what the next such function gets, or nothing at the end.
-func backward(a *arguments) any {
-	d, given := object[*differentiation](a), a.operands()
-	var pending *transform.Pending
-	if d.started {
-		pending = d.Resume(given)
-	} else {
-		d.started = true
-		pending = d.Start(given[0])
-	}
-	if pending == nil {
-		return a.give(0)
-	}
-	a.ref().Invoke(pending.Backward)
-	return a.give(0, pending.Tensors()...)
-}
-
-// finishGradient gives the value, and then the gradients.
-func finishGradient(a *arguments) any {
-	return a.give(0, a.runtime.Adopt(object[*differentiation](a).Finish())...)
 }
 
 func newOptimizer(a *arguments) any {

@@ -7,4 +7,6 @@ export class TensorContext extends Context {
   declare gpu: Gpu;
   /** Set while a function is being recorded. */
   capture: Capture | undefined;
+  /** Counts the functions that `vmap` is running. */
+  mappings = 0;
 }

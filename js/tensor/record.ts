@@ -105,7 +105,7 @@ function capture(context: TensorContext, tapes: Tapes, args: unknown[], fn: (...
   }
 }
 
-/** Inside another recording the function just runs, and that recording takes its work. */
+/** Inside another recording, or a vmap, the function just runs, and that takes its work. */
 function runInside(context: TensorContext, args: unknown[], fn: (...args: never[]) => unknown): unknown {
   return scope(context, op, () => {
     const leaves = leavesOf(args);
@@ -138,7 +138,7 @@ export function record<A extends unknown[], R>(context: TensorContext, fn: (...a
   };
 
   const call = (...args: unknown[]): unknown => {
-    if (context.capture) return runInside(context, args, body);
+    if (context.capture || context.mappings > 0) return runInside(context, args, body);
     const tapes = tapesFor(args);
     const replay = () => make(context, "replay", [tapes.handle.id, ...encodeArguments(context, leavesOf(args))]);
     let played = replay();

@@ -9,13 +9,25 @@ import { TensorContext } from "./context.ts";
 import { describeData } from "./data.ts";
 import { defineFunctions, defineMethods, operate } from "./define.ts";
 import { fileBytes, loadSafetensors, save, saveSafetensors } from "./files.ts";
-import { type Backward, customGrad, type Tree, valueAndGrad } from "./gradient.ts";
+import {
+  type Backward,
+  customGrad,
+  hasAuxiliary,
+  jacobian,
+  jvp,
+  type Pullback,
+  type Tangents,
+  type Tree,
+  valueAndGrad,
+  vjp,
+} from "./gradient.ts";
 import type { GpuOperations, RandomOperations } from "./operations.ts";
 import { type AdamOptions, Optimizer, type SgdOptions } from "./optimizer.ts";
 import { type Recorded, record } from "./record.ts";
 import { keep, scope } from "./scope.ts";
 import { makeOne, type Operand, operands, type Shape, Tensor } from "./tensor.ts";
-import { leavesOf } from "./tree.ts";
+import { leavesOf, type Mapped, type TreeOperations, treeOperations } from "./tree.ts";
+import { type VmapOptions, vmap } from "./vmap.ts";
 
 /** Numbers or booleans, in arrays at any depth. */
 export type Nested = number | boolean | ArrayBufferView | readonly Nested[];
@@ -139,26 +151,79 @@ export class Gpu extends Base {
     return keep(value);
   }
 
-  /** Returns a function that gives the gradient of `fn` by its first argument. `fn` runs in a `scope`. */
-  grad<P extends Tree, A extends unknown[]>(fn: (params: P, ...rest: A) => Tensor): (params: P, ...rest: A) => P {
-    atMost("grad", 1, arguments);
-    callable("grad", "the argument", fn);
-    const context = this[inner];
+  /**
+   * Returns a function that gives the gradient of `fn` by its first argument. `fn` runs in a `scope`.
+   * With `hasAux` it returns `[value, aux]`, and the new function `[gradient, aux]`.
+   */
+  grad<P extends Tree, A extends unknown[], X>(
+    fn: (params: P, ...rest: A) => readonly [Tensor, X],
+    options: { hasAux: true },
+  ): (params: P, ...rest: A) => [P, X];
+  grad<P extends Tree, A extends unknown[]>(
+    fn: (params: P, ...rest: A) => Tensor,
+    options?: { hasAux?: false },
+  ): (params: P, ...rest: A) => P;
+  grad(fn: (...args: unknown[]) => unknown): (...args: unknown[]) => unknown {
+    const hasAux = hasAuxiliary("grad", arguments);
     return (params, ...rest) => {
-      const [value, gradient] = valueAndGrad(context, "grad", (p) => fn(p, ...rest), params);
+      const { value, aux, gradient } = valueAndGrad(this[inner], "grad", (p) => fn(p, ...rest), params, hasAux);
       value.dispose();
-      return gradient;
+      return hasAux ? [gradient, aux] : gradient;
     };
   }
 
-  /** As `grad`, for `[value, gradient]`. */
+  /** As `grad`, for `[value, gradient]`, or with `hasAux` for `[[value, aux], gradient]`. */
+  valueAndGrad<P extends Tree, A extends unknown[], X>(
+    fn: (params: P, ...rest: A) => readonly [Tensor, X],
+    options: { hasAux: true },
+  ): (params: P, ...rest: A) => [[Tensor, X], P];
   valueAndGrad<P extends Tree, A extends unknown[]>(
     fn: (params: P, ...rest: A) => Tensor,
-  ): (params: P, ...rest: A) => [Tensor, P] {
-    atMost("valueAndGrad", 1, arguments);
-    callable("valueAndGrad", "the argument", fn);
-    return (params, ...rest) => valueAndGrad(this[inner], "valueAndGrad", (p) => fn(p, ...rest), params);
+    options?: { hasAux?: false },
+  ): (params: P, ...rest: A) => [Tensor, P];
+  valueAndGrad(fn: (...args: unknown[]) => unknown): (...args: unknown[]) => unknown {
+    const op = "valueAndGrad";
+    const hasAux = hasAuxiliary(op, arguments);
+    return (params, ...rest) => {
+      const { value, aux, gradient } = valueAndGrad(this[inner], op, (p) => fn(p, ...rest), params, hasAux);
+      return [hasAux ? [value, aux] : value, gradient];
+    };
   }
+
+  /** Returns the result of `fn(...primals)`, and how fast it changes as the primals move along the tangents. */
+  jvp<A extends Tree[], R extends Tree>(
+    fn: (...args: A) => R,
+    primals: [...A],
+    tangents: NoInfer<{ [K in keyof A]: Tangents<A[K]> }>,
+  ): [R, R] {
+    atMost("jvp", 3, arguments);
+    return jvp(this[inner], fn, primals as A, tangents);
+  }
+
+  /** Returns the result of `fn(...primals)`, and a function that gives the gradients for any cotangent of that. */
+  vjp<A extends Tree[], R extends Tree>(fn: (...args: A) => R, ...primals: A): [R, Pullback<A, R>] {
+    return vjp(this[inner], fn, primals);
+  }
+
+  /**
+   * Returns a function that gives the derivative of each tensor that `fn` returns, by each of its first
+   * argument. Each has the result's axes, and then the argument's.
+   */
+  jacobian<P extends Tree, A extends unknown[], R extends Tree>(
+    fn: (params: P, ...rest: A) => R,
+  ): (params: P, ...rest: A) => Mapped<R, P> {
+    atMost("jacobian", 1, arguments);
+    callable("jacobian", "the argument", fn);
+    return (params, ...rest) => jacobian(this[inner], (p) => fn(p, ...rest), params);
+  }
+
+  /** Returns a function that gives what `fn` would for each sample. `fn` runs once, and its work is done for all together. */
+  vmap<A extends unknown[], R extends Tree>(fn: (...args: A) => R, given?: VmapOptions): (...args: A) => R {
+    atMost("vmap", 2, arguments);
+    return vmap(this[inner], fn, given);
+  }
+
+  readonly tree: TreeOperations = treeOperations;
 
   /** Returns `forward` with `backward` as its derivative. Either may dispatch kernels, without awaiting them. */
   customGrad<A extends Tensor[]>(forward: (...inputs: A) => Tensor, backward: Backward): (...inputs: A) => Tensor {

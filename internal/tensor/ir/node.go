@@ -25,6 +25,8 @@ type Node struct {
 	Weak bool
 	// Alias marks a node with the elements of its one input, in the same order.
 	Alias bool
+	// OfSample marks a node that is made of vmap's stand-in for a sample, and so has no value.
+	OfSample bool
 	// Pending, if set, must be settled before the node is evaluated.
 	Pending Pending
 	// Place is for whoever walks the graph. It is 0 between walks.
@@ -70,6 +72,7 @@ func NewUntraced(op Primitive, t Type, inputs ...*Node) *Node {
 	for _, in := range inputs {
 		n.Inputs = append(n.Inputs, in)
 		n.Depth = max(n.Depth, in.Depth+1)
+		n.OfSample = n.OfSample || in.OfSample
 	}
 	return n
 }
@@ -78,6 +81,20 @@ func NewUntraced(op Primitive, t Type, inputs ...*Node) *Node {
 func (n *Node) AsAlias() *Node {
 	n.Alias = len(n.Inputs) == 1
 	return n
+}
+
+// AsSample marks a new node as standing for one sample of its input, and returns it.
+func (n *Node) AsSample() *Node {
+	n.OfSample = len(n.Inputs) == 1
+	return n
+}
+
+// CheckHasValue refuses a node that stands for a sample.
+func (n *Node) CheckHasValue() {
+	if n.OfSample {
+		Refuse("a tensor of shape %v stands for one sample of a vmap, and has no value: return it from the mapped "+
+			"function, and use it outside", n.Shape)
+	}
 }
 
 // Stored makes a node that is only memory.

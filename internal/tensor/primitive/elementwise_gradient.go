@@ -96,8 +96,14 @@ func (f Function) binaryGradient(a, b, y, g *ir.Node, ofA bool) *ir.Node {
 	switch f {
 	case Add:
 		return g
-	case Mul, times:
+	case Mul:
 		return times.Of(g, other)
+	case times:
+		if ofA {
+			return times.Of(g, b)
+		}
+		// What a masks out stays masked in a forward derivative, which is this one.
+		return times.Of(Where.Of(Equal.Of(a, Int(0)), Int(0), g), a)
 	case Maximum:
 		return times.Of(share.Of(own, other), g)
 	case Minimum:

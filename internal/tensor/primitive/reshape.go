@@ -28,8 +28,15 @@ func StopGradient(x *ir.Node) *ir.Node {
 	if !x.Traced() {
 		return x
 	}
-	return ir.NewUntraced(reshape{}, x.Type, x).AsAlias()
+	return ir.NewUntraced(stopGradient{}, x.Type, x).AsAlias()
 }
+
+// No trace has its node, so it needs no derivative.
+type stopGradient struct{ ir.NoParameters }
+
+func (stopGradient) Name() string { return "stopGradient" }
+
+func (stopGradient) Vectorize(_ *ir.Node, s Samples) *ir.Node { return StopGradient(s.Input(0)) }
 
 func (reshape) Name() string { return "reshape" }
 

@@ -129,7 +129,7 @@ func (c *Capture) slotOfBuffer(b *engine.Buffer) slot {
 func (c *Capture) evaluate(nodes []*ir.Node) []slot {
 	r := c.runtime
 	for _, n := range nodes {
-		r.borrow(n)
+		r.borrow(n).CheckHasValue()
 		if slices.ContainsFunc(n.OpenTraces(), func(t *ir.Trace) bool { return t.Began < c.began }) {
 			ir.Refuse("the recorded function uses a tensor that is being differentiated, and a replay has no gradient: " +
 				"record the function that calls grad instead")

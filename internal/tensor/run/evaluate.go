@@ -32,6 +32,7 @@ func underlying(n *ir.Node) *ir.Node {
 func (r *Runtime) evaluate(nodes []*ir.Node, partial bool) {
 	roots := r.roots[:0]
 	for _, n := range nodes {
+		n.CheckHasValue()
 		root := underlying(r.borrow(n))
 		if root.Size == 0 && root.Memory == nil {
 			root.Store(r.reserve(root.Type))

@@ -19,6 +19,7 @@ type Kernel struct {
 func (r *Runtime) Explain(nodes []*ir.Node) (kernels []Kernel) {
 	var roots []*ir.Node
 	for _, n := range nodes {
+		n.CheckHasValue()
 		if root := underlying(r.borrow(n)); root.Memory == nil && root.Size > 0 {
 			roots = append(roots, root)
 		}

@@ -111,12 +111,12 @@ func (r *Runtime) Adopt(nodes []*ir.Node) []*ir.Node {
 
 // Give holds nodes for the caller, who must release each of them.
 func (r *Runtime) Give(nodes ...*ir.Node) {
-	deep := false
+	deep, haveValues := false, true
 	for _, n := range nodes {
 		r.checkType(n.DType)
-		deep = deep || r.tooDeep(n)
+		deep, haveValues = deep || r.tooDeep(n), haveValues && !n.OfSample
 	}
-	if deep && len(r.captures) == 0 {
+	if deep && haveValues && len(r.captures) == 0 {
 		r.evaluate(nodes, true)
 		r.stranded = nil
 	}

@@ -23,10 +23,13 @@ func dense(x, weights *ir.Node) *ir.Node {
 }
 
 func trainingStep() []*ir.Node {
-	d, weights := transform.Begin([]*ir.Node{input(128, 256), input(256, 16)})
+	tape, weights := transform.Begin([]*ir.Node{input(128, 256), input(256, 16)})
 	prediction := ops.Matmul(dense(input(64, 128), weights[0]), weights[1])
-	d.Start(ops.Mean(primitive.Square(primitive.Sub.Of(prediction, input(64, 16))), nil, false))
-	return d.Finish()
+	tape.Close(ir.List(ops.Mean(primitive.Square(primitive.Sub.Of(prediction, input(64, 16))), nil, false)))
+	defer tape.End()
+	pass := tape.Gradient()
+	pass.Run()
+	return append(tape.Results(), pass.Finish()...)
 }
 
 func attention() *ir.Node {

@@ -22,9 +22,31 @@ func (negation) Define(_ ir.Type, inputs []*ir.Node) *ir.Node {
 }
 
 func gradientOf(op ir.Primitive) *ir.Node {
-	d, parameters := transform.Begin([]*ir.Node{ir.Stored(ir.TypeOf(ir.F32, nil), nil)})
-	d.Start(ir.New(op, parameters[0].Type, parameters[0]))
-	return d.Finish()[1]
+	tape, parameters := transform.Begin(ir.List(ir.Stored(ir.TypeOf(ir.F32, nil), nil)))
+	tape.Close(ir.List(ir.New(op, parameters[0].Type, parameters[0])))
+	pass := tape.Gradient()
+	pass.Run()
+	return pass.Finish()[0]
+}
+
+func mapped(op ir.Primitive) *ir.Node {
+	mapping, samples := transform.BeginMapping(ir.List(ir.Stored(ir.TypeOf(ir.F32, []int{3}), nil)), []int{0})
+	return mapping.Finish(ir.List(ir.New(op, samples[0].Type, samples[0])), []int{0})[0]
+}
+
+func TestAPrimitiveWithoutARuleForVmapFailsLoudly(t *testing.T) {
+	defer func() {
+		if message, _ := recover().(string); !strings.Contains(message, "bare has neither a rule for vmap nor a definition") {
+			t.Errorf("got %q", message)
+		}
+	}()
+	mapped(bare{})
+}
+
+func TestADefinitionSuppliesTheRuleForVmap(t *testing.T) {
+	if all := mapped(negation{}); all.Op != primitive.Negative || all.Size != 3 || all.OfSample {
+		t.Errorf("got %+v, want the negative of all three", all)
+	}
 }
 
 func TestAPrimitiveWithoutAGradientFailsLoudly(t *testing.T) {
