@@ -1,6 +1,7 @@
-import { expected } from "./check.ts";
+import { atMost, expected, text } from "./check.ts";
 import type { Context } from "./context.ts";
-import type { Opened } from "./device.ts";
+import type { Opened, TensorIfAny } from "./device.ts";
+import { throwing } from "./errors.ts";
 import { inner, Resource } from "./resource.ts";
 import type { Type } from "./type.ts";
 import type { WebGpuBuffer, WebGpuTexture } from "./webgpu.ts";
@@ -106,6 +107,18 @@ export class Buffer<T = unknown> extends Resource {
   /** `raw` with its exact size, for a bind group. */
   get binding(): { buffer: WebGpuBuffer; offset?: number; size?: number } {
     return { buffer: this.raw, offset: 0, size: Math.ceil(this.byteLength / 4) * 4 };
+  }
+
+  /**
+   * Makes a tensor of one member of its structs, as they are now. A nested member's name has dots, as in
+   * "body.mass". The first axis counts the structs, and every array, matrix and vector adds its own.
+   */
+  field(name: string): TensorIfAny {
+    const op = "field";
+    return throwing(op, () => {
+      atMost(op, 1, arguments);
+      return this.#context.field(bufferId(this.#context, op, "this", this), text(op, "the name", name)) as TensorIfAny;
+    });
   }
 
   override dispose(): void {

@@ -1,5 +1,6 @@
 import type { Bridge } from "./bridge.ts";
 import type { Buffer } from "./buffer.ts";
+import { refuse } from "./check.ts";
 import type { Device } from "./device.ts";
 import type { WeftError } from "./errors.ts";
 import type { Resource } from "./resource.ts";
@@ -20,4 +21,9 @@ export class Context {
   readonly namedTypes = new Map<string, Type>();
 
   constructor(readonly bridge: Bridge) {}
+
+  /** Makes a tensor of a member of a buffer, on a device that has tensors. */
+  field(_buffer: number, _name: string): unknown {
+    return refuse("field", 'it gives a tensor, and "weft/kernels" has none: use "weft", or read the buffer back');
+  }
 }

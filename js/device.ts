@@ -64,12 +64,15 @@ export function ownDevice(op: string, device: unknown): unknown {
   return device === undefined || tagOf(device) === "GPUDevice" ? device : expected(op, "device", "a GPUDevice", device);
 }
 
-/** A subclass of Device adds itself here as `gpu`, so that code below it can give its type without importing it. */
+/** A subclass of Device adds itself here as `gpu`, and its `tensor`, so that code below can give their types without importing them. */
 // biome-ignore lint/suspicious/noEmptyInterface: only an interface can be added to.
 export interface Extensions {}
 
 /** What `init` gives. */
 export type Opened = Extensions extends { gpu: infer Subclass } ? Subclass : Device;
+
+/** A tensor, where there are any. */
+export type TensorIfAny = Extensions extends { tensor: infer Tensor } ? Tensor : never;
 
 /** An open GPU, with its buffers and kernels. Its calls go to the current stream. */
 export class Device extends Queue {

@@ -49,6 +49,16 @@ func FromBuffer(b *gpu.Buffer, shape ...int) *Tensor {
 	return create(b.Device(), "tensor", func(c *call) *ir.Node { return c.FromBuffer((*engine.Buffer)(b), orAll(shape)) })
 }
 
+// FromField makes a tensor of one member of a buffer of structs, as [FromBuffer] does of a whole buffer. A
+// nested member's name has dots, as in "body.mass". The first axis counts the structs, and every array,
+// matrix and vector on the way to the numbers adds its own.
+func FromField(b *gpu.Buffer, name string) *Tensor {
+	if b == nil {
+		return &Tensor{err: engine.Errorf(gpu.ErrArgument, "field", "expected a buffer, got nil")}
+	}
+	return create(b.Device(), "field", func(c *call) *ir.Node { return c.Field((*engine.Buffer)(b), name) })
+}
+
 // Uniform is [RandomUniform] for f32 and a plain seed.
 func Uniform(d *gpu.Device, seed uint32, shape ...int) *Tensor {
 	return RandomUniform(d, F32, float64(seed), shape...)

@@ -442,6 +442,24 @@ func (t *Tensor) ScatterAdd(indices *Tensor, terms Operand, axis int) *Tensor {
 	return derive(t, "scatterAdd", func(c *call) *ir.Node { return ops.ScatterAdd(c.use(t), c.use(indices), c.use(terms), axis) })
 }
 
+// Scatter is the value with the places that a gather would pick set to values. Of those that go to one place,
+// the last wins. Places outside are dropped.
+func (t *Tensor) Scatter(indices *Tensor, values Operand, axis int) *Tensor {
+	return derive(t, "scatter", func(c *call) *ir.Node { return ops.Scatter(c.use(t), c.use(indices), c.use(values), axis) })
+}
+
+// ScatterMin is the value with the places that a gather would pick lowered to the least value that goes to each,
+// or NaN. Places outside are dropped.
+func (t *Tensor) ScatterMin(indices *Tensor, values Operand, axis int) *Tensor {
+	return derive(t, "scatterMin", func(c *call) *ir.Node { return ops.ScatterMin(c.use(t), c.use(indices), c.use(values), axis) })
+}
+
+// ScatterMax is the value with the places that a gather would pick raised to the greatest value that goes to
+// each, or NaN. Places outside are dropped.
+func (t *Tensor) ScatterMax(indices *Tensor, values Operand, axis int) *Tensor {
+	return derive(t, "scatterMax", func(c *call) *ir.Node { return ops.ScatterMax(c.use(t), c.use(indices), c.use(values), axis) })
+}
+
 // Compact moves the elements where mask is true to the front of a flat tensor of the same size, with zeros after
 // them, and counts them.
 func (t *Tensor) Compact(mask *Tensor) (values, count *Tensor) {
@@ -449,19 +467,10 @@ func (t *Tensor) Compact(mask *Tensor) (values, count *Tensor) {
 	return values, count
 }
 
-// Cumsum gives running sums along an axis.
-func (t *Tensor) Cumsum(axis int) *Tensor {
-	return derive(t, "cumsum", func(c *call) *ir.Node { return ops.Cumsum(c.use(t), axis) })
-}
-
-// Sort sorts along an axis. It is stable, and NaN is the greatest value.
-func (t *Tensor) Sort(axis int, order Order) *Tensor {
-	return derive(t, "sort", func(c *call) *ir.Node { return ops.Sort(c.use(t), axis, bool(order)) })
-}
-
-// ArgSort gives the places that a sort takes its values from.
-func (t *Tensor) ArgSort(axis int, order Order) *Tensor {
-	return derive(t, "argsort", func(c *call) *ir.Node { return ops.ArgSort(c.use(t), axis, bool(order)) })
+// SearchSorted gives the places at which values would go into the sorted last axis: before those that equal
+// them, or after. The values' shape starts with any other axes.
+func (t *Tensor) SearchSorted(values Operand, side Side) *Tensor {
+	return derive(t, "searchsorted", func(c *call) *ir.Node { return ops.SearchSorted(c.use(t), c.use(values), side) })
 }
 
 // TopK gives the k greatest values along an axis, greatest first, and their places.
@@ -613,4 +622,22 @@ func RandomUniform(d *gpu.Device, dtype DType, seed Operand, shape ...int) *Tens
 // one element, each depends only on that and on its own flat index.
 func RandomNormal(d *gpu.Device, dtype DType, seed Operand, shape ...int) *Tensor {
 	return create(d, "normal", func(c *call) *ir.Node { return ops.Normal(slices.Clone(shape), c.useIfSet(seed), dtype.check()) })
+}
+
+// RandomInt gives whole numbers from low up to but not including high, all equally likely.
+func RandomInt(d *gpu.Device, dtype DType, low, high, seed Operand, shape ...int) *Tensor {
+	return create(d, "randint", func(c *call) *ir.Node {
+		return ops.RandInt(slices.Clone(shape), c.use(low), c.use(high), c.useIfSet(seed), dtype.check())
+	})
+}
+
+// RandomCategorical draws places along an axis of logits, with the chances that their softmax gives. The result
+// has their other axes, or a shape that those broadcast to.
+func RandomCategorical(logits *Tensor, axis int, seed Operand, shape ...int) *Tensor {
+	return derive(logits, "categorical", func(c *call) *ir.Node { return ops.Categorical(c.use(logits), axis, c.useIfSet(seed), orAll(shape)) })
+}
+
+// RandomPermutation shuffles a tensor along an axis, or the whole numbers up to a count.
+func RandomPermutation(d *gpu.Device, x Operand, axis int, seed Operand) *Tensor {
+	return create(d, "permutation", func(c *call) *ir.Node { return ops.Permutation(c.use(x), axis, c.useIfSet(seed)) })
 }

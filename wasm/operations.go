@@ -101,10 +101,15 @@ var operationNames = [...]string{
 	"gather",
 	"takeAlongAxis",
 	"scatterAdd",
+	"scatter",
+	"scatterMin",
+	"scatterMax",
 	"compact",
 	"cumsum",
 	"sort",
 	"argsort",
+	"sortKeyVal",
+	"searchsorted",
 	"topk",
 	"histogram",
 	"sum",
@@ -137,6 +142,9 @@ var operationNames = [...]string{
 	"eye",
 	"uniform",
 	"normal",
+	"randint",
+	"categorical",
+	"permutation",
 }
 
 // build makes the result of an operation, by its place in operationNames, or nil if it has several.
@@ -320,74 +328,88 @@ func (a *arguments) build(operation int) *ir.Node {
 		return ops.TakeAlongAxis(a.operand(), a.operand(), a.int())
 	case 89:
 		return ops.ScatterAdd(a.operand(), a.operand(), a.operand(), a.int())
+	case 90:
+		return ops.Scatter(a.operand(), a.operand(), a.operand(), a.int())
 	case 91:
-		return ops.Cumsum(a.operand(), a.optionalInt())
+		return ops.ScatterMin(a.operand(), a.operand(), a.operand(), a.int())
 	case 92:
-		return ops.Sort(a.operand(), a.int(), a.bool())
-	case 93:
-		return ops.ArgSort(a.operand(), a.int(), a.bool())
+		return ops.ScatterMax(a.operand(), a.operand(), a.operand(), a.int())
+	case 94:
+		return ops.RunningSums(a.operand(), a.optionalInt(), a.bool(), a.bool())
 	case 95:
-		return ops.Histogram(a.operand(), a.int(), a.edges(), a.operand())
+		return ops.Sort(a.operand(), a.int(), a.bool(), a.optionalInt())
 	case 96:
-		return ops.Sum(a.operand(), a.ints(), a.bool())
-	case 97:
-		return ops.Prod(a.operand(), a.ints(), a.bool())
+		return ops.ArgSort(a.operand(), a.int(), a.bool(), a.optionalInt())
 	case 98:
-		return ops.Mean(a.operand(), a.ints(), a.bool())
-	case 99:
-		return ops.Max(a.operand(), a.ints(), a.bool())
+		return ops.SearchSorted(a.operand(), a.operand(), ops.Side(a.int()))
 	case 100:
-		return ops.Min(a.operand(), a.ints(), a.bool())
+		return ops.Histogram(a.operand(), a.int(), a.edges(), a.operand())
 	case 101:
-		return ops.ArgMax(a.operand(), a.ints(), a.bool())
+		return ops.Sum(a.operand(), a.ints(), a.bool())
 	case 102:
-		return ops.ArgMin(a.operand(), a.ints(), a.bool())
+		return ops.Prod(a.operand(), a.ints(), a.bool())
 	case 103:
-		return ops.Any(a.operand(), a.ints(), a.bool())
+		return ops.Mean(a.operand(), a.ints(), a.bool())
 	case 104:
-		return ops.All(a.operand(), a.ints(), a.bool())
+		return ops.Max(a.operand(), a.ints(), a.bool())
 	case 105:
-		return ops.LogSumExp(a.operand(), a.ints(), a.bool())
+		return ops.Min(a.operand(), a.ints(), a.bool())
 	case 106:
-		return ops.Variance(a.operand(), a.ints(), a.int(), a.bool())
+		return ops.ArgMax(a.operand(), a.ints(), a.bool())
 	case 107:
-		return ops.Std(a.operand(), a.ints(), a.int(), a.bool())
+		return ops.ArgMin(a.operand(), a.ints(), a.bool())
 	case 108:
-		return ops.Norm(a.operand(), a.ints(), a.float(), a.bool())
+		return ops.Any(a.operand(), a.ints(), a.bool())
 	case 109:
-		return ops.Softmax(a.operand(), a.ints())
+		return ops.All(a.operand(), a.ints(), a.bool())
 	case 110:
-		return ops.LogSoftmax(a.operand(), a.ints())
+		return ops.LogSumExp(a.operand(), a.ints(), a.bool())
 	case 111:
-		return ops.LayerNorm(a.operand(), a.ints(), a.float())
+		return ops.Variance(a.operand(), a.ints(), a.int(), a.bool())
 	case 112:
-		return ops.Matmul(a.operand(), a.operand())
+		return ops.Std(a.operand(), a.ints(), a.int(), a.bool())
 	case 113:
-		return ops.Conv2D(a.operand(), a.operand(), a.pair(), a.pair(), a.pair(), a.int())
+		return ops.Norm(a.operand(), a.ints(), a.float(), a.bool())
 	case 114:
-		return ops.MaxPool2D(a.operand(), a.pair(), a.pair(), a.pair())
+		return ops.Softmax(a.operand(), a.ints())
 	case 115:
-		return ops.AvgPool2D(a.operand(), a.pair(), a.pair(), a.pair())
+		return ops.LogSoftmax(a.operand(), a.ints())
 	case 116:
-		return ops.FFT(a.operand())
+		return ops.LayerNorm(a.operand(), a.ints(), a.float())
 	case 117:
-		return ops.IFFT(a.operand())
+		return ops.Matmul(a.operand(), a.operand())
 	case 118:
-		return ops.Zeros(a.ints(), a.dtype())
+		return ops.Conv2D(a.operand(), a.operand(), a.pair(), a.pair(), a.pair(), a.int())
 	case 119:
-		return ops.Ones(a.ints(), a.dtype())
+		return ops.MaxPool2D(a.operand(), a.pair(), a.pair(), a.pair())
 	case 120:
-		return primitive.Full(a.ints(), a.float(), a.dtype())
+		return ops.AvgPool2D(a.operand(), a.pair(), a.pair(), a.pair())
 	case 121:
-		return ops.Arange(a.float(), a.float(), a.float(), a.dtype())
+		return ops.FFT(a.operand())
 	case 122:
-		return ops.Linspace(a.runtime, a.float(), a.float(), a.int(), a.dtype())
+		return ops.IFFT(a.operand())
 	case 123:
-		return ops.Eye(a.int(), a.optionalInt(), a.dtype())
+		return ops.Zeros(a.ints(), a.dtype())
 	case 124:
-		return ops.Uniform(a.ints(), a.operand(), a.dtype())
+		return ops.Ones(a.ints(), a.dtype())
 	case 125:
+		return primitive.Full(a.ints(), a.float(), a.dtype())
+	case 126:
+		return ops.Arange(a.float(), a.float(), a.float(), a.dtype())
+	case 127:
+		return ops.Linspace(a.runtime, a.float(), a.float(), a.int(), a.dtype())
+	case 128:
+		return ops.Eye(a.int(), a.optionalInt(), a.dtype())
+	case 129:
+		return ops.Uniform(a.ints(), a.operand(), a.dtype())
+	case 130:
 		return ops.Normal(a.ints(), a.operand(), a.dtype())
+	case 131:
+		return ops.RandInt(a.ints(), a.operand(), a.operand(), a.operand(), a.dtype())
+	case 132:
+		return ops.Categorical(a.operand(), a.int(), a.operand(), a.ints())
+	case 133:
+		return ops.Permutation(a.operand(), a.int(), a.operand())
 	}
 	return nil
 }
@@ -396,9 +418,11 @@ func (a *arguments) buildSeveral(operation int) []*ir.Node {
 	switch operation {
 	case 77:
 		return ops.Split(a.operand(), a.cuts(), a.int())
-	case 90:
+	case 93:
 		return ir.List(ops.Compact(a.operand(), a.operand()))
-	case 94:
+	case 97:
+		return ir.List(ops.SortKeyVal(a.operand(), a.operand(), a.int(), a.bool(), a.optionalInt()))
+	case 99:
 		return ir.List(ops.TopK(a.operand(), a.int(), a.int()))
 	}
 	panic("there is no such operation")

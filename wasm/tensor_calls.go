@@ -20,6 +20,7 @@ func tensorOperations() []operation {
 	return []operation{
 		{"operate", operate},
 		onRuntime("tensor", fromData),
+		onRuntime("field", func(a *arguments) any { return a.give(0, a.runtime.Field(a.buffer(), a.string())) }),
 		onRuntime("clone", func(a *arguments) any { return a.give(0, a.runtime.Clone(a.operand())) }),
 		onRuntime("evaluate", func(a *arguments) any {
 			a.runtime.Evaluate(a.operands()...)

@@ -258,3 +258,8 @@ test("the limit of the caller's own device holds", async () => {
   await rejects(dispatched, "limit", "150000000", "134217728");
   await gpu.dispose();
 });
+
+test("a field needs tensors, and a buffer of structs", async (gpu) => {
+  const numbers = await gpu.upload([1, 2], { type: "f32" });
+  throws(() => numbers.field("x"), "argument", hasTensors ? "only structs have members" : '"weft/kernels" has none');
+});

@@ -1,5 +1,6 @@
 import { Context } from "../context.ts";
 import type { Capture } from "./record.ts";
+import { makeOne, type Tensor } from "./tensor.ts";
 import type { Gpu } from "./tensors.ts";
 
 /** @internal What the objects of a device with tensors share. */
@@ -9,4 +10,8 @@ export class TensorContext extends Context {
   capture: Capture | undefined;
   /** Counts the functions that `vmap` is running. */
   mappings = 0;
+
+  override field(buffer: number, name: string): Tensor {
+    return makeOne(this, "field", [buffer, name]);
+  }
 }

@@ -367,22 +367,51 @@ export interface TensorOperations {
    */
   scatterAdd(indices: Indices, terms: Operand, axis?: number): Tensor;
   /**
+   * It is the value with the places that a gather would pick set to values. Of those that go to one place, the
+   * last wins. Places outside are dropped. By default `axis` is 0.
+   */
+  scatter(indices: Indices, values: Operand, axis?: number): Tensor;
+  /**
+   * It is the value with the places that a gather would pick lowered to the least value that goes to each, or NaN.
+   * Places outside are dropped. By default `axis` is 0.
+   */
+  scatterMin(indices: Indices, values: Operand, axis?: number): Tensor;
+  /**
+   * It is the value with the places that a gather would pick raised to the greatest value that goes to each, or
+   * NaN. Places outside are dropped. By default `axis` is 0.
+   */
+  scatterMax(indices: Indices, values: Operand, axis?: number): Tensor;
+  /**
    * It moves the elements where mask is true to the front of a flat tensor of the same size, with zeros after
    * them, and counts them.
    */
   compact(mask: Tensor): { values: Tensor; count: Tensor };
   /**
-   * It gives running sums along an axis. Without an axis, it runs through all the elements in order.
+   * It gives running sums along an axis. Exclusive ones leave out their own element, and reverse ones start from
+   * the end. Without an axis, it runs through all the elements in order.
    */
-  cumsum(axis?: number): Tensor;
+  cumsum(axis?: number, options?: { exclusive?: boolean; reverse?: boolean }): Tensor;
   /**
-   * It sorts along an axis. It is stable, and NaN is the greatest value. By default `axis` is -1.
+   * It sorts along an axis. It is stable, and NaN is the greatest value. With `bits`, integer keys take fewer
+   * passes, and those that are negative or need more bits count as one greatest value. By default `axis` is -1.
    */
-  sort(axis?: number, options?: { descending?: boolean }): Tensor;
+  sort(axis?: number, options?: { descending?: boolean; bits?: number }): Tensor;
   /**
-   * It gives the places that a sort takes its values from. By default `axis` is -1.
+   * It gives the places that a sort takes its values from. With `bits`, integer keys take fewer passes, and those
+   * that are negative or need more bits count as one greatest value. By default `axis` is -1.
    */
-  argsort(axis?: number, options?: { descending?: boolean }): Tensor;
+  argsort(axis?: number, options?: { descending?: boolean; bits?: number }): Tensor;
+  /**
+   * It sorts keys, and moves values along with them. Those have the keys' shape, and may have further axes. With
+   * `bits`, integer keys take fewer passes, and those that are negative or need more bits count as one greatest
+   * value. By default `axis` is -1.
+   */
+  sortKeyVal(values: Tensor, axis?: number, options?: { descending?: boolean; bits?: number }): { keys: Tensor; values: Tensor };
+  /**
+   * It gives the places at which values would go into the sorted last axis: before those that equal them, or
+   * after. The values' shape starts with any other axes. By default `side` is "left".
+   */
+  searchsorted(values: Operand, options?: { side?: "left" | "right" }): Tensor;
   /**
    * It gives the k greatest values along an axis, greatest first, and their places. By default `axis` is -1.
    */
@@ -528,6 +557,19 @@ export interface RandomOperations {
    * element, each depends only on that and on its own flat index. By default `dtype` is "f32".
    */
   normal(shape: Shape, options?: { seed?: Operand; dtype?: DType }): Tensor;
+  /**
+   * It gives whole numbers from low up to but not including high, all equally likely. By default `dtype` is "i32".
+   */
+  randint(shape: Shape, low: Operand, high: Operand, options?: { seed?: Operand; dtype?: DType }): Tensor;
+  /**
+   * It draws places along an axis of logits, with the chances that their softmax gives. The result has their other
+   * axes, or a shape that those broadcast to. By default `axis` is -1.
+   */
+  categorical(logits: Tensor, options?: { axis?: number; seed?: Operand; shape?: Shape }): Tensor;
+  /**
+   * It shuffles a tensor along an axis, or the whole numbers up to a count. By default `axis` is 0.
+   */
+  permutation(x: Operand, options?: { axis?: number; seed?: Operand }): Tensor;
 }
 
 /** @internal Go knows each operation by its place here. */
@@ -622,10 +664,15 @@ export const signatures: readonly Signature[] = [
   { name: "gather", owner: "tensor", positional: [{ name: "indices", kind: "indices" }, { name: "axis", kind: "integer", fallback: 0 }] },
   { name: "takeAlongAxis", owner: "tensor", positional: [{ name: "indices", kind: "indices" }, { name: "axis", kind: "integer", fallback: -1 }] },
   { name: "scatterAdd", owner: "tensor", positional: [{ name: "indices", kind: "indices" }, { name: "terms", kind: "operand" }, { name: "axis", kind: "integer", fallback: 0 }] },
+  { name: "scatter", owner: "tensor", positional: [{ name: "indices", kind: "indices" }, { name: "values", kind: "operand" }, { name: "axis", kind: "integer", fallback: 0 }] },
+  { name: "scatterMin", owner: "tensor", positional: [{ name: "indices", kind: "indices" }, { name: "values", kind: "operand" }, { name: "axis", kind: "integer", fallback: 0 }] },
+  { name: "scatterMax", owner: "tensor", positional: [{ name: "indices", kind: "indices" }, { name: "values", kind: "operand" }, { name: "axis", kind: "integer", fallback: 0 }] },
   { name: "compact", owner: "tensor", positional: [{ name: "mask", kind: "tensor" }], results: ["values", "count"] },
-  { name: "cumsum", owner: "tensor", positional: [{ name: "axis", kind: "optionalInteger" }] },
-  { name: "sort", owner: "tensor", positional: [{ name: "axis", kind: "integer", fallback: -1 }], options: [{ name: "descending", kind: "flag" }] },
-  { name: "argsort", owner: "tensor", positional: [{ name: "axis", kind: "integer", fallback: -1 }], options: [{ name: "descending", kind: "flag" }] },
+  { name: "cumsum", owner: "tensor", positional: [{ name: "axis", kind: "optionalInteger" }], options: [{ name: "exclusive", kind: "flag" }, { name: "reverse", kind: "flag" }] },
+  { name: "sort", owner: "tensor", positional: [{ name: "axis", kind: "integer", fallback: -1 }], options: [{ name: "descending", kind: "flag" }, { name: "bits", kind: "optionalCount" }] },
+  { name: "argsort", owner: "tensor", positional: [{ name: "axis", kind: "integer", fallback: -1 }], options: [{ name: "descending", kind: "flag" }, { name: "bits", kind: "optionalCount" }] },
+  { name: "sortKeyVal", owner: "tensor", positional: [{ name: "values", kind: "tensor" }, { name: "axis", kind: "integer", fallback: -1 }], options: [{ name: "descending", kind: "flag" }, { name: "bits", kind: "optionalCount" }], results: ["keys", "values"] },
+  { name: "searchsorted", owner: "tensor", positional: [{ name: "values", kind: "operand" }], options: [{ name: "side", kind: "choice", fallback: "left", choices: ["left", "right"] }] },
   { name: "topk", owner: "tensor", positional: [{ name: "k", kind: "count" }, { name: "axis", kind: "integer", fallback: -1 }], results: ["values", "indices"] },
   { name: "histogram", owner: "tensor", options: [{ name: "bins", kind: "count", fallback: 10 }, { name: "range", kind: "edges" }, { name: "weights", kind: "optionalTensor" }] },
   { name: "sum", owner: "tensor", positional: [{ name: "axes", kind: "axesOrAll" }], options: [{ name: "keepDims", kind: "flag" }] },
@@ -658,4 +705,7 @@ export const signatures: readonly Signature[] = [
   { name: "eye", owner: "gpu", positional: [{ name: "rows", kind: "count" }, { name: "columns", kind: "optionalCount" }], options: [{ name: "dtype", kind: "dtype", fallback: "f32" }] },
   { name: "uniform", owner: "random", positional: [{ name: "shape", kind: "integers" }], options: [{ name: "seed", kind: "optionalOperand" }, { name: "dtype", kind: "dtype", fallback: "f32" }] },
   { name: "normal", owner: "random", positional: [{ name: "shape", kind: "integers" }], options: [{ name: "seed", kind: "optionalOperand" }, { name: "dtype", kind: "dtype", fallback: "f32" }] },
+  { name: "randint", owner: "random", positional: [{ name: "shape", kind: "integers" }, { name: "low", kind: "operand" }, { name: "high", kind: "operand" }], options: [{ name: "seed", kind: "optionalOperand" }, { name: "dtype", kind: "dtype", fallback: "i32" }] },
+  { name: "categorical", owner: "random", positional: [{ name: "logits", kind: "tensor" }], options: [{ name: "axis", kind: "integer", fallback: -1 }, { name: "seed", kind: "optionalOperand" }, { name: "shape", kind: "axesOrAll" }] },
+  { name: "permutation", owner: "random", positional: [{ name: "x", kind: "operand" }], options: [{ name: "axis", kind: "integer", fallback: 0 }, { name: "seed", kind: "optionalOperand" }] },
 ];

@@ -44,6 +44,7 @@ export interface RandomOptions extends TensorOptions {
 declare module "../device.ts" {
   interface Extensions {
     gpu: Gpu;
+    tensor: Tensor;
   }
 }
 

@@ -82,9 +82,6 @@ func writeGoOperation(out *strings.Builder, o operation) {
 		receiver, builder, subject, arguments = "(t *Tensor) ", "derive", "t", []string{"c.use(t)"}
 	}
 	for _, p := range o.parameters {
-		if p.kind == descending {
-			p.name = "order"
-		}
 		value := strings.ReplaceAll(p.kind.goValue, "%", p.name)
 		if p.kind == allAxes && o.keepsDims() {
 			value = "reduced(axes)"

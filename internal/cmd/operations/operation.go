@@ -151,7 +151,6 @@ var (
 	optionalCount   = &kind{encoder: "optionalCount", scriptType: "number", optional: true, decoder: "a.optionalInt()", goType: "int", goValue: "%"}
 	dtype           = &kind{encoder: "dtype", scriptType: "DType", decoder: "a.dtype()", goType: "DType", goValue: "%.check()"}
 	flag            = &kind{encoder: "flag", scriptType: "boolean", optional: true, decoder: "a.bool()", goType: "bool", goValue: "%"}
-	descending      = &kind{encoder: "flag", scriptType: "boolean", optional: true, decoder: "a.bool()", goType: "Order", goValue: "bool(%)"}
 	// In Go, keepDims is among the axes.
 	keepDims = &kind{encoder: "flag", scriptType: "boolean", optional: true, decoder: "a.bool()", goValue: "slices.Contains(axes, KeepDims)"}
 	device   = &kind{decoder: "a.runtime", goValue: "c.Runtime"}

@@ -55,6 +55,13 @@ func (k *Kernel) Let(format string, args ...string) string {
 	return name
 }
 
+// Var declares a variable with a first value, and returns its name.
+func (k *Kernel) Var(value string) string {
+	name := k.newName()
+	k.Write("  var $0 = $1;\n", name, value)
+	return name
+}
+
 func (k *Kernel) newName() string {
 	k.names++
 	return "v" + strconv.Itoa(k.names-1)

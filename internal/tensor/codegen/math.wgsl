@@ -292,5 +292,13 @@ fn threefry(counter: u32, key0: u32, key1: u32) -> u32 {
   return threefryRounds(x, odd).x + key2;
 }
 
+// Sees two words as a fraction of 64 bits, and gives that much of last + 1, rounded down. So no result is
+// likelier than another by more than a part in 2^32.
+fn scaleWords(high: u32, low: u32, last: u32) -> u32 {
+  let count = last + 1u;
+  let carry = u32(high * count > ~highProduct(low, count));
+  return select(highProduct(high, count) + carry, high, count == 0u);
+}
+
 // Of two pairs of key and index, the one with the greater key, or else the earlier.
 fn firstGreatest(a: vec2u, b: vec2u) -> vec2u { return select(a, b, (b.x > a.x) | ((b.x == a.x) & (b.y < a.y))); }

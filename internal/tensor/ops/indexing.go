@@ -37,13 +37,6 @@ func gatherIndices(x, places *ir.Node, axis int) *ir.Node {
 // Gather picks places along an axis, as NumPy's take does.
 func Gather(x, places *ir.Node, axis int) *ir.Node { return take(x, gatherIndices(x, places, axis)) }
 
-// ScatterAdd adds terms to the places that Gather would pick, as NumPy's add.at does.
-func ScatterAdd(x, places, terms *ir.Node, axis int) *ir.Node {
-	indices := gatherIndices(x, places, axis)
-	terms = primitive.Coerce(terms, countable(primitive.CommonType(x, terms)))
-	return primitive.Add.Of(x, primitive.Scatter(primitive.BroadcastTo(terms, indices.Shape), indices, x.Shape))
-}
-
 // countable is the type in which values are added to slots: their own, or for bool u32.
 func countable(dtype ir.DType) ir.DType {
 	if dtype == ir.Bool {

@@ -17,12 +17,12 @@ func Uniform(shape []int, seed *ir.Node, dtype ir.DType) *ir.Node {
 	if dtype == ir.F16 {
 		bits = 11
 	}
-	return primitive.Cast(keyOf(seed, dtype).uniform(shape, 0, bits), dtype)
+	return primitive.Cast(floatKeyOf(seed, dtype).uniform(shape, 0, bits), dtype)
 }
 
 // Normal is like [Uniform], for the standard normal distribution, by Box and Muller's method.
 func Normal(shape []int, seed *ir.Node, dtype ir.DType) *ir.Node {
-	key := keyOf(seed, dtype)
+	key := floatKeyOf(seed, dtype)
 	logarithm := primitive.Log.Of(primitive.Sub.Of(primitive.Int(1), key.uniform(shape, 0, 24)))
 	radius := primitive.Sqrt.Of(primitive.Mul.Of(logarithm, primitive.Int(-2)))
 	angle := primitive.Mul.Of(key.uniform(shape, 1, 24), ir.Number(2*math.Pi))
@@ -35,11 +35,15 @@ type key struct{ low, high *ir.Node }
 // unseeded counts the calls without a seed, since a browser's clock is too coarse to tell them apart.
 var unseeded atomic.Uint64
 
-func keyOf(seed *ir.Node, dtype ir.DType) key {
-	const maxSeed = 1 << 53
+func floatKeyOf(seed *ir.Node, dtype ir.DType) key {
 	if !dtype.IsFloat() {
-		ir.Refuse("random values are f32 or f16, not %s", dtype)
+		ir.Refuse("these random values are f32 or f16, not %s: randint gives whole numbers", dtype)
 	}
+	return keyOf(seed)
+}
+
+func keyOf(seed *ir.Node) key {
+	const maxSeed = 1 << 53
 	if seed == nil {
 		seed = ir.Number(float64((uint64(time.Now().UnixNano()) + unseeded.Add(1)) % maxSeed))
 	}
@@ -63,10 +67,15 @@ func keyOf(seed *ir.Node, dtype ir.DType) key {
 	return key{low, primitive.Bits(primitive.Sub.Of(primitive.Cast(seed, ir.F32), primitive.Cast(low, ir.F32)))}
 }
 
-// uniform gives f32 values from one of the key's two streams.
-func (k key) uniform(shape []int, stream, bits int) *ir.Node {
+// words gives u32 values from one of the key's two streams.
+func (k key) words(shape []int, stream int) *ir.Node {
 	place := primitive.Cast(primitive.Counting(shape...), ir.U32)
 	counter := primitive.Add.Of(primitive.Add.Of(place, place), primitive.Int(stream))
-	word := primitive.RightShift.Of(primitive.Threefry.Of(counter, k.low, k.high), primitive.Int(32-bits))
+	return primitive.Threefry.Of(counter, k.low, k.high)
+}
+
+// uniform gives f32 values from the highest bits of those.
+func (k key) uniform(shape []int, stream, bits int) *ir.Node {
+	word := primitive.RightShift.Of(k.words(shape, stream), primitive.Int(32-bits))
 	return primitive.Mul.Of(primitive.Cast(word, ir.F32), ir.Number(math.Ldexp(1, -bits)))
 }

@@ -141,12 +141,3 @@ func LayerNorm(x *ir.Node, axes []int, epsilon float64) *ir.Node {
 	})
 	return likeFloat(normalized, x)
 }
-
-// Cumsum gives running sums along an axis, or if that is [Absent] of all the elements in order.
-func Cumsum(x *ir.Node, axis int) *ir.Node {
-	if axis == Absent {
-		x, axis = flat(x), 0
-	}
-	sums := primitive.Scan(primitive.SwapAxes(summable(x), axis, -1))
-	return likeSummed(primitive.SwapAxes(sums, axis, -1), x)
-}

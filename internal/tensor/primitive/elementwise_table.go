@@ -66,6 +66,7 @@ const (
 	Pinned    // its operand, computed as written even where a compiler reassociates
 	Bin       // of x, low, high and count: the histogram bin of x, or -1
 	Threefry  // of a counter and two keys: a random word
+	Scale     // of two random words and a last value: a random u32 from 0 to that
 	share     // the first operand's share in the greater of two
 	times     // a gradient times a slope: 0 if the gradient is, even where the slope is NaN
 	over      // the same for a gradient over a divisor
@@ -146,6 +147,7 @@ var functions = [functionCount]function{
 	Pinned:    {"pinned", floating, 1, code{float: "pinned($0)"}},
 	Bin:       {"bin", floating, 6, code{float: "binOf($0, $1, $2, $3)"}},
 	Threefry:  {"threefry", bitwise, 32, code{signed: "threefry($0, $1, $2)"}},
+	Scale:     {"scale", bitwise, 12, code{signed: "scaleWords($0, $1, $2)"}},
 	share:     {"share", floating, 1, code{float: "select(f32($0 > $1), 0.5, $0 == $1)"}},
 	times:     {"times", floating, 1, code{float: "unlessMasked($0, $0 * $1)"}},
 	over:      {"over", floating, 2, code{float: "unlessMasked($0, divide($0, $1))"}},

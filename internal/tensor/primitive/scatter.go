@@ -45,13 +45,12 @@ func (scatter) Fusion(v *codegen.Value, _ *codegen.Target) (codegen.Fusion, bool
 func (scatter) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Result) {
 	terms, indices, out := v.Inputs[0], v.Inputs[1], results[0].Out
 	k := b.NewKernel()
-	k.Alias("Item", terms.DType)
 	k.Loader("load", terms, codegen.Dims{1, 1, terms.Size})
 	k.Loader("loadSlot", indices, codegen.Dims{1, 1, terms.Size})
 	if terms.DType.IsFloat() {
 		scatterFloats(b, k, terms.Size, out)
 	} else {
-		scatterIntegers(b, k, terms.Size, out)
+		scatterIntegers(b, k, Sum, terms.Size, out)
 	}
 }
 
@@ -71,8 +70,10 @@ func scatterFloats(b *codegen.Builder, k *codegen.Kernel, count int, out *codege
 	}
 }
 
-func scatterIntegers(b *codegen.Builder, k *codegen.Kernel, count int, out *codegen.Value) {
+// scatterIntegers folds by Sum, or for u32 also by Max.
+func scatterIntegers(b *codegen.Builder, k *codegen.Kernel, fold Fold, count int, out *codegen.Value) {
 	b.Clear(out)
+	k.Alias("Item", out.DType)
 	k.Atomics("sums", out)
 	k.Write("alias Counter = atomic<$0>;\n", out.DType.Format().Stored)
 	// Where a workgroup gathers its own sums first, it takes enough terms to pay for adding those.
@@ -87,7 +88,7 @@ func scatterIntegers(b *codegen.Builder, k *codegen.Kernel, count int, out *code
 		Templates: []*codegen.Template{scatterTemplate},
 		Threads:   b.Target.Threads,
 		Groups:    [3]int{codegen.CeilDiv(count, span), 1, 1},
-		Defines:   []codegen.Parameter{codegen.Int("PRIVATE", private)},
+		Defines:   []codegen.Parameter{codegen.Int("PRIVATE", private), codegen.Flag("GREATEST", fold == Max)},
 		Sizes:     []codegen.Parameter{codegen.Int("count", count), codegen.Int("slots", out.Size), codegen.Int("span", span)},
 	})
 }

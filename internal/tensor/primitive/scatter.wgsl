@@ -1,11 +1,21 @@
-// Adds integers to slots, and drops those whose slot does not exist. With PRIVATE slots or fewer, a
-// workgroup gathers its own sums first.
+// Adds integers to slots, or with GREATEST keeps the greatest, and drops those whose slot does not exist.
+// With PRIVATE slots or fewer, a workgroup gathers its own results first.
 
 var<workgroup> own: array<Counter, PRIVATE>;
 
+fn addToResult(slot: u32, amount: Item) {
+  if (GREATEST) { atomicMax(&sums[slot], amount); } else { atomicAdd(&sums[slot], amount); }
+}
+
 fn add(slot: u32, amount: Item) {
   if (slot >= given.slots) { return; }
-  if (PRIVATE > 1u) { atomicAdd(&own[slot], amount); } else { atomicAdd(&sums[slot], amount); }
+  if (PRIVATE == 1u) {
+    addToResult(slot, amount);
+  } else if (GREATEST) {
+    atomicMax(&own[slot], amount);
+  } else {
+    atomicAdd(&own[slot], amount);
+  }
 }
 
 fn work(group: vec3u, local: u32) {
@@ -27,7 +37,7 @@ fn work(group: vec3u, local: u32) {
         slot = slots[i];
         run = Item();
       }
-      run += amounts[i];
+      run = select(run + amounts[i], max(run, amounts[i]), GREATEST);
     }
   }
   add(slot, run);
@@ -35,6 +45,6 @@ fn work(group: vec3u, local: u32) {
   workgroupBarrier();
   for (var at = local; at < given.slots; at += THREADS) {
     let sum = atomicLoad(&own[at]);
-    if (sum != Item()) { atomicAdd(&sums[at], sum); }
+    if (sum != Item()) { addToResult(at, sum); }
   }
 }

@@ -26,20 +26,26 @@ const (
 	digits    = 1 << digitBits
 )
 
-type sort struct{ descending bool }
+// Sorting sorts 32-bit elements along the last axis, stably, with NaN as the greatest value.
+type Sorting struct {
+	Descending bool
+	// Bits, unless it is 0, makes one greatest key of all the integers that are negative or need more bits.
+	Bits int
+}
 
-// Sort sorts 32-bit elements along the last axis, stably, with NaN as the greatest value. It gives
-// the values, and the places where they stood.
-func Sort(x *ir.Node, descending bool) (values, places *ir.Node) {
+// Of gives the sorted values, and the places where they stood.
+func (p Sorting) Of(x *ir.Node) (values, places *ir.Node) {
 	if x.Size == 0 {
 		return x, Full(x.Shape, 0, ir.I32)
 	}
-	results := newTuple(sort{descending}, []ir.Type{x.Type, x.As(ir.I32)}, x)
+	results := newTuple(sort{p}, []ir.Type{x.Type, x.As(ir.I32)}, x)
 	return results[0], results[1]
 }
 
+type sort struct{ Sorting }
+
 func (sort) Name() string                       { return "sort" }
-func (p sort) AppendParameters(k ir.Key) ir.Key { return k.Bool(p.descending) }
+func (p sort) AppendParameters(k ir.Key) ir.Key { return k.Bool(p.Descending).Int(p.Bits) }
 
 func (sort) Gradient(n *ir.Node, _ int, of []*ir.Node) *ir.Node {
 	places := n.Op.(*ir.Tuple).Results[1]
@@ -47,7 +53,7 @@ func (sort) Gradient(n *ir.Node, _ int, of []*ir.Node) *ir.Node {
 }
 
 func (p sort) VectorizeAll(_ *ir.Node, s Samples) []*ir.Node {
-	return ir.List(Sort(s.Input(0), p.descending))
+	return ir.List(p.Of(s.Input(0)))
 }
 
 func (sort) Fusion(*codegen.Value, *codegen.Target) (codegen.Fusion, bool) {
@@ -72,12 +78,32 @@ func (p sort) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Res
 	})
 }
 
+// keyBits is how many bits the keys take.
+func (p sort) keyBits() int {
+	if p.Bits == 0 {
+		return 32
+	}
+	return p.Bits + 1
+}
+
+func (p sort) writeKeys(k *codegen.Kernel, dtype ir.DType) {
+	if p.Bits == 0 {
+		k.Keys(dtype, p.Descending)
+		return
+	}
+	key := "min(bitcast<u32>(x), $0)"
+	if p.Descending {
+		key = "$0 - " + key
+	}
+	k.Write("fn key(x: Item) -> u32 { return "+key+"; }\n", k.Number(1<<p.Bits))
+}
+
 // kernelOn starts a kernel that loads x, and has its keys.
 func (p sort) kernelOn(b *codegen.Builder, x *codegen.Value) *codegen.Kernel {
 	rows, length := x.Rows()
 	k := b.NewKernel()
 	k.Alias("Item", x.DType)
-	k.Keys(x.DType, p.descending)
+	p.writeKeys(k, x.DType)
 	k.Loader("load", x, codegen.Dims{1, rows, length})
 	return k
 }
@@ -97,7 +123,11 @@ func (p sort) lowerRadix(b *codegen.Builder, x *codegen.Value, values, places *c
 	dims, tiles := codegen.Dims{1, rows, length}, codegen.CeilDiv(length, tileSize(b.Target))
 	counts, totals := b.NewValue(ir.U32, rows, digits*tiles), b.NewValue(ir.U32, rows, digits*tiles)
 
-	for pass := range 32 / digitBits {
+	passes := codegen.CeilDiv(p.keyBits(), digitBits)
+	if passes%2 == 1 {
+		keys[0], keys[1], origins[0], origins[1] = keys[1], keys[0], origins[1], origins[0]
+	}
+	for pass := range passes {
 		sizes := []codegen.Parameter{codegen.Int("length", length), codegen.Int("shift", digitBits*pass), codegen.Int("tiles", tiles)}
 		run := codegen.Variant{Threads: b.Target.Threads, Groups: [3]int{tiles, rows, 1}, Sizes: sizes}
 

@@ -65,15 +65,23 @@ func (r *Runtime) Generate(t ir.Type, bits func(index int) uint32) *ir.Node {
 
 // FromBuffer makes a tensor of a buffer's present value. A nil shape is the buffer's own.
 func (r *Runtime) FromBuffer(b *engine.Buffer, shape []int) *ir.Node {
+	return r.snapshotAs(b, func(stored *ir.Node) *ir.Node {
+		n := r.interpret(stored, b)
+		if shape != nil {
+			n = ops.Reshape(n, shape)
+		}
+		return n
+	})
+}
+
+// snapshotAs takes a buffer's present value. view gives a type to the node of that, and makes a tensor of it.
+func (r *Runtime) snapshotAs(b *engine.Buffer, view func(stored *ir.Node) *ir.Node) *ir.Node {
 	snapshot, err := r.stream.Snapshot(r.op, b.Actual())
 	r.must(err)
 	stored := r.borrow(ir.Stored(ir.Type{}, snapshot))
-	n := r.interpret(stored, b)
+	n := view(stored)
 	for _, c := range r.captures {
 		c.noteSnapshot(stored, b)
-	}
-	if shape != nil {
-		n = ops.Reshape(n, shape)
 	}
 	return r.escapes.Enter(n)
 }
@@ -84,7 +92,7 @@ func (r *Runtime) interpret(stored *ir.Node, b *engine.Buffer) *ir.Node {
 	padded := t.Size != b.Stride()
 	switch {
 	case t.Scalar == wgsl.Mixed || t.Padded:
-		ir.Refuse("%s has padding or mixed types, so it is no tensor", b)
+		ir.Refuse("%s has padding or mixed types, so it is no tensor: field gives one of each member", b)
 	case padded && t.Kind != wgsl.Vector:
 		ir.Refuse("%s has padding, so it is no tensor", b)
 	}

@@ -120,7 +120,7 @@ var randomSteps = []func(a, b *ir.Node) *ir.Node{
 	func(a, b *ir.Node) *ir.Node { return mul(a, ops.Transpose(b, nil)) },
 	func(a, b *ir.Node) *ir.Node { return primitive.Where.Of(ops.Less(a, b), a, primitive.Sin.Of(b)) },
 	func(a, b *ir.Node) *ir.Node { return primitive.Sub.Of(a, ops.Max(b, []int{0}, true)) },
-	func(a, b *ir.Node) *ir.Node { return ops.TakeAlongAxis(a, ops.ArgSort(b, 1, false), 1) },
+	func(a, b *ir.Node) *ir.Node { return ops.TakeAlongAxis(a, ops.ArgSort(b, 1, false, ops.Absent), 1) },
 	func(a, b *ir.Node) *ir.Node { return ops.ScatterAdd(a, ops.ArgMax(b, []int{1}, false), b, 0) },
 	ops.Matmul,
 	func(a, _ *ir.Node) *ir.Node { return add(a, input(a.Shape...)) },
