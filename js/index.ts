@@ -10,7 +10,7 @@ export type { Backward, Pullback, Tree } from "./tensor/gradient.ts";
 export type { InitOptions } from "./tensor/init.ts";
 export type { AdamOptions, Optimizer, SgdOptions } from "./tensor/optimizer.ts";
 export type { Recorded } from "./tensor/record.ts";
-export type { Axes, Indices, Operand, Pair, Range, Shape, Tensor } from "./tensor/tensor.ts";
+export type { Axes, Indices, Operand, Padding, Pair, Range, Shape, Tensor } from "./tensor/tensor.ts";
 export type { ExplainedKernel, Gpu, Nested, RandomOptions, TensorOptions } from "./tensor/tensors.ts";
 export type { VmapOptions } from "./tensor/vmap.ts";
 

@@ -4,7 +4,6 @@ package tensor
 // The others are generated into operations.go.
 
 import (
-	"cmp"
 	"slices"
 
 	"example.com/weft/internal/tensor/ir"
@@ -59,11 +58,14 @@ func (t *Tensor) Index(axis, at int) *Tensor {
 
 // Pad adds value before and after each axis, as many times as that axis's widths say.
 func (t *Tensor) Pad(value float64, widths ...[2]int) *Tensor {
-	var flat []int
+	return derive(t, "pad", func(c *call) *ir.Node { return ops.Pad(c.use(t), flatWidths(widths), value) })
+}
+
+func flatWidths(widths [][2]int) (flat []int) {
 	for _, pair := range widths {
 		flat = append(flat, pair[:]...)
 	}
-	return derive(t, "pad", func(c *call) *ir.Node { return ops.Pad(c.use(t), flat, value) })
+	return flat
 }
 
 // HistogramOptions set up [Tensor.Histogram].
@@ -83,36 +85,4 @@ func (t *Tensor) Histogram(o HistogramOptions) *Tensor {
 		edges = o.Range[:]
 	}
 	return derive(t, "histogram", func(c *call) *ir.Node { return ops.Histogram(c.use(t), o.Bins, edges, c.useIfSet(o.Weights)) })
-}
-
-// ConvOptions set up [Tensor.Conv2D]. Pairs are height, then width. A zero Stride, Dilation or Groups means 1.
-type ConvOptions struct {
-	Stride, Padding, Dilation [2]int
-	Groups                    int
-}
-
-// Conv2D correlates t, as [batch, channels, height, width], with filters, as
-// [outputs, channels/groups, height, width].
-func (t *Tensor) Conv2D(filters *Tensor, o ConvOptions) *Tensor {
-	ones := [2]int{1, 1}
-	return derive(t, "conv2d", func(c *call) *ir.Node {
-		return ops.Conv2D(c.use(t), c.use(filters), cmp.Or(o.Stride, ones), o.Padding, cmp.Or(o.Dilation, ones), cmp.Or(o.Groups, 1))
-	})
-}
-
-// PoolOptions set up pooling. Pairs are height, then width. A zero Stride means Size.
-type PoolOptions struct{ Size, Stride, Padding [2]int }
-
-// MaxPool2D takes the greatest value of each window of [batch, channels, height, width].
-func (t *Tensor) MaxPool2D(o PoolOptions) *Tensor {
-	return derive(t, "maxPool2d", func(c *call) *ir.Node {
-		return ops.MaxPool2D(c.use(t), o.Size, cmp.Or(o.Stride, o.Size), o.Padding)
-	})
-}
-
-// AvgPool2D averages each window. Padding counts as zeros.
-func (t *Tensor) AvgPool2D(o PoolOptions) *Tensor {
-	return derive(t, "avgPool2d", func(c *call) *ir.Node {
-		return ops.AvgPool2D(c.use(t), o.Size, cmp.Or(o.Stride, o.Size), o.Padding)
-	})
 }

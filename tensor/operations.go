@@ -572,14 +572,55 @@ func (t *Tensor) Matmul(y *Tensor) *Tensor {
 	return derive(t, "matmul", func(c *call) *ir.Node { return ops.Matmul(c.use(t), c.use(y)) })
 }
 
-// FFT transforms complex numbers held as [..., length, 2], real part first. The length is a power of two.
-func (t *Tensor) FFT() *Tensor {
-	return derive(t, "fft", func(c *call) *ir.Node { return ops.FFT(c.use(t)) })
+// FFTAlong transforms complex numbers along an axis of any length. They are held as [..., 2], real part first,
+// and that last axis is not counted: axis -1 is the one before it.
+func (t *Tensor) FFTAlong(axis int) *Tensor {
+	return derive(t, "fft", func(c *call) *ir.Node { return ops.FFTAlong(c.use(t), axis) })
 }
 
-// IFFT inverts the Fourier transform.
-func (t *Tensor) IFFT() *Tensor {
-	return derive(t, "ifft", func(c *call) *ir.Node { return ops.IFFT(c.use(t)) })
+// IFFTAlong inverts the Fourier transform along an axis.
+func (t *Tensor) IFFTAlong(axis int) *Tensor {
+	return derive(t, "ifft", func(c *call) *ir.Node { return ops.IFFTAlong(c.use(t), axis) })
+}
+
+// RFFT transforms real numbers along an axis, and gives the first length / 2 + 1 complex terms.
+func (t *Tensor) RFFT(axis int) *Tensor {
+	return derive(t, "rfft", func(c *call) *ir.Node { return ops.RFFT(c.use(t), axis) })
+}
+
+// IRFFT takes half of a spectrum back to length real numbers.
+func (t *Tensor) IRFFT(length, axis int) *Tensor {
+	return derive(t, "irfft", func(c *call) *ir.Node { return ops.IRFFT(c.use(t), length, axis) })
+}
+
+// FFT2 transforms complex numbers along two axes: those given, or else the last two.
+func (t *Tensor) FFT2(axes ...int) *Tensor {
+	return derive(t, "fft2", func(c *call) *ir.Node { return ops.FFT2(c.use(t), orAll(axes)) })
+}
+
+// IFFT2 inverts the Fourier transform along two axes.
+func (t *Tensor) IFFT2(axes ...int) *Tensor {
+	return derive(t, "ifft2", func(c *call) *ir.Node { return ops.IFFT2(c.use(t), orAll(axes)) })
+}
+
+// RFFT2 transforms real numbers along two axes, and keeps length / 2 + 1 terms of the second.
+func (t *Tensor) RFFT2(axes ...int) *Tensor {
+	return derive(t, "rfft2", func(c *call) *ir.Node { return ops.RFFT2(c.use(t), orAll(axes)) })
+}
+
+// IRFFT2 takes half of a spectrum along two axes back to real numbers, with length of them along the second.
+func (t *Tensor) IRFFT2(length int, axes ...int) *Tensor {
+	return derive(t, "irfft2", func(c *call) *ir.Node { return ops.IRFFT2(c.use(t), length, orAll(axes)) })
+}
+
+// ComplexMul multiplies complex numbers held as [..., 2], with broadcasting.
+func (t *Tensor) ComplexMul(y *Tensor) *Tensor {
+	return derive(t, "complexMul", func(c *call) *ir.Node { return ops.ComplexMul(c.use(t), c.use(y)) })
+}
+
+// Conj negates the imaginary parts of complex numbers held as [..., 2].
+func (t *Tensor) Conj() *Tensor {
+	return derive(t, "conj", func(c *call) *ir.Node { return ops.Conj(c.use(t)) })
 }
 
 // Zeros repeats 0.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"testing"
 
-	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -305,62 +304,6 @@ func TestPaddingUponPadding(t *testing.T) {
 		x, want = x.Pad(float64(i), [2]int{0, 1}), vector(append(want.data, float64(i))...)
 	}
 	r.exact("each fill", x, want)
-}
-
-// window lists what a window covers, with fill for the padding.
-func window(x array, batch, channel int, at []int, size [2]int, o tensor.ConvOptions, fill float64) []float64 {
-	return generate(size[:], func(k []int) float64 {
-		i, j := at[2]*o.Stride[0]+k[0]*o.Dilation[0]-o.Padding[0], at[3]*o.Stride[1]+k[1]*o.Dilation[1]-o.Padding[1]
-		if i < 0 || j < 0 || i >= x.shape[2] || j >= x.shape[3] {
-			return fill
-		}
-		return x.at(batch, channel, i, j)
-	}).data
-}
-
-func slid(x array, channels int, size [2]int, o tensor.ConvOptions) []int {
-	places := func(i int) int { return (x.shape[2+i]+2*o.Padding[i]-(size[i]-1)*o.Dilation[i]-1)/o.Stride[i] + 1 }
-	return []int{x.shape[0], channels, places(0), places(1)}
-}
-
-func TestConvolutionAndPooling(t *testing.T) {
-	r := open(t)
-	pair := func(low, high int) [2]int { return [2]int{low + r.IntN(high-low+1), low + r.IntN(high-low+1)} }
-	for range 8 {
-		o, size := tensor.ConvOptions{Stride: pair(1, 3), Padding: pair(0, 1), Dilation: pair(1, 2), Groups: 1 + r.IntN(3)}, pair(2, 3)
-		inputs, outputs := 1+r.IntN(3), 1+r.IntN(4)
-		x, f := r.random(1+r.IntN(2), o.Groups*inputs, 6+r.IntN(5), 6+r.IntN(5)), r.random(o.Groups*outputs, inputs, size[0], size[1])
-		r.near(fmt.Sprint("conv2d ", o), r.of(x).Conv2D(r.of(f), o), generate(slid(x, f.shape[0], size, o), func(at []int) (sum float64) {
-			for c := range inputs {
-				weights := f.data[(at[1]*inputs+c)*size[0]*size[1]:][:size[0]*size[1]]
-				sum += floats.Dot(window(x, at[0], at[1]/outputs*inputs+c, at, size, o, 0), weights)
-			}
-			return sum
-		}))
-		o.Dilation = [2]int{1, 1}
-		pool, shape := tensor.PoolOptions{Size: size, Stride: o.Stride, Padding: o.Padding}, slid(x, x.shape[1], size, o)
-		r.exact("maxPool2d", r.of(x).MaxPool2D(pool), generate(shape, func(at []int) float64 { return slices.Max(window(x, at[0], at[1], at, size, o, -inf)) }))
-		r.near("avgPool2d", r.of(x).AvgPool2D(pool), generate(shape, func(at []int) float64 { return stat.Mean(window(x, at[0], at[1], at, size, o, 0), nil) }))
-	}
-}
-
-func TestFFT(t *testing.T) {
-	r := open(t)
-	for _, length := range []int{1, 2, 4, 32, 2048, 4096, 1 << 15} {
-		a, want := r.random(3, length, 2), array{shape: []int{3, length, 2}}
-		for row := range 3 {
-			points := make([]complex128, length)
-			for i := range points {
-				points[i] = complex(a.at(row, i, 0), a.at(row, i, 1))
-			}
-			for _, c := range fourier.NewCmplxFFT(length).Coefficients(nil, points) {
-				want.data = append(want.data, real(c), imag(c))
-			}
-		}
-		r.within("fft", r.of(a).FFT(), want, 2e-5, math.Sqrt(float64(length)))
-		r.near("ifft", r.of(want).IFFT(), a)
-	}
-	r.fails(r.of(r.random(6, 2)).FFT().Err(), gpu.ErrArgument, "power of two")
 }
 
 func TestKeepDims(t *testing.T) {

@@ -129,11 +129,22 @@ var operationNames = [...]string{
 	"logSoftmax",
 	"layerNorm",
 	"matmul",
+	"conv1d",
 	"conv2d",
+	"convTranspose2d",
 	"maxPool2d",
 	"avgPool2d",
+	"resize",
 	"fft",
 	"ifft",
+	"rfft",
+	"irfft",
+	"fft2",
+	"ifft2",
+	"rfft2",
+	"irfft2",
+	"complexMul",
+	"conj",
 	"zeros",
 	"ones",
 	"full",
@@ -299,7 +310,7 @@ func (a *arguments) build(operation int) *ir.Node {
 	case 73:
 		return ops.Slice(a.operand(), a.ranges())
 	case 74:
-		return ops.Pad(a.operand(), a.ints(), a.float())
+		return ops.PadWith(a.operand(), a.ints(), ops.PadMode(a.int()), a.float())
 	case 75:
 		return ops.Concat(a.operands(), a.int())
 	case 76:
@@ -379,36 +390,58 @@ func (a *arguments) build(operation int) *ir.Node {
 	case 117:
 		return ops.Matmul(a.operand(), a.operand())
 	case 118:
-		return ops.Conv2D(a.operand(), a.operand(), a.pair(), a.pair(), a.pair(), a.int())
+		return ops.Conv1D(a.operand(), a.operand(), a.int(), a.padding(), a.int(), a.int())
 	case 119:
-		return ops.MaxPool2D(a.operand(), a.pair(), a.pair(), a.pair())
+		return ops.Conv2D(a.operand(), a.operand(), a.pair(), a.padding(), a.pair(), a.int())
 	case 120:
-		return ops.AvgPool2D(a.operand(), a.pair(), a.pair(), a.pair())
+		return ops.ConvTranspose2D(a.operand(), a.operand(), a.pair(), a.padding(), a.pair(), a.pair(), a.int())
 	case 121:
-		return ops.FFT(a.operand())
+		return ops.MaxPool2D(a.operand(), a.pair(), a.pair(), a.padding(), a.pair(), a.bool())
 	case 122:
-		return ops.IFFT(a.operand())
+		return ops.AvgPool2D(a.operand(), a.pair(), a.pair(), a.padding(), a.pair(), a.bool(), a.bool())
 	case 123:
-		return ops.Zeros(a.ints(), a.dtype())
+		return ops.Resize(a.operand(), a.ints(), a.ints(), ops.Interpolation(a.int()), a.optionalInt())
 	case 124:
-		return ops.Ones(a.ints(), a.dtype())
+		return ops.FFTAlong(a.operand(), a.int())
 	case 125:
-		return primitive.Full(a.ints(), a.float(), a.dtype())
+		return ops.IFFTAlong(a.operand(), a.int())
 	case 126:
-		return ops.Arange(a.float(), a.float(), a.float(), a.dtype())
+		return ops.RFFT(a.operand(), a.int())
 	case 127:
-		return ops.Linspace(a.runtime, a.float(), a.float(), a.int(), a.dtype())
+		return ops.IRFFT(a.operand(), a.optionalInt(), a.int())
 	case 128:
-		return ops.Eye(a.int(), a.optionalInt(), a.dtype())
+		return ops.FFT2(a.operand(), a.ints())
 	case 129:
-		return ops.Uniform(a.ints(), a.operand(), a.dtype())
+		return ops.IFFT2(a.operand(), a.ints())
 	case 130:
-		return ops.Normal(a.ints(), a.operand(), a.dtype())
+		return ops.RFFT2(a.operand(), a.ints())
 	case 131:
-		return ops.RandInt(a.ints(), a.operand(), a.operand(), a.operand(), a.dtype())
+		return ops.IRFFT2(a.operand(), a.optionalInt(), a.ints())
 	case 132:
-		return ops.Categorical(a.operand(), a.int(), a.operand(), a.ints())
+		return ops.ComplexMul(a.operand(), a.operand())
 	case 133:
+		return ops.Conj(a.operand())
+	case 134:
+		return ops.Zeros(a.ints(), a.dtype())
+	case 135:
+		return ops.Ones(a.ints(), a.dtype())
+	case 136:
+		return primitive.Full(a.ints(), a.float(), a.dtype())
+	case 137:
+		return ops.Arange(a.float(), a.float(), a.float(), a.dtype())
+	case 138:
+		return ops.Linspace(a.runtime, a.float(), a.float(), a.int(), a.dtype())
+	case 139:
+		return ops.Eye(a.int(), a.optionalInt(), a.dtype())
+	case 140:
+		return ops.Uniform(a.ints(), a.operand(), a.dtype())
+	case 141:
+		return ops.Normal(a.ints(), a.operand(), a.dtype())
+	case 142:
+		return ops.RandInt(a.ints(), a.operand(), a.operand(), a.operand(), a.dtype())
+	case 143:
+		return ops.Categorical(a.operand(), a.int(), a.operand(), a.ints())
+	case 144:
 		return ops.Permutation(a.operand(), a.int(), a.operand())
 	}
 	return nil

@@ -3,6 +3,7 @@ import { measureRow } from "./compare.js";
 import { contenders } from "./contenders.js";
 import { networkRows } from "./networks/rows.js";
 import { runtimeRows } from "./runtime.js";
+import { signalRows } from "./signals.js";
 import { startUpRows } from "./startup.js";
 import { tensorRows } from "./tensors.js";
 import { trainingRows } from "./training.js";
@@ -14,6 +15,7 @@ const note = (text) => harness.report({ note: text });
 const rows = [
   ...runtimeRows(quick, note),
   ...tensorRows(quick),
+  ...signalRows(quick),
   ...trainingRows(quick),
   ...startUpRows,
   ...networkRows(quick),

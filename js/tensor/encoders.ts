@@ -1,6 +1,7 @@
 // How each kind of parameter is checked, and written for wasm/tensor.go to read.
 import { choice, count, expected, integer, integers, number, refuse } from "../check.ts";
 import type { TensorContext } from "./context.ts";
+import { imageEncoders } from "./image-encoders.ts";
 import { dtypes, noOperand, Tensor } from "./tensor.ts";
 
 /** @internal One call's arguments, as far as they have been written. */
@@ -14,7 +15,8 @@ export interface Encoding {
   temporary: Tensor | undefined;
 }
 
-type Encoder = (call: Encoding, name: string, value: unknown, choices?: readonly string[]) => void;
+/** @internal */
+export type Encoder = (call: Encoding, name: string, value: unknown, choices?: readonly string[]) => void;
 
 const absent = Number.NaN;
 
@@ -73,6 +75,7 @@ function range(call: Encoding, value: unknown): void {
 
 /** @internal */
 export const encoders = {
+  ...imageEncoders,
   tensor,
   operand,
   optionalTensor: optional(tensor, ...noOperand),

@@ -2,7 +2,7 @@
 
 import type { DType } from "../computed.ts";
 import type { Signature } from "./define.ts";
-import type { Axes, Indices, Operand, Pair, Range, Shape, Tensor } from "./tensor.ts";
+import type { Axes, Indices, Operand, Padding, Pair, Range, Shape, Tensor } from "./tensor.ts";
 
 export interface TensorOperations {
   /**
@@ -302,10 +302,10 @@ export interface TensorOperations {
    */
   slice(...ranges: Range[]): Tensor;
   /**
-   * It adds a value around the elements. `widths` is one number for all sides, or `[before, after]` for each axis.
-   * By default `value` is 0.
+   * It adds a value around the elements, or with `{ mode }` more of them. `widths` is one number for all sides, or
+   * `[before, after]` for each axis. By default `value` is 0.
    */
-  pad(widths: number | readonly (readonly [number, number])[], value?: number): Tensor;
+  pad(widths: number | readonly (readonly [number, number])[], value?: number | { mode?: "constant" | "edge" | "reflect" | "wrap" }): Tensor;
   /**
    * It cuts an axis into a number of equal parts, or before each of a list of places. By default `axis` is 0.
    */
@@ -492,27 +492,80 @@ export interface TensorOperations {
    */
   matmul(y: Tensor): Tensor;
   /**
+   * It correlates `[batch, channels, length]` with filters of `[outputs, channels / groups, length]`. Two numbers
+   * for the padding are `[before, after]`. By default `stride` is 1, `padding` is 0, `dilation` is 1, `groups` is
+   * 1.
+   */
+  conv1d(filters: Tensor, options?: { stride?: number; padding?: Pair | "same"; dilation?: number; groups?: number }): Tensor;
+  /**
    * It correlates `[batch, channels, height, width]` with filters of `[outputs, channels / groups, height,
    * width]`. By default `stride` is 1, `padding` is 0, `dilation` is 1, `groups` is 1.
    */
-  conv2d(filters: Tensor, options?: { stride?: Pair; padding?: Pair; dilation?: Pair; groups?: number }): Tensor;
+  conv2d(filters: Tensor, options?: { stride?: Pair; padding?: Padding; dilation?: Pair; groups?: number }): Tensor;
   /**
-   * It takes the greatest value of each window. The stride is the size by default. By default `padding` is 0.
+   * It is the transpose of `conv2d`, with filters of `[channels, outputs / groups, height, width]`. By default
+   * `stride` is 1, `padding` is 0, `outputPadding` is 0, `dilation` is 1, `groups` is 1.
    */
-  maxPool2d(size: Pair, options?: { stride?: Pair; padding?: Pair }): Tensor;
+  convTranspose2d(filters: Tensor, options?: { stride?: Pair; padding?: Padding; outputPadding?: Pair; dilation?: Pair; groups?: number }): Tensor;
   /**
-   * It averages each window, in which padding counts as zeros. The stride is the size by default. By default
-   * `padding` is 0.
+   * It takes the greatest value of each window. The stride is the size by default. By default `padding` is 0,
+   * `dilation` is 1.
    */
-  avgPool2d(size: Pair, options?: { stride?: Pair; padding?: Pair }): Tensor;
+  maxPool2d(size: Pair, options?: { stride?: Pair; padding?: Padding; dilation?: Pair; ceilMode?: boolean }): Tensor;
   /**
-   * It transforms complex numbers held as [..., length, 2], real part first. The length is a power of two.
+   * It averages each window, in which padding counts as zeros unless it is excluded. The stride is the size by
+   * default. By default `padding` is 0, `dilation` is 1.
    */
-  fft(): Tensor;
+  avgPool2d(size: Pair, options?: { stride?: Pair; padding?: Padding; dilation?: Pair; ceilMode?: boolean; excludePadding?: boolean }): Tensor;
   /**
-   * It inverts the Fourier transform.
+   * It gives the axes new sizes: those named, or else all. The linear and cubic methods antialias, unless that is
+   * turned off. By default `method` is "linear".
    */
-  ifft(): Tensor;
+  resize(sizes: Shape, options?: { axes?: Axes; method?: "linear" | "nearest" | "cubic"; antialias?: boolean }): Tensor;
+  /**
+   * It transforms complex numbers along an axis of any length. They are held as [..., 2], real part first, and
+   * that last axis is not counted: axis -1 is the one before it. By default `axis` is -1.
+   */
+  fft(options?: { axis?: number }): Tensor;
+  /**
+   * It inverts the Fourier transform along an axis. By default `axis` is -1.
+   */
+  ifft(options?: { axis?: number }): Tensor;
+  /**
+   * It transforms real numbers along an axis, and gives the first length / 2 + 1 complex terms. By default `axis`
+   * is -1.
+   */
+  rfft(options?: { axis?: number }): Tensor;
+  /**
+   * It takes half of a spectrum back to length real numbers. Without a length, n terms give 2 (n - 1) numbers. By
+   * default `axis` is -1.
+   */
+  irfft(options?: { length?: number; axis?: number }): Tensor;
+  /**
+   * It transforms complex numbers along two axes: those given, or else the last two.
+   */
+  fft2(options?: { axes?: Axes }): Tensor;
+  /**
+   * It inverts the Fourier transform along two axes.
+   */
+  ifft2(options?: { axes?: Axes }): Tensor;
+  /**
+   * It transforms real numbers along two axes, and keeps length / 2 + 1 terms of the second.
+   */
+  rfft2(options?: { axes?: Axes }): Tensor;
+  /**
+   * It takes half of a spectrum along two axes back to real numbers, with length of them along the second. Without
+   * a length, n terms give 2 (n - 1) numbers.
+   */
+  irfft2(options?: { length?: number; axes?: Axes }): Tensor;
+  /**
+   * It multiplies complex numbers held as [..., 2], with broadcasting.
+   */
+  complexMul(y: Tensor): Tensor;
+  /**
+   * It negates the imaginary parts of complex numbers held as [..., 2].
+   */
+  conj(): Tensor;
 }
 
 export interface GpuOperations {
@@ -648,7 +701,7 @@ export const signatures: readonly Signature[] = [
   { name: "squeeze", owner: "tensor", positional: [{ name: "axes", kind: "axesOrAll" }] },
   { name: "flip", owner: "tensor", positional: [{ name: "axes", kind: "axesOrAll" }] },
   { name: "slice", owner: "tensor", positional: [{ name: "ranges", kind: "ranges" }] },
-  { name: "pad", owner: "tensor", positional: [{ name: "widths", kind: "widths" }, { name: "value", kind: "number", fallback: 0 }] },
+  { name: "pad", owner: "tensor", positional: [{ name: "widths", kind: "widths" }, { name: "value", kind: "filling", fallback: 0 }] },
   { name: "concat", owner: "gpu", positional: [{ name: "parts", kind: "parts" }, { name: "axis", kind: "integer", fallback: 0 }] },
   { name: "stack", owner: "gpu", positional: [{ name: "parts", kind: "parts" }, { name: "axis", kind: "integer", fallback: 0 }] },
   { name: "split", owner: "tensor", positional: [{ name: "cuts", kind: "cuts" }, { name: "axis", kind: "integer", fallback: 0 }], givesList: true },
@@ -692,11 +745,22 @@ export const signatures: readonly Signature[] = [
   { name: "logSoftmax", owner: "tensor", positional: [{ name: "axes", kind: "axesOrLast" }] },
   { name: "layerNorm", owner: "tensor", positional: [{ name: "axes", kind: "axesOrLast" }], options: [{ name: "epsilon", kind: "number", fallback: 1e-5 }] },
   { name: "matmul", owner: "tensor", positional: [{ name: "y", kind: "tensor" }] },
-  { name: "conv2d", owner: "tensor", positional: [{ name: "filters", kind: "tensor" }], options: [{ name: "stride", kind: "pair", fallback: 1 }, { name: "padding", kind: "pair", fallback: 0 }, { name: "dilation", kind: "pair", fallback: 1 }, { name: "groups", kind: "count", fallback: 1 }] },
-  { name: "maxPool2d", owner: "tensor", positional: [{ name: "size", kind: "pair" }], options: [{ name: "stride", kind: "optionalPair" }, { name: "padding", kind: "pair", fallback: 0 }] },
-  { name: "avgPool2d", owner: "tensor", positional: [{ name: "size", kind: "pair" }], options: [{ name: "stride", kind: "optionalPair" }, { name: "padding", kind: "pair", fallback: 0 }] },
-  { name: "fft", owner: "tensor" },
-  { name: "ifft", owner: "tensor" },
+  { name: "conv1d", owner: "tensor", positional: [{ name: "filters", kind: "tensor" }], options: [{ name: "stride", kind: "count", fallback: 1 }, { name: "padding", kind: "linePadding", fallback: 0 }, { name: "dilation", kind: "count", fallback: 1 }, { name: "groups", kind: "count", fallback: 1 }] },
+  { name: "conv2d", owner: "tensor", positional: [{ name: "filters", kind: "tensor" }], options: [{ name: "stride", kind: "pair", fallback: 1 }, { name: "padding", kind: "padding", fallback: 0 }, { name: "dilation", kind: "pair", fallback: 1 }, { name: "groups", kind: "count", fallback: 1 }] },
+  { name: "convTranspose2d", owner: "tensor", positional: [{ name: "filters", kind: "tensor" }], options: [{ name: "stride", kind: "pair", fallback: 1 }, { name: "padding", kind: "padding", fallback: 0 }, { name: "outputPadding", kind: "pair", fallback: 0 }, { name: "dilation", kind: "pair", fallback: 1 }, { name: "groups", kind: "count", fallback: 1 }] },
+  { name: "maxPool2d", owner: "tensor", positional: [{ name: "size", kind: "pair" }], options: [{ name: "stride", kind: "optionalPair" }, { name: "padding", kind: "padding", fallback: 0 }, { name: "dilation", kind: "pair", fallback: 1 }, { name: "ceilMode", kind: "flag" }] },
+  { name: "avgPool2d", owner: "tensor", positional: [{ name: "size", kind: "pair" }], options: [{ name: "stride", kind: "optionalPair" }, { name: "padding", kind: "padding", fallback: 0 }, { name: "dilation", kind: "pair", fallback: 1 }, { name: "ceilMode", kind: "flag" }, { name: "excludePadding", kind: "flag" }] },
+  { name: "resize", owner: "tensor", positional: [{ name: "sizes", kind: "integers" }], options: [{ name: "axes", kind: "axesOrAll" }, { name: "method", kind: "choice", fallback: "linear", choices: ["linear", "nearest", "cubic"] }, { name: "antialias", kind: "optionalFlag" }] },
+  { name: "fft", owner: "tensor", options: [{ name: "axis", kind: "integer", fallback: -1 }] },
+  { name: "ifft", owner: "tensor", options: [{ name: "axis", kind: "integer", fallback: -1 }] },
+  { name: "rfft", owner: "tensor", options: [{ name: "axis", kind: "integer", fallback: -1 }] },
+  { name: "irfft", owner: "tensor", options: [{ name: "length", kind: "optionalCount" }, { name: "axis", kind: "integer", fallback: -1 }] },
+  { name: "fft2", owner: "tensor", options: [{ name: "axes", kind: "axesOrAll" }] },
+  { name: "ifft2", owner: "tensor", options: [{ name: "axes", kind: "axesOrAll" }] },
+  { name: "rfft2", owner: "tensor", options: [{ name: "axes", kind: "axesOrAll" }] },
+  { name: "irfft2", owner: "tensor", options: [{ name: "length", kind: "optionalCount" }, { name: "axes", kind: "axesOrAll" }] },
+  { name: "complexMul", owner: "tensor", positional: [{ name: "y", kind: "tensor" }] },
+  { name: "conj", owner: "tensor" },
   { name: "zeros", owner: "gpu", positional: [{ name: "shape", kind: "integers" }], options: [{ name: "dtype", kind: "dtype", fallback: "f32" }] },
   { name: "ones", owner: "gpu", positional: [{ name: "shape", kind: "integers" }], options: [{ name: "dtype", kind: "dtype", fallback: "f32" }] },
   { name: "full", owner: "gpu", positional: [{ name: "shape", kind: "integers" }, { name: "value", kind: "number" }], options: [{ name: "dtype", kind: "dtype", fallback: "f32" }] },

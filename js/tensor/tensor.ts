@@ -30,6 +30,9 @@ export type Indices = Tensor | number | readonly unknown[] | Int32Array | Uint32
 /** One size for both, or height and width. */
 export type Pair = number | readonly [number, number];
 
+/** What a window may cover beyond the height and the width: one number, one for each, or `[before, after]` for each. */
+export type Padding = number | readonly [Pair, Pair] | "same";
+
 // define.ts adds the operations to the prototype.
 const Base = Computed as unknown as abstract new (context: never, id: number) => Computed & TensorOperations;
 

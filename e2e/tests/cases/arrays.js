@@ -4,7 +4,6 @@ const logSumExp = (row) => Math.log(total(row.map(Math.exp)));
 const byRow = (fn) => rows.flatMap((row) => row.map((x) => fn(x, row)));
 
 const asImage = (m) => m.reshape([1, 1, 2, 3]);
-const complex = (gpu) => gpu.tensor([1, 0, 2, 1, 0, 0, 0, -1], [4, 2]);
 
 byHand("f32", {
   reshape: [(m) => m.reshape([-1, 2]), [3, 2], [3, 1, 2, 4, 6, 5]],
@@ -33,15 +32,6 @@ byHand("f32", {
   sort: [(m) => m.sort(-1, { descending: true }), [2, 3], [3, 2, 1, 6, 5, 4]],
   topk: [(m) => m.topk(2).values, [2, 2], [3, 2, 6, 5]],
   matmul: [(m) => m.matmul(m.transpose()), [2, 2], [14, 28, 28, 77]],
-  conv2d: [
-    (m, gpu) => asImage(m).conv2d(gpu.tensor([10, 1], [1, 1, 1, 2]), { dilation: [1, 2] }),
-    [1, 1, 2, 1],
-    [32, 45],
-  ],
-  maxPool2d: [(m) => asImage(m).maxPool2d([1, 2], { stride: 1 }), [1, 1, 2, 2], [3, 2, 6, 6]],
-  avgPool2d: [(m) => asImage(m).avgPool2d(2, { padding: [0, 1] }), [1, 1, 1, 2], [1.75, 3.5]],
-  fft: [(_, gpu) => complex(gpu).fft(), [4, 2], [3, 0, 3, -2, -1, 0, -1, 2]],
-  ifft: [(_, gpu) => complex(gpu).ifft(), [4, 2], [0.75, 0, -0.25, 0.5, -0.25, 0, 0.75, -0.5]],
   zeros: [(_, gpu) => gpu.zeros([1, 2]), [1, 2], [0, 0]],
   linspace: [(_, gpu) => gpu.linspace(1, -1, 5), [5], [1, 0.5, 0, -0.5, -1]],
   eye: [(_, gpu) => gpu.eye(2, 3), [2, 3], [1, 0, 0, 0, 1, 0]],

@@ -17,7 +17,7 @@ func script() string {
 	var out strings.Builder
 	out.WriteString(`import type { DType } from "../computed.ts";
 import type { Signature } from "./define.ts";
-import type { Axes, Indices, Operand, Pair, Range, Shape, Tensor } from "./tensor.ts";
+import type { Axes, Indices, Operand, Padding, Pair, Range, Shape, Tensor } from "./tensor.ts";
 `)
 	for _, i := range interfaces {
 		fmt.Fprintf(&out, "\nexport interface %s {\n", i.name)

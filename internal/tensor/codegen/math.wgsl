@@ -179,6 +179,22 @@ fn circle(r: f32, quarters: u32) -> vec2f {
   return select(vec2f(c, s), vec2f(-s, c), (quarters & 1u) == 1u) * select(1.0, -1.0, (quarters & 2u) == 2u);
 }
 
+// exp(-2πi k / n), for k up to n. Whole quarter turns are taken off in integers, so the angle keeps its digits.
+fn rootOfUnity(k: u32, n: u32) -> vec2f {
+  let quarter = 4.0 / f32(n);
+  let quarters = u32(f32(k) * quarter + 0.5);
+  return circle(f32(bitcast<i32>(quarters * n - 4u * k)) * (quarter * 0.3926990817), 4u - quarters);
+}
+
+// exp(-2πi k² / n), for k and n below 2³⁰. The square is reduced bit by bit, since it may not fit 32 bits.
+fn chirp(k: u32, n: u32) -> vec2f {
+  var square = 0u;
+  for (var bit = 1u << firstLeadingBit(k | 1u); bit > 0u; bit >>= 1u) {
+    square = (2u * square + select(0u, k, (k & bit) != 0u)) % n;
+  }
+  return rootOfUnity(square, n);
+}
+
 // Payne and Hanek's reduction: only 96 bits of 2/π matter for a given exponent.
 fn cosineAndSine(x: f32) -> vec2f {
   var digits = array<u32, 8>(0u, 0xa2f9836eu, 0x4e441529u, 0xfc2757d1u, 0xf534ddc0u, 0xdb629599u, 0x3c439041u, 0xfe5163abu);

@@ -1,8 +1,6 @@
 package ops
 
 import (
-	"math/bits"
-
 	"example.com/weft/internal/tensor/ir"
 	"example.com/weft/internal/tensor/primitive"
 )
@@ -32,21 +30,4 @@ func Matmul(a, b *ir.Node) *ir.Node {
 	a, b = primitive.BroadcastTo(a, ir.Join(batch, left[split:])), primitive.BroadcastTo(b, ir.Join(batch, right[len(right)-2:]))
 	product := primitive.Matmul{Batch: ir.Product(batch), Rows: ir.Product(rows), Depth: depth, Columns: columns[0]}
 	return primitive.Cast(product.Of(a, b, ir.Join(batch, rows, columns)), dtype)
-}
-
-// FFT transforms complex numbers, held as [..., length, 2] with the real part first.
-func FFT(x *ir.Node) *ir.Node { return likeFloat(primitive.Fourier(asComplex(x), false), x) }
-
-// IFFT inverts FFT.
-func IFFT(x *ir.Node) *ir.Node {
-	unscaled := primitive.Fourier(asComplex(x), true)
-	return likeFloat(primitive.Mul.Of(unscaled, ir.Number(1/float64(x.Shape[len(x.Shape)-2]))), x)
-}
-
-func asComplex(x *ir.Node) *ir.Node {
-	rank := len(x.Shape)
-	if rank < 2 || x.Shape[rank-1] != 2 || bits.OnesCount(uint(x.Shape[rank-2])) != 1 {
-		ir.Refuse("expected [..., length, 2] with a length that is a power of two, not shape %v", x.Shape)
-	}
-	return primitive.Cast(x, ir.F32)
 }

@@ -132,14 +132,31 @@ func Index(x *ir.Node, axis int, place *ir.Node) *ir.Node {
 	return primitive.Reshape(primitive.Part(x, axis, (int(c.Value)+size)%size, 1), ir.Replace(x.Shape, axis))
 }
 
-// Pad adds elements before and after each axis. widths has two for each axis.
+// PadMode says what lies beyond the ends of an axis.
+type PadMode = primitive.PadMode
+
+// Pad adds a value before and after each axis. widths has two for each axis.
 func Pad(x *ir.Node, widths []int, value float64) *ir.Node {
+	return PadWith(x, widths, primitive.PadConstant, value)
+}
+
+// PadWith is Pad in any mode. The value is for [primitive.PadConstant].
+func PadWith(x *ir.Node, widths []int, mode PadMode, value float64) *ir.Node {
 	if len(widths) != 2*len(x.Shape) || slices.ContainsFunc(widths, func(w int) bool { return w < 0 || w > ir.MaxSize }) {
 		ir.Refuse("shape %v needs two widths of 0 or more for each axis, not %v", x.Shape, widths)
 	}
+	if mode > primitive.PadWrap {
+		ir.Refuse("there is no padding mode %d", int(mode))
+	}
 	for axis, size := range x.Shape {
-		before, after := widths[2*axis], widths[2*axis+1]
-		x = primitive.Shear{Axis: axis, Size: before + size + after, Step: 1, Offset: -before, Fill: value}.Of(x)
+		switch before, after := widths[2*axis], widths[2*axis+1]; {
+		case mode == primitive.PadConstant || before+after == 0:
+			x = primitive.Shear{Axis: axis, Size: before + size + after, Step: 1, Offset: -before, Fill: value}.Of(x)
+		case size == 0:
+			ir.Refuse("axis %d has no elements to pad with: give a value instead of a mode", axis)
+		default:
+			x = primitive.Extend(x, axis, before, after, mode)
+		}
 	}
 	return x
 }

@@ -8,69 +8,81 @@ import (
 // Pair is a size for the height, and one for the width.
 type Pair = [2]int
 
-// window says how a window slides over the last two axes.
-type window struct{ size, stride, padding, dilation Pair }
+// Padding says what a window may cover beyond the height and the width.
+type Padding struct {
+	Before, After Pair
+	// Same asks for as much as gives size / stride results, rounded up. An odd one goes after.
+	Same bool
+}
 
-// over views [batch, channels, height, width] as [batch, channels, window's height and width,
-// output's height and width].
-func (w window) over(x *ir.Node, fill float64) *ir.Node {
-	const most = 1 << 15
+// maxWindow bounds each number that describes a window.
+const maxWindow = 1 << 15
+
+// slide checks how a window slides over [batch, channels, height, width]. It leaves the results for the caller to count.
+func slide(x *ir.Node, size, stride, dilation Pair, padding Padding) (w primitive.Window) {
 	if len(x.Shape) != 4 {
 		ir.Refuse("expected [batch, channels, height, width], not shape %v", x.Shape)
 	}
-	var places Pair
-	for i := range places {
-		if min(w.size[i], w.stride[i], w.dilation[i]) < 1 || w.padding[i] < 0 || max(w.size[i], w.stride[i], w.dilation[i], w.padding[i]) > most {
-			ir.Refuse("size, stride and dilation must be from 1 to %d, and padding from 0", most)
+	for i := range w {
+		before, after := padding.Before[i], padding.After[i]
+		if min(size[i], stride[i], dilation[i]) < 1 || min(before, after) < 0 || max(size[i], stride[i], dilation[i], before, after) > maxWindow {
+			ir.Refuse("size, stride and dilation must be from 1 to %d, and padding from 0", maxWindow)
 		}
-		room := x.Shape[2+i] + 2*w.padding[i] - (w.size[i]-1)*w.dilation[i] - 1
-		if room < 0 {
-			ir.Refuse("a window of %v does not fit shape %v", w.size[:], x.Shape)
-		}
-		places[i] = room/w.stride[i] + 1
+		w[i] = primitive.Slide{Sources: x.Shape[2+i], Size: size[i], Stride: stride[i], Dilation: dilation[i], Before: before}
 	}
-	planes, area := x.Shape[:2], x.Shape[2:]
-	x = primitive.BroadcastTo(primitive.Reshape(x, ir.Join(planes, []int{1, 1}, area)), ir.Join(planes, w.size[:], area))
-	for i, count := range places {
-		shear := primitive.Shear{Axis: 4 + i, Size: count, Step: w.stride[i], Offset: -w.padding[i], Fill: fill}
-		if w.size[i] > 1 {
-			shear.Other, shear.OtherStep = 2+i, w.dilation[i]
-		}
-		x = shear.Of(x)
-	}
-	return x
+	return w
 }
 
-// Conv2D correlates [batch, channels, height, width] with [outputs, channels/groups, height, width].
-func Conv2D(x, filters *ir.Node, stride, padding, dilation Pair, groups int) *ir.Node {
-	f := filters.Shape
-	if len(f) != 4 || len(x.Shape) != 4 || groups < 1 || groups > ir.MaxSize || f[0]%groups != 0 || f[1]*groups != x.Shape[1] {
-		ir.Refuse("shapes %v and %v are not [batch, channels, height, width] and "+
-			"[outputs, channels/groups, height, width] for %d groups", x.Shape, f, groups)
+// fit is slide with the results counted. With ceilMode a last window may hang over the padding, unless it would
+// start past the input. fit also returns the height and the width with their padding.
+func fit(x *ir.Node, size, stride, dilation Pair, padding Padding, ceilMode bool) (w primitive.Window, padded Pair) {
+	w = slide(x, size, stride, dilation, padding)
+	for i := range w {
+		s := &w[i]
+		padded[i] = s.Before + s.Sources + padding.After[i]
+		if padding.Same {
+			padded[i] = max((s.Sources-1)/s.Stride*s.Stride+s.Reach(), s.Sources)
+			s.Before = (padded[i] - s.Sources) / 2
+		}
+		room := padded[i] - s.Reach()
+		if ceilMode && !padding.Same {
+			if last := (room + s.Stride - 1) / s.Stride * s.Stride; room > -s.Stride && last < s.Before+s.Sources {
+				room = last
+			}
+		}
+		if room < 0 || padding.Same && s.Sources == 0 {
+			ir.Refuse("a window of %v does not fit shape %v", size[:], x.Shape)
+		}
+		s.Results = room/s.Stride + 1
 	}
-	dtype := primitive.CommonType(x, filters)
-	x, filters = summable(primitive.Cast(x, dtype)), summable(primitive.Cast(filters, dtype))
-	patches := window{size: Pair{f[2], f[3]}, stride: stride, padding: padding, dilation: dilation}.over(x, 0)
-	batch, area := x.Shape[0], patches.Shape[4:]
-	product := primitive.Matmul{Batch: batch * groups, Rows: f[0] / groups, Depth: ir.Product(f[1:]), Columns: ir.Product(area)}
-	forEachImage := primitive.BroadcastTo(filters, ir.Join([]int{batch}, f))
-	return primitive.Cast(product.Of(forEachImage, patches, ir.Join([]int{batch, f[0]}, area)), dtype)
+	return w, padded
 }
 
-// pooled takes a stride that may be [Absent], which means the size.
-func pooled(x *ir.Node, size, stride, padding Pair, fill float64) *ir.Node {
+// pooling is fit for a stride that may be [Absent], which means the size.
+func pooling(x *ir.Node, size, stride, dilation Pair, padding Padding, ceilMode bool) (primitive.Window, Pair) {
 	if stride[0] == Absent {
 		stride = size
 	}
-	return window{size: size, stride: stride, padding: padding, dilation: Pair{1, 1}}.over(x, fill)
+	return fit(x, size, stride, dilation, padding, ceilMode)
 }
 
 // MaxPool2D takes the greatest value of each window.
-func MaxPool2D(x *ir.Node, size, stride, padding Pair) *ir.Node {
-	return Max(pooled(x, size, stride, padding, x.DType.Format().Least), []int{2, 3}, false)
+func MaxPool2D(x *ir.Node, size, stride Pair, padding Padding, dilation Pair, ceilMode bool) *ir.Node {
+	w, _ := pooling(x, size, stride, dilation, padding, ceilMode)
+	return w.Max(x)
 }
 
-// AvgPool2D averages each window. Padding counts as zeros.
-func AvgPool2D(x *ir.Node, size, stride, padding Pair) *ir.Node {
-	return Mean(pooled(x, size, stride, padding, 0), []int{2, 3}, false)
+// AvgPool2D averages each window. Padding counts as zeros, unless it is excluded. What hangs over the padding never counts.
+func AvgPool2D(x *ir.Node, size, stride Pair, padding Padding, dilation Pair, ceilMode, excludePadding bool) *ir.Node {
+	w, padded := pooling(x, size, stride, dilation, padding, ceilMode)
+	sums, counts := w.Sum(primitive.Cast(x, ir.F32)), primitive.Int(size[0]*size[1])
+	if excludePadding || ceilMode {
+		if !excludePadding {
+			for i := range w {
+				w[i].Sources, w[i].Before = padded[i], 0
+			}
+		}
+		counts = w.Sum(primitive.Full([]int{1, 1, w[0].Sources, w[1].Sources}, 1, ir.F32))
+	}
+	return likeFloat(primitive.Div.Of(sums, counts), x)
 }

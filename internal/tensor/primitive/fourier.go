@@ -1,84 +1,110 @@
 package primitive
 
 import (
-	_ "embed"
-	"math"
-	"math/bits"
-
 	"example.com/weft/internal/tensor/codegen"
 	"example.com/weft/internal/tensor/ir"
 )
 
-//go:embed fourier.wgsl
-var fourierText string
+// fourier transforms f32 signals along the middle axis of a grouping. Neither direction scales.
+// fourier_passes.go has its kernels.
+type fourier struct {
+	Grouping
+	inverse bool
+	// real is set if the signals are real numbers. Their spectra then have only the first bins().
+	real bool
+}
 
-var fourierTemplate = &codegen.Template{Name: "fft", Text: fourierText}
-
-type fourier struct{ inverse bool }
-
-// Fourier transforms f32 complex numbers held as [..., length, 2], where length is a power of two.
-// Neither direction scales.
-func Fourier(x *ir.Node, inverse bool) *ir.Node {
-	if pointsOf(x.Type) == 1 {
+// Fourier transforms complex numbers along an axis.
+func Fourier(x *ir.Node, axis int, inverse bool) *ir.Node {
+	if x.Shape[axis] == 1 {
 		return x
 	}
-	return newLaunched(fourier{inverse}, x.Type, x)
+	return fourier{Grouping: groupingAt(x.Shape[:len(x.Shape)-1], axis), inverse: inverse}.of(x, x.Shape)
 }
 
-func pointsOf(t ir.Type) int { return t.Shape[len(t.Shape)-2] }
+// RealFourier gives the first length/2 + 1 complex terms of the transform of real numbers.
+func RealFourier(x *ir.Node, axis int) *ir.Node {
+	p := fourier{Grouping: groupingAt(x.Shape, axis), real: true}
+	return p.of(x, append(ir.Replace(x.Shape, axis, p.bins()), 2))
+}
 
-// direction is the sign of the exponent.
-func (p fourier) direction() float64 {
-	if p.inverse {
-		return 1
+// InverseRealFourier takes length/2 + 1 complex terms back to length real numbers.
+func InverseRealFourier(x *ir.Node, axis, length int) *ir.Node {
+	shape := ir.Replace(x.Shape[:len(x.Shape)-1], axis, length)
+	return fourier{Grouping: groupingAt(shape, axis), inverse: true, real: true}.of(x, shape)
+}
+
+func groupingAt(shape []int, axis int) Grouping {
+	return Grouping{ir.Product(shape[:axis]), shape[axis], ir.Product(shape[axis+1:])}
+}
+
+func (p fourier) of(x *ir.Node, shape []int) *ir.Node {
+	return newLaunched(&p, ir.TypeOf(ir.F32, shape), x)
+}
+
+func (p *fourier) bins() int { return p.Length/2 + 1 }
+
+// mirrored doubles the bins of a real signal's spectrum that also stand for their mirror images, or halves them.
+func (p *fourier) mirrored(spectrum *ir.Node, factor float64) *ir.Node {
+	bin := Counting(p.bins(), 1, 1)
+	hasImage := LogicalAnd.Of(bin, Less.Of(bin, Int((p.Length+1)/2)))
+	return Mul.Of(Reshape(spectrum, []int{p.Outer, p.bins(), p.Inner, 2}), Where.Of(hasImage, ir.Number(factor), Int(1)))
+}
+
+func (*fourier) Name() string { return "fft" }
+
+func (p *fourier) AppendParameters(k ir.Key) ir.Key {
+	return p.Grouping.AppendParameters(k).Bool(p.inverse).Bool(p.real)
+}
+
+func (p *fourier) Gradient(n *ir.Node, _ int, of []*ir.Node) *ir.Node {
+	back, shape := *p, n.Inputs[0].Shape
+	back.inverse = !p.inverse
+	switch {
+	case !p.real:
+		return back.of(of[0], shape)
+	case p.inverse:
+		return Reshape(p.mirrored(back.of(of[0], shape), 2), shape)
 	}
-	return -1
+	return back.of(p.mirrored(of[0], 0.5), shape)
 }
 
-func (fourier) Name() string                       { return "fft" }
-func (p fourier) AppendParameters(k ir.Key) ir.Key { return k.Bool(p.inverse) }
-
-func (p fourier) Gradient(_ *ir.Node, _ int, of []*ir.Node) *ir.Node {
-	return Fourier(of[0], !p.inverse)
+func (p *fourier) Vectorize(n *ir.Node, s Samples) *ir.Node {
+	batched := *p
+	batched.Grouping = s.Grouping(p.Grouping)
+	return batched.of(s.Input(0), s.Shape(n.Shape))
 }
 
-func (p fourier) Vectorize(_ *ir.Node, s Samples) *ir.Node { return Fourier(s.Input(0), p.inverse) }
-
-// Define makes a long transform of one down the columns of a matrix, a twist, and one along its rows.
-func (p fourier) Define(t ir.Type, inputs []*ir.Node) *ir.Node {
-	length := pointsOf(t)
-	rows := 1 << (bits.Len(uint(length)) / 2)
-	columns := length / rows
-	matrix := Reshape(inputs[0], []int{t.Size / 2 / length, rows, columns, 2})
-	y := Fourier(SwapAxes(matrix, 1, 2), p.inverse)
-
-	turns := Cast(Mul.Of(Counting(columns, 1, 1), Counting(rows, 1)), ir.F32)
-	angle := Mul.Of(turns, ir.Number(p.direction()*2*math.Pi/float64(length)))
-	timesI := Mul.Of(Reverse(y, 3), Sub.Of(Mul.Of(Counting(2), Int(2)), Int(1)))
-	twisted := Add.Of(Mul.Of(y, Cos.Of(angle)), Mul.Of(timesI, Sin.Of(angle)))
-	return Reshape(SwapAxes(Fourier(SwapAxes(twisted, 1, 2), p.inverse), 1, 2), t.Shape)
+// Define serves the lengths that have a large prime factor.
+func (p *fourier) Define(t ir.Type, inputs []*ir.Node) *ir.Node {
+	x := inputs[0]
+	switch {
+	case !p.real:
+		x = p.byConvolution(Reshape(x, append(p.whole(), 2)))
+	case p.inverse:
+		x = Part(p.byConvolution(Part(p.mirrored(x, 2), 1, 0, p.Length)), 3, 0, 1)
+	default:
+		x = Part(p.byConvolution(Part(Reshape(x, append(p.whole(), 1)), 3, 0, 2)), 1, 0, p.bins())
+	}
+	return Reshape(x, t.Shape)
 }
 
-func (fourier) Fusion(v *codegen.Value, target *codegen.Target) (codegen.Fusion, bool) {
-	const pointBytes, maxPoints = 8, 4096
-	fits := pointsOf(v.Type) <= min(target.WorkgroupBytes/pointBytes, maxPoints)
-	return codegen.Fusion{Before: codegen.MaxCost / 2, After: codegen.MaxCost, Inputs: codegen.Moved}, fits
-}
-
-func (p fourier) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Result) {
-	k, count, length := b.NewKernel(), v.Size/2, pointsOf(v.Type)
-	k.Loader("load", v.Inputs[0], codegen.Dims{1, count, 2})
-	k.Storer("store", v.DType, results[0], codegen.Dims{1, count, 2})
-	points := max(length, 4*b.Target.Threads)
-	k.Launch(codegen.Variant{
-		Templates: []*codegen.Template{fourierTemplate},
-		Threads:   b.Target.Threads,
-		Groups:    [3]int{codegen.CeilDiv(count, points), 1, 1},
-		Defines:   []codegen.Parameter{codegen.Int("POINTS", points)},
-		Sizes: []codegen.Parameter{
-			codegen.Int("count", count),
-			codegen.Int("bits", codegen.CeilLog(length)),
-			codegen.Float("direction", p.direction()),
-		},
-	})
+// byConvolution is Bluestein's transform of [outer, length, inner, 2]. Since 2jk = j² + k² - (k - j)², it is
+// a convolution with a chirp, which transforms of a longer and easier length can do.
+func (p *fourier) byConvolution(x *ir.Node) *ir.Node {
+	centre := p.Length - 1
+	long := 1 << codegen.CeilLog(2*centre+1)
+	if long/4*3 > 2*centre {
+		long = long / 4 * 3
+	}
+	wave := chirp{p.Length}.of(Sub.Of(Counting(long, 1), Int(centre)))
+	opposite := Conjugate(wave)
+	if p.inverse {
+		wave, opposite = opposite, wave
+	}
+	wave = Part(wave, 0, centre, p.Length)
+	filter := Mul.Of(Fourier(opposite, 0, false), ir.Number(1/float64(long)))
+	spectrum := Fourier(Part(ComplexProduct(x, wave), 1, 0, long), 1, false)
+	convolved := Fourier(ComplexProduct(spectrum, filter), 1, true)
+	return ComplexProduct(Part(convolved, 1, centre, p.Length), wave)
 }

@@ -1,62 +1,79 @@
-// Fourier transforms of length 2^bits, in workgroup memory. A workgroup takes POINTS points, which
-// may be several rows. The input is [row, point, 2], with the real part first.
+// One pass of a Fourier transform of given.whole points. It sees its input as [outer, LENGTH, given.rest,
+// given.done, given.inner], transforms each column along the second axis, and exchanges that axis with the
+// third. given.done is the product of the earlier passes' lengths, and given.rest that of the later ones'.
+//
+// A workgroup takes COLUMNS columns. The generated function stages transforms them, and place(k) is where it
+// leaves frequency k. The inverse is the same transform between two conjugations, which given.sign makes.
+
+const POINTS = COLUMNS * PITCH;
 
 var<workgroup> points: array<vec2f, POINTS>;
 
-fn times(a: vec2f, b: vec2f) -> vec2f { return vec2f(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
+// Neighbouring threads take neighbouring columns where those are neighbours in memory.
+const STORES_ACROSS = HAS_DONE || HAS_INNER;
+const LOADS_ACROSS = HAS_REST || STORES_ACROSS;
 
-// The root of unity at k / 2^bits of a turn.
-fn root(k: u32, bits: u32) -> vec2f {
-  let turn = k << (32u - bits);
-  let quarters = (turn + 0x20000000u) >> 30u;
-  return circle(f32(bitcast<i32>(turn << 2u)) * (0x1p-32f * 1.5707963268), quarters) * vec2f(1.0, given.direction);
+struct Column { outer: u32, rest: u32, done: u32, inner: u32 }
+
+// An axis of size 1 is known to the compiler, and so costs no division.
+fn rests() -> u32 { return select(1u, given.rest, HAS_REST); }
+fn dones() -> u32 { return select(1u, given.done, HAS_DONE); }
+
+fn columnAt(index: u32) -> Column {
+  let inners = select(1u, given.inner, HAS_INNER);
+  let line = index / inners;
+  let plane = line / dones();
+  return Column(plane / rests(), plane % rests(), line % dones(), index % inners);
 }
 
-// Swaps low bits by high ones, so that neither the bit-reversed stores nor the early stages share a bank.
-fn spot(at: u32) -> u32 { return at ^ ((at >> 4u) & 15u) ^ ((at >> 8u) & 15u); }
+// Mixes high bits into low ones, so that points which are a power of two apart do not share a bank.
+fn spot(at: u32) -> u32 { return select(at, at ^ (((at >> 4u) ^ (at >> 8u)) & 15u), PITCH % 16u == 0u); }
+
+fn times(a: vec2f, b: vec2f) -> vec2f { return vec2f(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
+
+fn overI(a: vec2f) -> vec2f { return vec2f(a.y, -a.x); }
+
+// If PACKED, a real signal's even and odd samples are the parts of LENGTH complex numbers. This takes the terms
+// k and LENGTH - k of either's spectrum to twice the other's term k.
+fn repack(term: vec2f, image: vec2f, k: u32) -> vec2f {
+  let conjugate = vec2f(image.x, -image.y);
+  return term + conjugate + times(overI(term - conjugate), rootOfUnity(k, 2u * LENGTH));
+}
+
+fn loadPoint(column: Column, at: u32) -> vec2f {
+  // The upper half of a real signal's spectrum mirrors the lower, so a term that is its own image is real.
+  let mirrored = TAKES_HALF & (2u * at > given.whole);
+  let isReal = TAKES_HALF & ((at == 0u) | (2u * at == given.whole));
+  let point = load(column.outer, select(at, given.whole - at, mirrored), column.inner);
+  return vec2f(point.x, select(point.y * select(given.sign, -given.sign, mirrored), 0.0, isReal));
+}
+
+fn fetch(column: Column, n: u32) -> vec2f {
+  let point = loadPoint(column, (n * rests() + column.rest) * dones() + column.done);
+  if (PACKED && TAKES_HALF) { return repack(point, loadPoint(column, LENGTH - n), n); }
+  return point;
+}
+
+fn put(column: Column, k: u32, term: vec2f) {
+  var point = term;
+  if (HAS_REST) { point = times(term, rootOfUnity(k * column.rest, LENGTH * given.rest)); }
+  let at = (column.rest * LENGTH + k) * dones() + column.done;
+  if (!GIVES_HALF | (2u * at <= given.whole)) { store(column.outer, at, column.inner, vec2f(point.x, point.y * given.sign)); }
+}
 
 fn work(group: vec3u, local: u32) {
-  let first = group.x * POINTS;
-  let mask = (1u << given.bits) - 1u;
-  for (var at = local; at < POINTS; at += THREADS) {
-    let point = min(first + at, given.count - 1u);
-    points[spot((at & ~mask) | (reverseBits(at) >> (32u - given.bits)))] = vec2f(load(0u, point, 0u), load(0u, point, 1u));
-  }
-  workgroupBarrier();
-
-  if (given.bits % 2u == 1u) {
-    for (var at = 2u * local; at < POINTS; at += 2u * THREADS) {
-      let a = points[spot(at)];
-      let b = points[spot(at + 1u)];
-      points[spot(at)] = a + b;
-      points[spot(at + 1u)] = a - b;
-    }
+  let first = group.x * COLUMNS;
+  stages(first, local);
+  if (PACKED && GIVES_HALF) {
     workgroupBarrier();
-  }
-  // Two stages at a time.
-  for (var stage = given.bits % 2u; stage < given.bits; stage += 2u) {
-    let gap = 1u << stage;
-    for (var i = local; i < POINTS / 4u; i += THREADS) {
-      let k = i & (gap - 1u);
-      let at = (i - k) * 4u + k;
-      let outer = root(k, stage + 2u);
-      let inner = times(outer, outer);
-      let a = points[spot(at)];
-      let b = times(points[spot(at + gap)], inner);
-      let c = points[spot(at + 2u * gap)];
-      let d = times(points[spot(at + 3u * gap)], inner);
-      let even = times(c + d, outer);
-      let odd = times(c - d, outer).yx * vec2f(-given.direction, given.direction);
-      points[spot(at)] = a + b + even;
-      points[spot(at + gap)] = a - b + odd;
-      points[spot(at + 2u * gap)] = a + b - even;
-      points[spot(at + 3u * gap)] = a - b - odd;
+    let bins = LENGTH + 1u;
+    for (var task = local; task < min(COLUMNS, given.columns - first) * bins; task += THREADS) {
+      let slot = task / bins;
+      let k = task % bins;
+      // place wraps around at LENGTH.
+      let term = points[spot(slot * PITCH + place(k))];
+      let image = points[spot(slot * PITCH + place(LENGTH - k))];
+      store(first + slot, k, 0u, 0.5 * repack(term, image, k));
     }
-    workgroupBarrier();
-  }
-
-  for (var at = local; (at < 2u * POINTS) & (first + at / 2u < given.count); at += THREADS) {
-    let point = points[spot(at / 2u)];
-    store(0u, first + at / 2u, at % 2u, select(point.x, point.y, at % 2u == 1u));
   }
 }

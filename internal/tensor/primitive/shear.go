@@ -110,26 +110,33 @@ func (p *Shear) Emit(k *codegen.Kernel, v *codegen.Value, at *codegen.Index) str
 
 // emitIndex returns where in its input an element is, and whether it is in there at all: see emitPlace.
 func (p *Shear) emitIndex(k *codegen.Kernel, v *codegen.Value, at *codegen.Index) (source *codegen.Index, inside string) {
-	x := v.Inputs[0]
-	digit := func(axis int) []codegen.Term { return k.Digit(at, ir.Product(v.Shape[axis+1:]), v.Shape[axis]) }
 	moved := codegen.NewIndex()
-	moved.Add(digit(p.Axis), p.Step)
+	moved.Add(placeAlong(k, v, at, p.Axis), p.Step)
 	if p.OtherStep != 0 {
-		moved.Add(digit(p.Other), p.OtherStep)
+		moved.Add(placeAlong(k, v, at, p.Other), p.OtherStep)
 	}
 	place, inside := p.emitPlace(k, v, k.Let("$0 + $1", k.Flat(moved), k.Number(p.Offset)))
+	return movedAlong(k, v, at, p.Axis, place), inside
+}
 
+// placeAlong returns where one of v's elements is along an axis.
+func placeAlong(k *codegen.Kernel, v *codegen.Value, at *codegen.Index, axis int) []codegen.Term {
+	return k.Digit(at, ir.Product(v.Shape[axis+1:]), v.Shape[axis])
+}
+
+// movedAlong returns the index in v's input that has another place along one axis, and the same along the others.
+func movedAlong(k *codegen.Kernel, v *codegen.Value, at *codegen.Index, moved int, place string) *codegen.Index {
 	// Axis by axis, so that the terms stay small enough for the next view to tell apart.
-	source, stride := codegen.NewIndex(), 1
+	x, source, stride := v.Inputs[0], codegen.NewIndex(), 1
 	for axis := len(v.Shape) - 1; axis >= 0; axis-- {
-		if axis == p.Axis {
+		if axis == moved {
 			source.Add([]codegen.Term{{Factor: 1, Name: place, Bound: x.Shape[axis]}}, stride)
 		} else {
-			source.Add(digit(axis), stride)
+			source.Add(placeAlong(k, v, at, axis), stride)
 		}
 		stride *= x.Shape[axis]
 	}
-	return source, inside
+	return source
 }
 
 // emitPlace divides the numerator. It also returns whether the place is in the input, or "" if it

@@ -40,8 +40,8 @@ func attention() *ir.Node {
 
 func convolution() *ir.Node {
 	one, two := ops.Pair{1, 1}, ops.Pair{2, 2}
-	features := ops.Conv2D(input(8, 16, 32, 32), input(32, 16, 3, 3), one, one, one, 1)
-	return ops.MaxPool2D(primitive.Relu.Of(features), two, two, ops.Pair{})
+	features := ops.Conv2D(input(8, 16, 32, 32), input(32, 16, 3, 3), one, ops.Padding{Before: one, After: one}, one, 1)
+	return ops.MaxPool2D(primitive.Relu.Of(features), two, two, ops.Padding{}, one, false)
 }
 
 // usedTwice reduces f's result in two ways.

@@ -29,7 +29,7 @@ func nearMisses() map[string]*ir.Node {
 	x := func() *ir.Node { return input(8, 8) }
 	one, two, same := ops.Pair{1, 1}, ops.Pair{2, 2}, x()
 	convolve := func(padding, dilation ops.Pair) *ir.Node {
-		return ops.Conv2D(input(1, 1, 8, 8), input(1, 1, 3, 3), one, padding, dilation, 1)
+		return ops.Conv2D(input(1, 1, 8, 8), input(1, 1, 3, 3), one, ops.Padding{Before: padding, After: padding}, dilation, 1)
 	}
 	return map[string]*ir.Node{
 		"exp":                    primitive.Exp.Of(x()),
@@ -61,8 +61,8 @@ func nearMisses() map[string]*ir.Node {
 		"integers":               ops.Sort(inputOf(ir.I32, 8, 8), 1, false, ops.Absent),
 		"small integers":         ops.Sort(inputOf(ir.I32, 8, 8), 1, false, 4),
 		"argSort":                ops.ArgSort(x(), 1, false, ops.Absent),
-		"fft":                    primitive.Fourier(input(8, 2), false),
-		"inverse fft":            primitive.Fourier(input(8, 2), true),
+		"fft":                    primitive.Fourier(input(8, 2), 0, false),
+		"inverse fft":            primitive.Fourier(input(8, 2), 0, true),
 		"transpose":              ops.Transpose(input(4, 4, 4), []int{1, 0, 2}),
 		"another order":          ops.Transpose(input(4, 4, 4), []int{2, 1, 0}),
 		"flipped rows":           ops.Flip(x(), []int{0}),

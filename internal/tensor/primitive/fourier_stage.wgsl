@@ -1,0 +1,28 @@
+// One stage of fourier.wgsl, whose blanks writeStages fills in. It decimates in frequency, in place: before
+// and after are the products of the earlier and the later radices.
+fn stage$0(first: u32, local: u32) {
+  let butterflies = LENGTH / $1;
+  let before = $2;
+  let after = $3;
+  for (var task = local; task < COLUMNS * butterflies; task += THREADS) {
+    let slot = select(task / butterflies, task % COLUMNS, $4);
+    let butterfly = select(task % butterflies, task / COLUMNS, $4);
+    if (first + slot < given.columns) {
+      let column = columnAt(first + slot);
+      // The digits of the frequency that are settled, and the place among the points that are still to be combined.
+      let low = butterfly % before;
+      let n = butterfly / before;
+      let start = slot * PITCH + place(low) + n;
+      var x: array<vec2f, $1>;
+      for (var m = 0u; m < $1; m++) { // unroll
+        let at = start + m * after;
+        x[m] = $5;
+      }
+      butterfly$0(&x, n);
+      for (var m = 0u; m < $1; m++) { // unroll
+        let at = start + m * after;
+        $6;
+      }
+    }
+  }
+}
