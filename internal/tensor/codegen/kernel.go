@@ -48,7 +48,7 @@ func (k *Kernel) Write(format string, args ...string) {
 
 // Let gives an expression a name, and returns that.
 func (k *Kernel) Let(format string, args ...string) string {
-	name := k.newName()
+	name := k.NewName()
 	k.Write("  let $0 = ", name)
 	k.Write(format, args...)
 	k.Write(";\n")
@@ -57,12 +57,13 @@ func (k *Kernel) Let(format string, args ...string) string {
 
 // Var declares a variable with a first value, and returns its name.
 func (k *Kernel) Var(value string) string {
-	name := k.newName()
+	name := k.NewName()
 	k.Write("  var $0 = $1;\n", name, value)
 	return name
 }
 
-func (k *Kernel) newName() string {
+// NewName returns a name that the kernel has not used.
+func (k *Kernel) NewName() string {
 	k.names++
 	return "v" + strconv.Itoa(k.names-1)
 }
@@ -103,8 +104,8 @@ func (k *Kernel) Element(v *Value, at *Index) string {
 // ElementIf is Element where a condition holds, and otherwise another value. The index must be the
 // caller's own, since the names that it gathers end with the branch.
 func (k *Kernel) ElementIf(condition string, v *Value, at *Index, otherwise string) string {
-	name := k.newName()
-	k.Write("  var $0 = $1;\n  if ($2) {\n", name, otherwise, condition)
+	name := k.Var(otherwise)
+	k.Write("  if ($0) {\n", condition)
 	k.Write("  $0 = $1;\n  }\n", name, k.Element(v, at))
 	return name
 }
@@ -148,6 +149,25 @@ func (k *Kernel) read(v *Value, at *Index) string {
 		return k.Let("$0($1[$2 / 4u][$2 % 4u])", computed, b.name, k.Flat(at))
 	}
 }
+
+// Read describes how a kernel reads a buffer.
+type Read struct {
+	Bytes   int
+	ByQuads bool
+}
+
+// LargestRead is about the largest buffer that the kernel reads so far.
+func (k *Kernel) LargestRead() (largest Read) {
+	for _, b := range k.reads {
+		if b.buffer.Bytes > largest.Bytes {
+			largest = Read{Bytes: b.buffer.Bytes, ByQuads: b.quads}
+		}
+	}
+	return largest
+}
+
+// Restart drops all that the kernel has written.
+func (k *Kernel) Restart() { *k = *k.builder.NewKernel() }
 
 func bind(name string, v *Value, quads bool) binding {
 	b := binding{name: name, buffer: v.Buffer, dtype: v.DType, element: v.DType.Format().Stored, quads: quads}
@@ -212,15 +232,21 @@ func (k *Kernel) afterAnchor(r *Result, at *Index) string {
 	return r.Out.DType.Format().Stored + "(" + value + ")"
 }
 
+// KeyExpressions returns WGSL that maps a value x to a u32 in the same order, and WGSL that maps a key back.
+func KeyExpressions(dtype ir.DType) (key, ofKey string) {
+	switch {
+	case dtype.IsFloat():
+		return "floatKey(x)", "floatOfKey(key)"
+	case dtype == ir.I32:
+		return "(bitcast<u32>(x) ^ 0x80000000u)", "bitcast<i32>(key ^ 0x80000000u)"
+	}
+	return "x", "key"
+}
+
 // Keys defines key, which maps values to u32 in their order or its reverse, and for the first of
 // those ofKey, which maps back.
 func (k *Kernel) Keys(dtype ir.DType, descending bool) {
-	to, from := "x", "key"
-	if dtype.IsFloat() {
-		to, from = "floatKey(x)", "floatOfKey(key)"
-	} else if dtype == ir.I32 {
-		to, from = "bitcast<u32>(x) ^ 0x80000000u", "bitcast<i32>(key ^ 0x80000000u)"
-	}
+	to, from := KeyExpressions(dtype)
 	computed := dtype.Format().Computed
 	if descending {
 		k.Write("fn key(x: $0) -> u32 { return ~($1); }\n", computed, to)

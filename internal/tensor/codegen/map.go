@@ -14,10 +14,13 @@ var (
 // maxUnrolledCost is the cost past which copies of a load would only slow the compiler.
 const maxUnrolledCost = 32
 
+// IsShort reports whether the kernel's code is short enough to repeat.
+func (k *Kernel) IsShort() bool { return k.cost <= maxUnrolledCost }
+
 // Items lists how many elements a thread may take at a time: choices, or only one if the kernel's
 // code is long.
 func (k *Kernel) Items(choices ...int) []int {
-	if k.cost > maxUnrolledCost {
+	if !k.IsShort() {
 		return []int{1}
 	}
 	return choices

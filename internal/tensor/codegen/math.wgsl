@@ -318,3 +318,22 @@ fn scaleWords(high: u32, low: u32, last: u32) -> u32 {
 
 // Of two pairs of key and index, the one with the greater key, or else the earlier.
 fn firstGreatest(a: vec2u, b: vec2u) -> vec2u { return select(a, b, (b.x > a.x) | ((b.x == a.x) & (b.y < a.y))); }
+
+// A sum of exponentials is a finite top, in x, and in y the sum as it is with that taken off each exponent.
+fn oneExponential(x: f32) -> vec4f {
+  let isLowest = bitcast<u32>(x) == 0xff800000u;
+  let top = select(select(0x1.fffffep127f, -0x1.fffffep127f, isLowest), x, isFinite32(x));
+  return vec4f(top, select(select(x, 0.0, isLowest), 1.0, isFinite32(x)), 0.0, 0.0);
+}
+
+fn joinExponentials(a: vec4f, b: vec4f) -> vec4f {
+  let scale = exp2(max(-1.4426950409 * abs(a.x - b.x), -200.0));
+  return select(vec4f(b.x, b.y + a.y * scale, 0.0, 0.0), vec4f(a.x, a.y + b.y * scale, 0.0, 0.0), a.x >= b.x);
+}
+
+// Moments are a mean, the sum of the squared deviations from it, and a count. They are joined as Chan did.
+fn joinMoments(a: vec4f, b: vec4f) -> vec4f {
+  let gap = b.x - a.x;
+  let moved = gap * select(b.z / max(a.z + b.z, 1.0), 1.0, a.z == 0.0);
+  return vec4f(a.x + moved, a.y + b.y + moved * a.z * gap, a.z + b.z, 0.0);
+}

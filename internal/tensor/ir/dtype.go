@@ -12,8 +12,9 @@ const (
 	I32
 	F16
 	F32
-	// KeyAndPlace is what argmax passes between its kernels. No tensor has it.
+	// KeyAndPlace and Statistics are what reductions pass between their kernels. No tensor has them.
 	KeyAndPlace
+	Statistics
 )
 
 // Format says how the values of a type are stored, and how they are computed.
@@ -46,6 +47,7 @@ var formats = [...]Format{
 	},
 	F32:         {Name: "f32", Stored: "f32", Bytes: 4, Computed: "f32", Summed: F32, Least: math.Inf(-1), Greatest: math.Inf(1), Float: true},
 	KeyAndPlace: {Name: "key and place", Stored: "vec2u", Bytes: 8, Computed: "vec2u", Summed: KeyAndPlace},
+	Statistics:  {Name: "statistics", Stored: "vec4f", Bytes: 16, Computed: "vec4f", Summed: Statistics},
 }
 
 // Format describes the type. The result is shared: do not change it.

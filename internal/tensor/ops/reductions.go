@@ -74,27 +74,16 @@ func All(x *ir.Node, axes []int, keepDims bool) *ir.Node {
 
 // LogSumExp is the logarithm of the sum of exponentials, without overflow.
 func LogSumExp(x *ir.Node, axes []int, keepDims bool) *ir.Node {
-	wide := primitive.Cast(x, ir.F32)
-	if countAlong(x, axes) == 0 {
-		return likeFloat(primitive.Log.Of(Sum(wide, axes, keepDims)), x)
-	}
-	top := Max(primitive.StopGradient(wide), axes, true)
-	top = primitive.Where.Of(primitive.IsFinite.Of(top), top, primitive.Int(0))
-	sum := Sum(primitive.Exp.Of(below(wide, top)), axes, keepDims)
-	return likeFloat(primitive.Add.Of(primitive.Log.Of(sum), primitive.Reshape(top, sum.Shape)), x)
+	grouped, grouping, shape := primitive.Grouped(primitive.Cast(x, ir.F32), axes, keepDims)
+	top, sum := primitive.Exponentials(grouped, grouping)
+	return likeFloat(primitive.Reshape(primitive.Add.Of(primitive.Log.Of(sum), top), shape), x)
 }
-
-// below is x - top, which no compiler may merge with what follows: large inputs would then round
-// away the small difference.
-func below(x, top *ir.Node) *ir.Node { return primitive.Pinned.Of(primitive.Sub.Of(x, top)) }
 
 // Variance is the mean squared deviation, with ddof taken off the count.
 func Variance(x *ir.Node, axes []int, ddof int, keepDims bool) *ir.Node {
-	deviations := alongAxes(x, axes, func(x *ir.Node, g primitive.Grouping) *ir.Node {
-		return primitive.Reshape(primitive.Centred(x, g), x.Shape)
-	})
-	squares := Sum(primitive.Square(deviations), axes, keepDims)
-	return likeFloat(primitive.Div.Of(squares, primitive.Int(max(countAlong(x, axes)-ddof, 0))), x)
+	grouped, grouping, shape := primitive.Grouped(differences(x, axes), axes, keepDims)
+	_, squares := primitive.Deviations(grouped, grouping)
+	return likeFloat(primitive.Div.Of(primitive.Reshape(squares, shape), primitive.Int(max(grouping.Length-ddof, 0))), x)
 }
 
 // differences returns x as f32, for an operation that depends only on its differences along axes.

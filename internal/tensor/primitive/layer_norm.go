@@ -22,16 +22,6 @@ func LayerNorm(x *ir.Node, g Grouping, epsilon float64) *ir.Node {
 	return newComposite(&layerNorm{g, epsilon}, x.Type, x)
 }
 
-// Centred takes their mean off f32 elements, and gives them the grouping's three axes.
-func Centred(x *ir.Node, g Grouping) *ir.Node {
-	x = Reshape(x, g.whole())
-	// Measured from the first value, a large offset leaves no rounding error in the mean.
-	x = Pinned.Of(Sub.Of(x, Part(StopGradient(x), 1, 0, min(g.Length, 1))))
-	return Pinned.Of(Sub.Of(x, mean(x, g)))
-}
-
-func mean(x *ir.Node, g Grouping) *ir.Node { return Div.Of(Sum.keeping(x, g), Int(g.Length)) }
-
 func (*layerNorm) Name() string { return "layerNorm" }
 
 func (p *layerNorm) AppendParameters(k ir.Key) ir.Key {
@@ -39,9 +29,9 @@ func (p *layerNorm) AppendParameters(k ir.Key) ir.Key {
 }
 
 func (p *layerNorm) Define(t ir.Type, inputs []*ir.Node) *ir.Node {
-	centred := Centred(inputs[0], p.Grouping)
-	deviation := Sqrt.Of(Add.Of(mean(Square(centred), p.Grouping), ir.Number(p.epsilon)))
-	return Reshape(Mul.Of(centred, Div.Of(Int(1), deviation)), t.Shape)
+	deviations, squares := Deviations(inputs[0], p.Grouping)
+	spread := Sqrt.Of(Add.Of(Div.Of(squares, Int(p.Length)), ir.Number(p.epsilon)))
+	return Reshape(Mul.Of(deviations, Div.Of(Int(1), spread)), t.Shape)
 }
 
 func (p *layerNorm) Vectorize(_ *ir.Node, s Samples) *ir.Node {
@@ -53,5 +43,5 @@ func (p *layerNorm) Fusion(_ *codegen.Value, target *codegen.Target) (codegen.Fu
 }
 
 func (p *layerNorm) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Result) {
-	lowerRows(b, layerNormTemplate, v.Inputs[0], p.Grouping, results[0], codegen.Float("epsilon", p.epsilon))
+	lowerRows(b, layerNormTemplate, v.Inputs[0], p.Grouping, results[0], nil, codegen.Float("epsilon", p.epsilon))
 }

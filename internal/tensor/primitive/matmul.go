@@ -80,11 +80,22 @@ func (p *Matmul) Define(t ir.Type, inputs []*ir.Node) *ir.Node {
 	return Sum.along(Mul.Of(a, b), Grouping{p.Batch * p.Rows, p.Depth, p.Columns}, t.Shape)
 }
 
-// Fusion implements [codegen.Launched]. With a vector, each element of the other side is used once,
-// so tiles would gain nothing.
+// Fusion implements [codegen.Launched].
 func (p *Matmul) Fusion(v *codegen.Value, _ *codegen.Target) (codegen.Fusion, bool) {
-	tiled := v.DType.IsFloat() && min(p.Rows, p.Depth, p.Columns) > 1
-	return codegen.Fusion{Before: 32, After: 32, Inputs: codegen.Repeated}, tiled
+	return codegen.Fusion{Before: 32, After: 32, Inputs: codegen.Repeated}, v.DType.IsFloat() && p.paysToTile()
+}
+
+// paysToTile is false where each element is used so few times that a tile would be mostly empty.
+func (p *Matmul) paysToTile() bool {
+	const narrow, fewResults = 8, 64
+	switch {
+	case float64(p.Batch*p.Rows)*float64(p.Depth*p.Columns) > ir.MaxSize:
+		// The definition's products could not be numbered.
+		return true
+	case min(p.Rows, p.Depth, p.Columns) == 1, p.Rows*p.Columns <= fewResults:
+		return false
+	}
+	return p.Depth > maxShortFold || min(p.Rows, p.Columns) > narrow
 }
 
 // Lower implements [codegen.Launched].
@@ -105,7 +116,7 @@ func (p *Matmul) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.
 func (p *Matmul) span() int {
 	parts := 1
 	if p.Depth >= 512 {
-		toKeepBusy := busyGroups / (p.Batch * smallTile.count(p.Rows, p.Columns))
+		toKeepBusy := busyGroups / (p.Batch * leastTile(p.Rows, p.Columns).count(p.Rows, p.Columns))
 		parts = max(min(toKeepBusy, p.Depth/128), codegen.CeilDiv(p.Depth, 16*maxSerial))
 	}
 	return roundUp(codegen.CeilDiv(p.Depth, parts), 16)

@@ -6,6 +6,8 @@
 
 const THREADS_M = TILE_M / (4u * QUADS_M);
 const THREADS_N = TILE_N / (4u * QUADS_N);
+const RUN_N = 8u - 4u * u32(THREADS_N < 8u);
+const RUN_M = 32u / RUN_N;
 // One quad of padding keeps a store down a column off a single bank.
 const PITCH_A = TILE_M / 4u + u32(A_ALONG_K);
 const PITCH_B = TILE_N / 4u + u32(B_ALONG_K);
@@ -30,9 +32,9 @@ fn work(group: vec3u, local: u32) {
   let begin = group.z / given.batches * given.span;
   let end = min(begin + given.span, given.depth);
   let top = group.y * TILE_M;
-  // Each run of 32 threads covers 8 × 4 blocks, which needs the fewest distinct quads.
-  let x = local % 8u + local / 32u % (THREADS_N / 8u) * 8u;
-  let y = local / 8u % 4u + local / (4u * THREADS_N) * 4u;
+  // Each run of 32 threads covers 8 × 4 blocks or 4 × 8, which needs the fewest distinct quads.
+  let x = local % RUN_N + local / 32u % (THREADS_N / RUN_N) * RUN_N;
+  let y = local / RUN_N % RUN_M + local / (RUN_M * THREADS_N) * RUN_M;
 
   var nextA: array<vec4f, FETCHES_A>; // unroll
   var nextB: array<vec4f, FETCHES_B>; // unroll

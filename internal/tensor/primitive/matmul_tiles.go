@@ -40,6 +40,39 @@ var (
 	doubleTile = tile{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 2, repeats: 1}
 )
 
+// flatTiles are for results with few rows, and tallTiles for those with few columns. The first is the default.
+var (
+	flatTiles = []tile{
+		{m: 16, n: 64, k: 32, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1},
+		{m: 16, n: 64, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1},
+		{m: 16, n: 128, k: 32, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1},
+	}
+	tallTiles = []tile{
+		{m: 64, n: 16, k: 32, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1},
+		{m: 64, n: 16, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1},
+		{m: 128, n: 16, k: 32, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1},
+	}
+)
+
+// narrowTiles returns the tiles for a result with a short side, if it has one.
+func narrowTiles(rows, columns int) []tile {
+	switch {
+	case rows <= flatTiles[0].m && columns > smallTile.n:
+		return flatTiles
+	case columns <= tallTiles[0].n && rows > smallTile.m:
+		return tallTiles
+	}
+	return nil
+}
+
+// leastTile is the tile that serves a shape with too few blocks for a larger one.
+func leastTile(rows, columns int) tile {
+	if narrow := narrowTiles(rows, columns); narrow != nil {
+		return narrow[0]
+	}
+	return smallTile
+}
+
 // Which tile is fastest rests on how a compiler allots registers, so only timing them can tell.
 var tunedTiles = []tile{
 	largeTile,
@@ -101,7 +134,11 @@ func (t tile) defines() []codegen.Parameter {
 // tilesFor lists the tiles worth trying for a shape, with the default first.
 func tilesFor(target *codegen.Target, batch, rows, depth, columns int) []tile {
 	choices := []tile{firstTile(target, batch, rows, depth, columns)}
-	for _, t := range tunedTiles {
+	candidates := narrowTiles(rows, columns)
+	if candidates == nil {
+		candidates = tunedTiles
+	}
+	for _, t := range candidates {
 		if t.suits(target, rows, columns) {
 			choices = append(choices, t)
 		}
@@ -124,7 +161,7 @@ func firstTile(target *codegen.Target, batch, rows, depth, columns int) tile {
 			}
 		}
 	}
-	first := smallTile
+	first := leastTile(rows, columns)
 	if at := slices.IndexFunc(defaultTiles, pays); at >= 0 {
 		first = defaultTiles[at].tile
 	}

@@ -1,5 +1,6 @@
 // Reduces the middle axis of [outer, given.length, given.inner]. Each of given.results gets
-// 2^given.laneBits threads, and workgroup y takes given.span elements of the axis.
+// 2^given.laneBits threads, and workgroup y takes given.span places of the axis. A place may be
+// a quad of elements.
 
 var<workgroup> partial: array<Sum, THREADS>;
 
@@ -19,12 +20,13 @@ fn work(group: vec3u, local: u32) {
   for (; at + (ITEMS - 1u) * lanes < end; at += ITEMS * lanes) {
     var step = identity();
     for (var i = 0u; i < ITEMS; i++) { // unroll
-      step = combine(step, lift(load(outer, at + i * lanes, inner), at + i * lanes));
+      let next = take(outer, at + i * lanes, inner);
+      step = select(combine(step, next), next, i == 0u);
     }
     sum = combine(sum, step);
   }
   for (; at < end; at += lanes) {
-    sum = combine(sum, lift(load(outer, at, inner), at));
+    sum = combine(sum, take(outer, at, inner));
   }
 
   for (var half = lanes / 2u; half > 0u; half /= 2u) {
@@ -32,5 +34,5 @@ fn work(group: vec3u, local: u32) {
     workgroupBarrier();
     if (lane < half) { sum = combine(sum, partial[local + half * select(width, 1u, along)]); }
   }
-  if ((lane == 0u) & (result < given.results)) { store(outer, group.y, inner, lower(sum)); }
+  if ((lane == 0u) & (result < given.results)) { give(outer, group.y, inner, sum); }
 }

@@ -24,8 +24,10 @@ func rowFusion(g Grouping, target *codegen.Target) (codegen.Fusion, bool) {
 	return codegen.Fusion{Before: 48, After: 48, Inputs: codegen.Moved}, g.Inner == 1 && g.Length <= maxRowItems*target.Threads
 }
 
-// lowerRows runs a template on each row. It is given sizes beside the usual ones.
-func lowerRows(b *codegen.Builder, template *codegen.Template, x *codegen.Value, g Grouping, result *codegen.Result, sizes ...codegen.Parameter) {
+// lowerRows runs a template on each row. It is given defines and sizes beside the usual ones.
+func lowerRows(b *codegen.Builder, template *codegen.Template, x *codegen.Value, g Grouping, result *codegen.Result,
+	defines []codegen.Parameter, sizes ...codegen.Parameter,
+) {
 	k, dims, threads := b.NewKernel(), codegen.Dims{1, g.Outer, g.Length}, b.Target.Threads
 	k.Loader("load", x, dims)
 	k.Storer("store", x.DType, result, dims)
@@ -39,12 +41,13 @@ func lowerRows(b *codegen.Builder, template *codegen.Template, x *codegen.Value,
 		lanes = []*codegen.Template{subgroupLanesTemplate, lanesTemplate}
 	}
 	sizes = append(sizes, codegen.Int("rows", g.Outer), codegen.Int("length", g.Length), codegen.Int("laneBits", laneBits))
+	defines = append(defines, codegen.Int("ITEMS", items))
 	variant := func(i int) codegen.Variant {
 		return codegen.Variant{
 			Templates: []*codegen.Template{template, lanes[i]},
 			Threads:   threads,
 			Groups:    [3]int{codegen.CeilDiv(g.Outer, threads>>laneBits), 1, 1},
-			Defines:   []codegen.Parameter{codegen.Int("ITEMS", items)},
+			Defines:   defines,
 			Sizes:     sizes,
 		}
 	}

@@ -1,5 +1,5 @@
-// Softmax along rows that fit the registers of 2^given.laneBits threads. Memory is read once and
-// written once.
+// Softmax, or its LOGARITHM, along rows that fit the registers of 2^given.laneBits threads. Memory is
+// read once and written once.
 fn work(group: vec3u, local: u32) {
   let lanes = 1u << given.laneBits;
   let lane = local & (lanes - 1u);
@@ -17,11 +17,16 @@ fn work(group: vec3u, local: u32) {
 
   var sum = 0.0;
   for (var i = 0u; i < ITEMS; i++) { // unroll
-    values[i] = exponential(pinned(values[i] - top));
-    sum += select(0.0, values[i], lane + i * lanes < given.length);
+    let below = pinned(values[i] - top);
+    let raised = exponential(below);
+    values[i] = select(raised, below, LOGARITHM);
+    sum += select(0.0, raised, lane + i * lanes < given.length);
   }
-  let scale = divide(1.0, acrossLanes(local, sum, false));
+  sum = acrossLanes(local, sum, false);
+  let scale = divide(1.0, sum);
+  let shift = logarithm(sum);
   for (var i = 0u; i < ITEMS; i++) { // unroll
-    if ((row < given.rows) & (lane + i * lanes < given.length)) { store(0u, row, lane + i * lanes, values[i] * scale); }
+    let result = select(values[i] * scale, values[i] - shift, LOGARITHM);
+    if ((row < given.rows) & (lane + i * lanes < given.length)) { store(0u, row, lane + i * lanes, result); }
   }
 }

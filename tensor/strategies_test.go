@@ -1,0 +1,98 @@
+package tensor_test
+
+// Reductions and products choose their kernels by shape. These tests reach each choice.
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/weft/tensor"
+)
+
+func TestShortFoldsSweep(t *testing.T) {
+	r := open(t)
+	for _, name := range []string{"sum", "max", "argmin"} {
+		op := reductions[name]
+		for _, shape := range [][]int{{70, 1, 1}, {70, 3, 1}, {9, 5, 8}, {9, 8, 9}, {65, 16, 1}} {
+			a := r.integers(-3, 3, shape...)
+			if shape[1] == 3 {
+				r.exact(name+" of integers", op.got(r.signed(a), 1), a.fold(1, op.want))
+			}
+			a.data[0], a.data[7], a.data[len(a.data)-1] = inf, nan, -inf
+			r.exact(name, op.got(r.of(a), 1), a.fold(1, op.want))
+		}
+	}
+}
+
+func TestAShortFoldNeedsNoKernelOfItsOwn(t *testing.T) {
+	r := open(t)
+	points, centres := r.integers(-9, 9, 300, 1, 3), r.integers(-9, 9, 40, 3)
+	distances := generate([]int{300, 40, 3}, func(at []int) float64 { return math.Pow(points.at(at...)-centres.at(at...), 2) })
+	nearest := r.of(points).Sub(r.of(centres)).Square().Sum(-1).ArgMin(-1)
+	if got := r.kernels(nearest); got != 1 {
+		t.Errorf("the nearest centres take %d dispatches", got)
+	}
+	r.exact("the nearest centres", nearest, distances.fold(2, floats.Sum).fold(1, reductions["argmin"].want))
+
+	// Nested in one kernel, these would leave 64 threads to do it all.
+	x := tensor.Ones(r.device, tensor.F32, 64, 16, 16, 16).Exp().Sum(-1).Sum(-1).Sum(-1)
+	if got := r.kernels(x); got < 2 {
+		t.Errorf("three folds of 16 take %d dispatch", got)
+	}
+	r.near("nested", x, vector(slices.Repeat([]float64{4096 * math.E}, 64)...))
+}
+
+func TestReductionsByQuadsSweep(t *testing.T) {
+	r := open(t)
+	for _, shape := range [][]int{{1, 300_004}, {7001, 44}} {
+		a := r.integers(-1000, 1000, shape...).apply(func(v float64) float64 { return v / 1024 })
+		for _, name := range []string{"sum", "argmax", "variance", "logsumexp"} {
+			r.near(name, reductions[name].got(r.of(a), 1), a.fold(1, reductions[name].want))
+		}
+		shifted := a.alongAxis(1, shape[1]-4, func(line []float64) []float64 { return line[1 : len(line)-3] })
+		r.near("a slice that starts inside a quad", r.of(a).Slice(1, 1, -3, 1).Sum(1), shifted.fold(1, floats.Sum))
+	}
+}
+
+func TestStatisticsInOnePass(t *testing.T) {
+	r := open(t)
+	const length = 9001
+	lines := map[string]func(i int) float64{
+		"rising":        func(i int) float64 { return float64(i) / 64 },
+		"far off":       func(i int) float64 { return 1e6 + float64(i%7) },
+		"an outlier":    func(i int) float64 { return float64(i%2) + 1e4*truth(i == 0) },
+		"mostly masked": func(i int) float64 { return math.Log(truth(i%4000 == 3999)) },
+	}
+	for name, element := range lines {
+		a := generate([]int{length}, func(at []int) float64 { return element(at[0]) })
+		r.within(name+": softmax", r.of(a).Softmax(), a.alongAxis(0, length, softmax), 1e-4, 1e-20)
+		r.near(name+": logsumexp", r.of(a).LogSumExp(), a.fold(0, floats.LogSumExp))
+		r.near(name+": variance", r.of(a).Variance(0), a.fold(0, reductions["variance"].want))
+	}
+	r.exact("NaN", r.of(vector(1, nan, inf)).LogSumExp(), scalar(nan))
+	r.exact("the lowest number", r.of(vector(-math.MaxFloat32, -inf)).LogSumExp(), scalar(-math.MaxFloat32))
+	r.exact("the least of spreads", r.of(vector(3e38, 3e38, 3e38)).Variance(0), scalar(0))
+}
+
+func TestProductsOfEveryAspectSweep(t *testing.T) {
+	r := open(t)
+	tuner := tensor.RuntimeOf(r.device).Tuner
+	for _, size := range [][3]int{{7, 1100, 132}, {130, 70, 13}} {
+		a, b := r.integers(-3, 3, size[0], size[1]), r.integers(-3, 3, size[1], size[2])
+		for variant := range 4 {
+			tuner.Force(variant)
+			r.exact(fmt.Sprint(size, " in variant ", variant), r.of(a).Matmul(r.of(b)), product(a, b))
+		}
+	}
+	tuner.Force(0)
+	for _, size := range [][3]int{{4, 4, 4}, {3, 40, 2}, {50, 3, 3}} {
+		a, b := r.integers(-3, 3, 9, size[0], size[1]), r.integers(-3, 3, 9, size[1], size[2])
+		r.exact(fmt.Sprint("a batch of ", size), r.of(a).Matmul(r.of(b)), generate([]int{9, size[0], size[2]}, func(at []int) float64 {
+			return floats.Dot(a.line([]int{at[0], at[1], 0}, 2), b.line([]int{at[0], 0, at[2]}, 1))
+		}))
+	}
+}
