@@ -24,6 +24,7 @@ var (
 	who     = flag.String("who", "", "run only the contenders whose names match this regular expression")
 	out     = flag.String("out", ".cache/bench", "folder for results.json, results.md and chart.svg")
 	quick   = flag.Bool("quick", false, "use small sizes and few rounds, to check the benchmark itself")
+	sweep   = flag.Bool("sweep", false, "in place of the usual rows, time each family of operations over many shapes, and list the worst")
 	limit   = flag.Duration("limit", time.Minute, "fail a contender that takes longer than this to set up, or for one turn")
 	pack    = flag.String("pack", "", "write one binary that holds the whole benchmark, for a host without Go or Node")
 )

@@ -49,7 +49,7 @@ func openPage(ctx context.Context, files site, launch harness.Launch) (*page, er
 	mux := http.NewServeMux()
 	mux.Handle("/", files)
 	mux.HandleFunc("POST /job", p.serveJob)
-	query := url.Values{"only": {*only}, "who": {*who}, "quick": {fmt.Sprint(*quick)}}
+	query := url.Values{"only": {*only}, "who": {*who}, "quick": {fmt.Sprint(*quick)}, "sweep": {fmt.Sprint(*sweep)}}
 	script := harness.Script{
 		Browser: *browser, Launch: launch, Files: mux, Module: "/main.js?" + query.Encode(),
 		Output: os.Stderr, OnReport: p.receive,

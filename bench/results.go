@@ -14,6 +14,7 @@ import (
 const (
 	plain    = "Weft, plain"
 	recorded = "Weft, recorded"
+	untuned  = "Weft, untuned"
 )
 
 // results is the contents of results.json.
@@ -81,7 +82,7 @@ func (r row) best(contenders ...string) cell {
 func (r results) weftFailures() error {
 	var failures []error
 	for _, row := range r.Rows {
-		for _, contender := range []string{plain, recorded} {
+		for _, contender := range []string{plain, recorded, untuned} {
 			if failure := row.Results[contender].Error; failure != "" {
 				failures = append(failures, fmt.Errorf("%s failed %q: %s", contender, row.Name, failure))
 			}

@@ -37,10 +37,10 @@ async function forgetTuning() {
 }
 
 /** Opens a new device, which knows nothing of earlier tuning. Each URL of weft.wasm has a runtime of its own. */
-async function openWeft(copy) {
+async function openWeft(copy, autotune = true) {
   const { init } = await import("weft");
   await forgetTuning();
-  const gpu = await init({ wasm: `/weft.wasm?${copy}` });
+  const gpu = await init({ wasm: `/weft.wasm?${copy}`, autotune });
   return { gpu, close: () => gpu.dispose() };
 }
 
@@ -55,6 +55,7 @@ const onnxRuntime = (copy) =>
 export const contenders = {
   "Weft, plain": () => openWeft("plain"),
   "Weft, recorded": () => openWeft("recorded"),
+  "Weft, untuned": () => openWeft("untuned", false),
   async "Hand-written"() {
     const raw = await startRaw();
     return { raw, close: () => raw.freeAll() };

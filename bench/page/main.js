@@ -5,6 +5,7 @@ import { networkRows } from "./networks/rows.js";
 import { runtimeRows } from "./runtime.js";
 import { signalRows } from "./signals.js";
 import { startUpRows } from "./startup.js";
+import { sweepRows } from "./sweep/rows.js";
 import { tensorRows } from "./tensors.js";
 import { trainingRows } from "./training.js";
 
@@ -12,7 +13,7 @@ const query = new URL(import.meta.url).searchParams;
 const quick = query.get("quick") === "true";
 const effort = quick ? { batchMs: 1, rounds: 1 } : { batchMs: 150, rounds: 5 };
 const note = (text) => harness.report({ note: text });
-const rows = [
+const usualRows = () => [
   ...runtimeRows(quick, note),
   ...tensorRows(quick),
   ...signalRows(quick),
@@ -20,6 +21,7 @@ const rows = [
   ...startUpRows,
   ...networkRows(quick),
 ];
+const rows = query.get("sweep") === "true" ? sweepRows(quick, note) : usualRows();
 
 async function describeRun() {
   const adapter = await navigator.gpu.requestAdapter({ powerPreference: "high-performance" });

@@ -51,6 +51,35 @@ function sum(n, size, peers = true) {
   return operation(`sum ${size}`, moving(n), [input([n])], (_, x) => sumOf(n, (i) => x[i]), functions);
 }
 
+function nearest(points, centres) {
+  const distance = (x, c, i, j) => sumOf(3, (k) => (x[3 * i + k] - c[3 * j + k]) ** 2);
+  const want = (i, x, c) => {
+    const distances = Array.from({ length: centres }, (_, j) => distance(x, c, i, j));
+    return distances.indexOf(Math.min(...distances));
+  };
+  return operation(
+    "nearest of 256 centres for 1M points of 3",
+    {},
+    [input([points, 1, 3]), input([centres, 3])],
+    want,
+    {
+      weft: (x, c) => x.sub(c).square().sum(-1).argmin(-1),
+      jax: (x, c) => np.argmin(np.square(x.sub(c)).sum(-1), -1),
+      tolerance: 0,
+    },
+  );
+}
+
+function wideSoftmax(rows, length) {
+  // Scaled up, so that the check's tolerance is small beside it.
+  const want = (i, x) => (length * Math.exp(x[i])) / sumOf(length, (j) => Math.exp(x[i - (i % length) + j]));
+  return operation("softmax 256×50257", moving(2 * rows * length), [input([rows, length])], want, {
+    weft: (x) => x.softmax().mul(length),
+    jax: (x) => nn.softmax(x).mul(length),
+    tfjs: (x) => tf.mul(tf.softmax(x), length),
+  });
+}
+
 function cumsum(n, size, peers = true) {
   const functions = {
     weft: (x) => x.cumsum(),
@@ -247,6 +276,11 @@ export function tensorRows(quick) {
     matmul("matrix-vector 8192²", [1, 2 * side, 2 * side, 1]),
     matmul("batched matmul 64×(512×64×512)", [64 / shrink, 512 / shrink, 64, 512 / shrink]),
     matmul("matmul 64×65536×64", [1, 64, 65536 / shrink, 64]),
+    matmul("matmul 8×8192×8192", [1, 8, 2 * side, 2 * side]),
+    matmul("matmul 512", cube(512 / shrink)),
+    matmul("1M products of 4×4", [n / 16, 4, 4, 4]),
+    nearest(n / 16, 256 / shrink),
+    wideSoftmax(256 / shrink, Math.ceil(50257 / shrink)),
     elementwise(n, "16M"),
     sum(n, "16M"),
     operation("max 16M", moving(n), line, (_, x) => greatest(x), {
