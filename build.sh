@@ -84,7 +84,7 @@ typescript_api() {
   rm -rf $out
   node_modules/.bin/tsc -p tsconfig.types.json --outDir $out
   for name in index kernels/index common init device queue stream resource buffer computed contents type kernel dispatch load errors webgpu \
-    tensor/{init,tensors,tensor,operations,gradient,vmap,tree,optimizer,record}; do
+    tensor/{init,tensors,tensor,operations,gradient,vmap,tree,loading,saving,optimizer,record}; do
     echo "# $name"
     grep -vE '^ *(/\*\*|\*|import |#private)' $out/$name.d.ts
   done
@@ -119,6 +119,8 @@ native_tests() {
   step go test ./gpu/wgsl -run '^$' -fuzz FuzzPack -fuzztime 3s
   step go test ./internal/format -run '^$' -fuzz FuzzReadNpy -fuzztime 3s
   step go test ./internal/format -run '^$' -fuzz FuzzReadSafetensors -fuzztime 3s
+  step go test ./internal/format -run '^$' -fuzz FuzzReadIndex -fuzztime 2s
+  step go test ./internal/format -run '^$' -fuzz FuzzReadNpz -fuzztime 2s
   step go test ./internal/tensor/run -run '^$' -fuzz FuzzStoredTuning -fuzztime 3s
 }
 

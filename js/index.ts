@@ -8,8 +8,17 @@ export * from "./common.ts";
 export type { DType } from "./computed.ts";
 export type { Backward, Pullback, Tree } from "./tensor/gradient.ts";
 export type { InitOptions } from "./tensor/init.ts";
+export type {
+  FileBytes,
+  FileSource,
+  LoadOptions,
+  NpyOptions,
+  NpzOptions,
+  SafetensorsOptions,
+} from "./tensor/loading.ts";
 export type { AdamOptions, Optimizer, SgdOptions } from "./tensor/optimizer.ts";
 export type { Recorded } from "./tensor/record.ts";
+export type { SaveOptions } from "./tensor/saving.ts";
 export type { Axes, Indices, Operand, Padding, Pair, Range, Shape, Tensor } from "./tensor/tensor.ts";
 export type { ExplainedKernel, Gpu, Nested, RandomOptions, TensorOptions } from "./tensor/tensors.ts";
 export type { VmapOptions } from "./tensor/vmap.ts";

@@ -8,36 +8,52 @@ import (
 	"example.com/weft/internal/driver"
 	"example.com/weft/internal/engine"
 	"example.com/weft/internal/tensor/ir"
+	"example.com/weft/internal/tensor/primitive"
 )
 
 // Element is a Go type that a tensor can be made from.
 type Element interface {
-	float32 | int32 | uint32 | bool | gpu.Float16
+	float32 | int32 | uint32 | bool | gpu.Float16 | int8 | uint8 | int16 | uint16
 }
 
 // From makes a tensor of data, in row-major order. Without a shape it is flat; one size may be -1.
+// Narrow integers give I32 or U32, and f16 gives F32 where the adapter has no f16. Those stay packed.
 func From[T Element](d *gpu.Device, data []T, shape ...int) *Tensor {
 	if len(shape) == 0 {
 		shape = []int{-1}
 	}
 	var zero T
 	raw := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*int(unsafe.Sizeof(zero)))
-	dtype := ir.F32
-	switch any(zero).(type) {
-	case int32:
-		dtype = ir.I32
-	case uint32:
-		dtype = ir.U32
-	case gpu.Float16:
-		dtype = ir.F16
-	case bool:
-		wide := make([]byte, 4*len(raw))
-		for i, b := range raw {
-			wide[4*i] = b
-		}
-		dtype, raw = ir.Bool, wide
+	plain := func(dtype ir.DType) *Tensor {
+		return create(d, "tensor", func(c *call) *ir.Node { return c.FromData(driver.Bytes(raw), dtype, slices.Clone(shape)) })
 	}
-	return create(d, "tensor", func(c *call) *ir.Node { return c.FromData(driver.Bytes(raw), dtype, slices.Clone(shape)) })
+	packed := func(p primitive.Packing) *Tensor {
+		return create(d, "tensor", func(c *call) *ir.Node { return c.FromPacked(driver.Bytes(raw), p, p.DType(), slices.Clone(shape)) })
+	}
+	switch any(zero).(type) {
+	case float32:
+		return plain(ir.F32)
+	case int32:
+		return plain(ir.I32)
+	case uint32:
+		return plain(ir.U32)
+	case int8:
+		return packed(primitive.Int8)
+	case uint8:
+		return packed(primitive.Uint8)
+	case int16:
+		return packed(primitive.Int16)
+	case uint16:
+		return packed(primitive.Uint16)
+	case gpu.Float16:
+		return create(d, "tensor", func(c *call) *ir.Node { return c.FromHalves(driver.Bytes(raw), slices.Clone(shape)) })
+	}
+	bools := raw
+	raw = make([]byte, 4*len(bools))
+	for i, b := range bools {
+		raw[4*i] = b
+	}
+	return plain(ir.Bool)
 }
 
 // FromBuffer makes a tensor of a buffer's present value. Nothing is copied, unless the buffer is written

@@ -25,7 +25,7 @@ func Evaluate(ctx context.Context, tensors ...*Tensor) error {
 		groups[t.runtime] = append(groups[t.runtime], t)
 	}
 	for _, r := range runtimes {
-		if err := doOn(ctx, r, "evaluate", func(c *call) { c.Evaluate(c.useAll(groups[r])...) }); err != nil {
+		if err := doOn(ctx, r, "evaluate", func(c *call) { c.EvaluateParts(c.useAll(groups[r])...) }); err != nil {
 			return err
 		}
 	}

@@ -33,7 +33,7 @@ func TestLoadNpy(t *testing.T) {
 	r.fails(load("<i8", "False, 'shape': ()", endian.LittleEndian, int64(1)<<40).Err(), gpu.ErrArgument, "does not fit i32")
 	r.fails(load("<f4", "False, 'shape': (1000000000,)", endian.LittleEndian, float32(1)).Err(), gpu.ErrArgument, "cut off", "4000000000")
 	r.fails(load("<f4", "False, 'shape': (-1,)", endian.LittleEndian, float32(1)).Err(), gpu.ErrArgument, "whole numbers")
-	r.fails(load("<c8", "False, 'shape': ()", endian.LittleEndian, uint64(0)).Err(), gpu.ErrArgument, "c8")
+	r.fails(load("<M8[s]", "False, 'shape': ()", endian.LittleEndian, uint64(0)).Err(), gpu.ErrArgument, "M8")
 	if r.stats().LiveBytes > before {
 		t.Error("a refused file kept memory")
 	}

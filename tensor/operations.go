@@ -682,3 +682,15 @@ func RandomCategorical(logits *Tensor, axis int, seed Operand, shape ...int) *Te
 func RandomPermutation(d *gpu.Device, x Operand, axis int, seed Operand) *Tensor {
 	return create(d, "permutation", func(c *call) *ir.Node { return ops.Permutation(c.use(x), axis, c.useIfSet(seed)) })
 }
+
+// Quantize rounds to integers of 4 or 8 bits, times a scale for each block of neighbours along the last axis.
+// The result keeps its type, stays packed in memory, and passes a gradient straight through.
+func (t *Tensor) Quantize(bits, block int) *Tensor {
+	return derive(t, "quantize", func(c *call) *ir.Node { return ops.Quantize(c.use(t), bits, block) })
+}
+
+// DecodeFloats takes each integer as the bits of a narrow float, and gives those as f32 values that stay packed
+// in memory.
+func (t *Tensor) DecodeFloats(format FloatFormat) *Tensor {
+	return derive(t, "decodeFloats", func(c *call) *ir.Node { return ops.DecodeFloats(c.use(t), format) })
+}

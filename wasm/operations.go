@@ -156,6 +156,8 @@ var operationNames = [...]string{
 	"randint",
 	"categorical",
 	"permutation",
+	"quantize",
+	"decodeFloats",
 }
 
 // build makes the result of an operation, by its place in operationNames, or nil if it has several.
@@ -443,6 +445,10 @@ func (a *arguments) build(operation int) *ir.Node {
 		return ops.Categorical(a.operand(), a.int(), a.operand(), a.ints())
 	case 144:
 		return ops.Permutation(a.operand(), a.int(), a.operand())
+	case 145:
+		return ops.Quantize(a.operand(), a.int(), a.int())
+	case 146:
+		return ops.DecodeFloats(a.operand(), ops.FloatFormat(a.int()))
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ package main
 
 import (
 	"math"
-	"syscall/js"
 
 	"example.com/weft/internal/engine"
 	"example.com/weft/internal/tensor/ir"
@@ -17,24 +16,16 @@ import (
 // tensorOperations lists the calls of js/tensor/. One that gives tensors passes any object that it
 // also gives to a function of JavaScript's, which only keeps it.
 func tensorOperations() []operation {
-	return []operation{
+	return append([]operation{
 		{"operate", operate},
 		onRuntime("tensor", fromData),
 		onRuntime("field", func(a *arguments) any { return a.give(0, a.runtime.Field(a.buffer(), a.string())) }),
 		onRuntime("clone", func(a *arguments) any { return a.give(0, a.runtime.Clone(a.operand())) }),
 		onRuntime("evaluate", func(a *arguments) any {
-			a.runtime.Evaluate(a.operands()...)
+			a.runtime.EvaluateParts(a.operands()...)
 			return nil
 		}),
 		onRuntime("explain", explain),
-
-		onRuntime("loadNpy", func(a *arguments) any { return a.give(0, a.runtime.LoadNpy(a.bytes())) }),
-		onRuntime("loadSafetensors", loadSafetensors),
-		onRuntime("header", header),
-		onRuntime("forFile", func(a *arguments) any {
-			data, bytes := run.ForFile(a.operand())
-			return a.give(bytes, data)
-		}),
 
 		onRuntime("tape", beginTape),
 		onRuntime("closeTape", closeTape),
@@ -62,13 +53,19 @@ func tensorOperations() []operation {
 
 		{"tuning", setTuning},
 		{"tune", tune},
-	}
+	}, fileOperations()...)
 }
 
 func fromData(a *arguments) any {
 	r, shape := a.runtime, a.ints()
-	if isBuffer := a.bool(); isBuffer {
+	// As js/tensor/data.ts numbers them.
+	const ofBuffer, ofNarrowNumbers = 1, 2
+	switch a.int() {
+	case ofBuffer:
 		return a.give(0, r.FromBuffer(a.buffer(), shape))
+	case ofNarrowNumbers:
+		packing, _ := run.PackingOf(a.elementType().Scalar)
+		return a.give(0, r.FromPacked(a.bytes(), packing, a.dtype(), shape))
 	}
 	if dtype := a.dtype(); dtype != ir.Bool {
 		return a.give(0, r.FromData(a.bytes(), dtype, shape))
@@ -82,29 +79,6 @@ func explain(a *arguments) any {
 		kernels = append(kernels, fields("label", k.Label, "operations", listOf(k.Operations), "workgroups", listOf(k.Workgroups[:]), "wgsl", k.WGSL))
 	}
 	return kernels
-}
-
-func loadSafetensors(a *arguments) any {
-	names, tensors := a.runtime.LoadSafetensors(a.bytes())
-	a.ref().Invoke(listOf(names))
-	return a.give(0, tensors...)
-}
-
-func header(a *arguments) any {
-	tensors := a.operands()
-	var text []byte
-	if named := a.bool(); named {
-		names := make([]string, len(tensors))
-		for i := range names {
-			names[i] = a.string()
-		}
-		text = run.SafetensorsHeader(names, tensors)
-	} else {
-		text = run.NpyHeader(tensors[0])
-	}
-	array := js.Global().Get("Uint8Array").New(len(text))
-	js.CopyBytesToJS(array, text)
-	return array
 }
 
 func newOptimizer(a *arguments) any {

@@ -3,6 +3,7 @@ import "./cases/arrays.js";
 import "./cases/elementwise.js";
 import "./cases/indexing.js";
 import "./cases/signals.js";
+import "./cases/packed.js";
 import { cases, total } from "./cases/table.js";
 import { assert, checkEach, close, equal, range, test, throws } from "./kit.js";
 

@@ -1,7 +1,7 @@
 // Package format reads and writes the files that hold tensors. It deals in bytes, and needs no device.
 //
-// A header may have 16 MiB and nest 8 deep, and an array may have 64 axes. Reading is linear in the
-// header's size, and leaves the data where it is.
+// A header or an index may have 16 MiB and nest 8 deep, an archive's directory may have 4 MiB, and an
+// array may have 64 axes. Reading is linear in a file's size, and leaves the arrays' data where it is.
 package format
 
 import (
@@ -9,10 +9,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"example.com/weft/internal/driver"
-	"example.com/weft/internal/half"
 )
 
 const (
@@ -20,6 +18,8 @@ const (
 	maxHeaderBytes = 16 << 20
 	maxNesting     = 8
 	maxAxes        = 64
+	// maxFileBytes keeps sizes exact as floats, and their sums within an int.
+	maxFileBytes = 1 << 50
 )
 
 // Kind is a kind of number.
@@ -31,11 +31,14 @@ const (
 	Unsigned
 	Signed
 	Float
+	// Complex is two floats, which the array's last axis counts.
+	Complex
 )
 
 // Encoding is how a file holds numbers.
 type Encoding struct {
-	Kind  Kind
+	Kind Kind
+	// Bytes is the size of a number, or of each part of a complex one.
 	Bytes int
 	// Each format's name for it, if it has one.
 	safetensors, numpy string
@@ -43,88 +46,87 @@ type Encoding struct {
 
 // The encodings that tensors are saved in.
 var (
-	Bool = &Encoding{Boolean, 1, "BOOL", "b1"}
-	U32  = &Encoding{Unsigned, 4, "U32", "u4"}
-	I32  = &Encoding{Signed, 4, "I32", "i4"}
-	F16  = &Encoding{Float, 2, "F16", "f2"}
-	F32  = &Encoding{Float, 4, "F32", "f4"}
+	Bool   = &Encoding{Boolean, 1, "BOOL", "b1"}
+	U8     = &Encoding{Unsigned, 1, "U8", "u1"}
+	U16    = &Encoding{Unsigned, 2, "U16", "u2"}
+	U32    = &Encoding{Unsigned, 4, "U32", "u4"}
+	I8     = &Encoding{Signed, 1, "I8", "i1"}
+	I16    = &Encoding{Signed, 2, "I16", "i2"}
+	I32    = &Encoding{Signed, 4, "I32", "i4"}
+	F8E4M3 = &Encoding{Float, 1, "F8_E4M3", ""}
+	F8E5M2 = &Encoding{Float, 1, "F8_E5M2", ""}
+	BF16   = &Encoding{Float, 2, "BF16", ""}
+	F16    = &Encoding{Float, 2, "F16", "f2"}
+	F32    = &Encoding{Float, 4, "F32", "f4"}
 )
 
-var (
-	f64       = &Encoding{Float, 8, "F64", "f8"}
-	bf16      = &Encoding{Float, 2, "BF16", ""}
-	encodings = []*Encoding{
-		Bool, U32, I32, F16, F32, f64, bf16,
-		{Signed, 8, "I64", "i8"}, {Signed, 2, "I16", "i2"}, {Signed, 1, "I8", "i1"},
-		{Unsigned, 8, "U64", "u8"}, {Unsigned, 2, "U16", "u2"}, {Unsigned, 1, "U8", "u1"},
-	}
-)
-
-// encodingNamed looks among one format's names alone: U32 is a number in safetensors, and text in NumPy.
-func encodingNamed(name string, nameOf func(*Encoding) string) *Encoding {
-	for _, e := range encodings {
-		if name == nameOf(e) && name != "" {
-			return e
-		}
-	}
-	fail("the file holds %q, and only floats, integers and booleans can be loaded", name[:min(len(name), 40)])
-	return nil
+var encodings = []*Encoding{
+	Bool, U8, U16, U32, I8, I16, I32, F8E4M3, F8E5M2, BF16, F16, F32,
+	{Unsigned, 8, "U64", "u8"}, {Signed, 8, "I64", "i8"}, {Float, 8, "F64", "f8"},
+	{Complex, 4, "C64", "c8"}, {Complex, 8, "", "c16"},
 }
 
-func (e *Encoding) decode(word uint64) float64 {
-	switch {
-	case e == F16:
-		return half.ToFloat(uint16(word))
-	case e == bf16:
-		return float64(math.Float32frombits(uint32(word) << 16))
-	case e == F32:
-		return float64(math.Float32frombits(uint32(word)))
-	case e == f64:
-		return math.Float64frombits(word)
-	case e.Kind == Signed:
-		unused := 64 - 8*e.Bytes
-		return float64(int64(word) << unused >> unused)
-	case e.Kind == Boolean:
-		return float64(min(word, 1))
-	}
-	return float64(word)
-}
-
-// Array is one array of a file.
+// Array describes one array of a file.
 type Array struct {
 	Name     string
 	Encoding *Encoding
 	Shape    []int
-	// ColumnMajor is set if the first axis varies fastest.
+	// ColumnMajor is set if the first axis varies fastest. The parts of a complex number still lie side by side.
 	ColumnMajor bool
 	BigEndian   bool
-	Data        driver.Memory
 }
 
-// Values returns a function that gives the array's numbers one by one. It copies the data a piece at a time.
-func (a *Array) Values() func() float64 {
-	const pieceBytes = 64 << 10
-	size, read := a.Encoding.Bytes, 0
-	room := make([]byte, min(a.Data.Len(), pieceBytes))
-	var piece []byte
-	return func() float64 {
-		if len(piece) == 0 {
-			piece = room[:min(a.Data.Len()-read, pieceBytes)]
-			a.Data.Slice(read, read+len(piece)).CopyTo(piece)
-			read += len(piece)
+// newArray looks among one format's names alone: U32 is a number in safetensors, and text in NumPy.
+func newArray(name, encoding string, nameOf func(*Encoding) string, shape []int) *Array {
+	for _, e := range encodings {
+		if encoding == nameOf(e) && encoding != "" {
+			if e.Kind == Complex {
+				shape = append(shape, 2)
+			}
+			return &Array{Name: name, Encoding: e, Shape: shape}
 		}
-		var word [8]byte
-		copy(word[:], piece[:size])
-		piece = piece[size:]
-		if a.BigEndian {
-			slices.Reverse(word[:size])
-		}
-		return a.Encoding.decode(binary.LittleEndian.Uint64(word[:]))
 	}
+	fail("the file holds %q, which is none of the floats, integers, complex numbers and booleans that can be loaded", brief(encoding))
+	return nil
 }
 
-// bytes is the size of the array's data. It is a float so that a lying shape cannot overflow it.
-func (a *Array) bytes() float64 {
+// brief shortens a file's text for a message.
+func brief(text string) string { return text[:min(len(text), 200)] }
+
+// NeedsConverting reports whether a GPU cannot read the data as it is.
+func (a *Array) NeedsConverting() bool { return a.Encoding.Bytes > 4 || a.BigEndian }
+
+// Convert makes some of the array's numbers little-endian and at most 32 bits wide, in place.
+func (a *Array) Convert(data []byte) (converted []byte, err error) {
+	defer catch(&err)
+	size := a.Encoding.Bytes
+	for at := 0; a.BigEndian && at < len(data); at += size {
+		slices.Reverse(data[at : at+size])
+	}
+	if size <= 4 {
+		return data, nil
+	}
+	for i := range len(data) / 8 {
+		binary.LittleEndian.PutUint32(data[4*i:], a.Encoding.narrow(binary.LittleEndian.Uint64(data[8*i:])))
+	}
+	return data[:len(data)/2], nil
+}
+
+func (e *Encoding) narrow(bits uint64) uint32 {
+	switch {
+	case e.Kind == Float || e.Kind == Complex:
+		return math.Float32bits(float32(math.Float64frombits(bits)))
+	case e.Kind == Signed && int64(bits) != int64(int32(bits)):
+		fail("the file holds %d, which does not fit i32", int(bits))
+	case e.Kind == Unsigned && bits > math.MaxUint32:
+		fail("the file holds %d, which does not fit u32", bits)
+	}
+	return uint32(bits)
+}
+
+// Bytes is the size of the array's data. It stops at a bound that no file reaches, so a lying shape
+// cannot overflow it.
+func (a *Array) Bytes() int {
 	if slices.Contains(a.Shape, 0) {
 		return 0
 	}
@@ -132,14 +134,15 @@ func (a *Array) bytes() float64 {
 	for _, size := range a.Shape {
 		bytes *= float64(size)
 	}
-	return bytes
+	return int(min(bytes, maxFileBytes))
 }
 
-func (a *Array) checkLength(name string, have int) {
-	if need := a.bytes(); need != float64(have) {
-		fail("the file is cut off, or its header is wrong: %s of shape %v needs %s bytes, and has %d",
-			name, a.Shape, strconv.FormatFloat(min(need, math.MaxInt64), 'f', 0, 64), have)
+func (a *Array) failLength(have int) {
+	name := "the array"
+	if a.Name != "" {
+		name = "'" + brief(a.Name) + "'"
 	}
+	fail("the file is cut off, or its header is wrong: %s of shape %v needs %d bytes, and has %d", name, a.Shape, a.Bytes(), max(have, 0))
 }
 
 // problem is the panic that ends the reading of a bad file.
@@ -157,13 +160,10 @@ func catch(err *error) {
 	}
 }
 
-// headerPart copies some of a file's header.
-func headerPart(file driver.Memory, from, size int) string {
-	if size < 0 || size > maxHeaderBytes || from+size > file.Len() {
-		fail("the file is cut off, or is not of this format: it has %d bytes, and its header would need %d", file.Len(), uint64(from+size))
-	}
-	text := make([]byte, size)
-	file.Slice(from, from+size).CopyTo(text)
+// textOf copies a part of a header.
+func textOf(piece driver.Memory) string {
+	text := make([]byte, piece.Len())
+	piece.CopyTo(text)
 	return string(text)
 }
 

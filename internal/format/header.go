@@ -145,14 +145,22 @@ func unescaped(c byte) byte {
 	return c
 }
 
-func (v *literal) member(key string) *literal {
+// find returns an empty literal if there is no such member.
+func (v *literal) find(key string) *literal {
 	for i := range v.items {
 		if v.items[i].key == key {
 			return &v.items[i]
 		}
 	}
-	fail("the file's header lacks %s", key)
-	return nil
+	return &literal{}
+}
+
+func (v *literal) member(key string) *literal {
+	found := v.find(key)
+	if found.key != key {
+		fail("the file's header lacks %s", key)
+	}
+	return found
 }
 
 func (v *literal) counts() []int {

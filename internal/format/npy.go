@@ -8,40 +8,79 @@ import (
 	"example.com/weft/internal/driver"
 )
 
-const numpyMagic = "\x93NUMPY"
+const (
+	numpyMagic = "\x93NUMPY"
+	// numpyPrefixBytes counts the magic and the version.
+	numpyPrefixBytes = len(numpyMagic) + 2
+)
 
-// ReadNpy reads a file of NumPy's save.
-func ReadNpy(file driver.Memory) (a Array, err error) {
-	defer catch(&err)
-	const prefixBytes = len(numpyMagic) + 2
-	prefix := headerPart(file, 0, prefixBytes)
-	version := prefix[len(numpyMagic)]
-	if !strings.HasPrefix(prefix, numpyMagic) || version < 1 || version > 3 {
-		fail("this is not an .npy file of version 1, 2 or 3")
-	}
+// readNpy reads what NumPy's save has written, once or several times in a row.
+func (r *Reader) readNpy(name string) {
+	r.want(numpyPrefixBytes, func(piece driver.Memory) {
+		if prefix := textOf(piece); isNumpyPrefix(prefix) {
+			r.readNpyArray(name, prefix)
+		} else {
+			r.failOnStart(prefix, "the file is cut off, or is not an .npy file of version 1, 2 or 3")
+		}
+	})
+}
+
+func isNumpyPrefix(text string) bool {
+	version, isNumpy := strings.CutPrefix(text, numpyMagic)
+	return isNumpy && len(version) == 2 && version[0] >= 1 && version[0] <= 3
+}
+
+func (r *Reader) readNpyArray(name, prefix string) {
 	lengthBytes := 4
-	if version == 1 {
+	if version := prefix[len(numpyMagic)]; version == 1 {
 		lengthBytes = 2
 	}
-	start, size := prefixBytes+lengthBytes, littleEndian(headerPart(file, prefixBytes, lengthBytes))
-	fields := parseHeader(headerPart(file, start, size))
-	descr, order := fields.member("descr").text, fields.member("fortran_order").text
-	if order != "True" && order != "False" {
+	r.readHeader(lengthBytes, func(length string) {
+		r.readHeader(littleEndian(length), func(header string) {
+			a := npyArray(name, parseHeader(header))
+			if r.size != Unknown && a.Bytes() > r.size-r.at {
+				a.failLength(r.size - r.at)
+			}
+			r.promised = r.at + a.Bytes()
+			r.readArrays([]*Array{a}, func() { r.readAfterNpy(a) })
+		})
+	})
+}
+
+// readAfterNpy allows only another array. Anything else would mean that the header understates the data.
+func (r *Reader) readAfterNpy(a *Array) {
+	r.want(numpyPrefixBytes, func(piece driver.Memory) {
+		switch prefix := textOf(piece); {
+		case prefix == "":
+		case !isNumpyPrefix(prefix) || r.format == Npz:
+			fail("the file goes on after the %d bytes that shape %v needs, and not with another array: its header is wrong, or it is cut off",
+				a.Bytes(), a.Shape)
+		case r.format == AllOfNpy:
+			r.readNpyArray("", prefix)
+		}
+	})
+}
+
+func npyArray(name string, fields *literal) *Array {
+	descr, order := fields.member("descr"), fields.member("fortran_order").text
+	encoding := strings.TrimLeft(descr.text, "<>|=")
+	switch {
+	case order != "True" && order != "False":
 		fail("the file's header has something other than True or False for fortran_order")
+	case descr.isList:
+		fail("the file holds records: save each of their fields as an array")
+	case encoding == "O":
+		fail("the file holds pickled Python objects: save arrays of numbers")
+	case encoding == "V1" || encoding == "V2" || encoding == "f1":
+		fail("the file holds %q, as NumPy writes bfloat16 and 8-bit floats without naming them: save them as safetensors", encoding)
 	}
-	a = Array{
-		Shape:       fields.member("shape").counts(),
-		Encoding:    encodingNamed(strings.TrimLeft(descr, "<>|="), func(e *Encoding) string { return e.numpy }),
-		ColumnMajor: order == "True",
-		BigEndian:   strings.HasPrefix(descr, ">"),
-		Data:        file.Slice(start+size, file.Len()),
-	}
-	a.checkLength("the array", a.Data.Len())
-	return a, nil
+	a := newArray(name, encoding, func(e *Encoding) string { return e.numpy }, fields.member("shape").counts())
+	a.ColumnMajor, a.BigEndian = order == "True", strings.HasPrefix(descr.text, ">")
+	return a
 }
 
 // NpyHeader is what comes before an array's data in an .npy file.
-func NpyHeader(a Array) []byte {
+func NpyHeader(a *Array) []byte {
 	order, shape := "<", ""
 	if a.Encoding.Bytes == 1 {
 		order = "|"

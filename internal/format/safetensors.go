@@ -13,55 +13,102 @@ import (
 
 const metadataKey = "__metadata__"
 
-// ReadSafetensors reads a safetensors file. It lists the arrays in the order of their data.
-func ReadSafetensors(file driver.Memory) (arrays []Array, err error) {
-	defer catch(&err)
-	size := littleEndian(headerPart(file, 0, 8))
-	entries, data := parseHeader(headerPart(file, 8, size)), file.Slice(8+size, file.Len())
-	type part struct {
-		Array
-		start, end int
-	}
-	var parts []part
-	seen := map[string]bool{}
-	for _, entry := range entries.items {
-		if entry.key == metadataKey {
-			continue
+// readSafetensors reads a safetensors file, or if it is no shard itself, an index of shards. It checks
+// the whole header before it passes on any data, and expects the tensors that an index has listed.
+func (r *Reader) readSafetensors(listed []string) {
+	const lengthBytes = 8
+	r.want(lengthBytes, func(piece driver.Memory) {
+		start := textOf(piece)
+		switch length := littleEndian(start); {
+		case len(start) == lengthBytes && length >= 0 && length <= maxHeaderBytes:
+			r.readHeader(length, func(header string) { r.readTensors(parseHeader(header), listed) })
+		case listed == nil && startsAsText(start, "{"):
+			r.readIndex(start)
+		case len(start) < lengthBytes:
+			r.failOnStart(start, "the file is cut off before its header")
+		default:
+			r.failOnStart(start, "this is no safetensors file: its header would need "+strconv.FormatUint(uint64(length), 10)+
+				" bytes, and may have "+strconv.Itoa(maxHeaderBytes))
 		}
-		encoding := encodingNamed(entry.member("dtype").text, func(e *Encoding) string { return e.safetensors })
-		a := Array{Name: entry.key, Encoding: encoding, Shape: entry.member("shape").counts()}
-		offsets := entry.member("data_offsets").counts()
-		if len(offsets) != 2 || seen[a.Name] {
-			fail("the header names '%s' twice, or does not give it two offsets", a.Name)
-		}
-		a.checkLength("'"+a.Name+"'", min(offsets[1], data.Len())-offsets[0])
-		parts, seen[a.Name] = append(parts, part{a, offsets[0], offsets[1]}), true
-	}
-	// Arrays that overlapped could make a small file take any amount of memory.
-	order.Sort(parts, func(a, b part) int { return cmp.Or(a.start-b.start, a.end-b.end) })
-	end := 0
-	for _, p := range parts {
-		if p.start != end || p.end > data.Len() {
-			fail("the header is wrong: '%s' does not start where the tensor before it ends, or ends past the file", p.Name)
-		}
-		p.Data, end = data.Slice(p.start, p.end), p.end
-		arrays = append(arrays, p.Array)
-	}
-	return arrays, nil
+	})
 }
 
-// SafetensorsHeader is what comes before the arrays' data, one after another, in a safetensors file.
-func SafetensorsHeader(arrays []Array) ([]byte, error) {
-	entries, start := make([]string, len(arrays)), 0
-	for i, a := range arrays {
+func (r *Reader) readTensors(header *literal, listed []string) {
+	type placed struct {
+		*Array
+		start int
+	}
+	var tensors []placed
+	for i := range header.items {
+		entry := &header.items[i]
+		if entry.key == metadataKey {
+			for _, item := range entry.items {
+				r.Metadata = append(r.Metadata, item.key, item.text)
+			}
+			continue
+		}
+		a := newArray(entry.key, entry.member("dtype").text, func(e *Encoding) string { return e.safetensors }, entry.member("shape").counts())
+		offsets := entry.member("data_offsets").counts()
+		if len(offsets) != 2 {
+			fail("the header does not give '%s' two offsets", brief(a.Name))
+		}
+		r.claim(a.Name)
+		end := min(offsets[1], maxFileBytes-1)
+		if r.size != Unknown {
+			end = min(end, r.size-r.at)
+		}
+		if end != offsets[1] || end-offsets[0] != a.Bytes() {
+			a.failLength(end - offsets[0])
+		}
+		tensors = append(tensors, placed{a, offsets[0]})
+	}
+	for _, name := range listed {
+		if !r.names[name] {
+			fail("the index says that '%s' is in this shard, and it is not", brief(name))
+		}
+	}
+
+	// Arrays that overlapped could make a small file take any amount of memory.
+	order.Sort(tensors, func(a, b placed) int { return cmp.Or(a.start-b.start, a.Bytes()-b.Bytes()) })
+	arrays, end := make([]*Array, len(tensors)), 0
+	for i, t := range tensors {
+		if t.start != end {
+			fail("the header is wrong: '%s' does not start where the tensor before it ends", brief(t.Name))
+		}
+		arrays[i], end = t.Array, end+t.Bytes()
+	}
+	r.promised, r.inLaterShards = r.at+end, r.inLaterShards-end
+	r.readArrays(arrays, func() {})
+}
+
+// SafetensorsHeader is what comes before the arrays' data in a safetensors file. It sorts the arrays into
+// the order of that data: the widest numbers come first, so that each array starts at a multiple of its
+// numbers' size. metadata has each key, and then its value.
+func SafetensorsHeader(arrays []*Array, metadata []string) ([]byte, error) {
+	order.Sort(arrays, func(a, b *Array) int {
+		return cmp.Or(b.Encoding.Bytes-a.Encoding.Bytes, strings.Compare(a.Name, b.Name))
+	})
+	var entries, notes []string
+	for ; len(metadata) > 0; metadata = metadata[2:] {
+		notes = append(notes, quote(metadata[0])+":"+quote(metadata[1]))
+	}
+	if notes != nil {
+		entries = append(entries, quote(metadataKey)+":{"+strings.Join(notes, ",")+"}")
+	}
+	start := 0
+	for _, a := range arrays {
 		if a.Name == metadataKey {
 			return nil, errors.New("the format reserves the name " + metadataKey)
 		}
-		end := start + int(a.bytes())
-		entries[i] = quote(a.Name) + `:{"dtype":"` + a.Encoding.safetensors + `","shape":` + list(a.Shape...) + `,"data_offsets":` + list(start, end) + "}"
+		end := start + a.Bytes()
+		entries = append(entries,
+			quote(a.Name)+`:{"dtype":"`+a.Encoding.safetensors+`","shape":`+list(a.Shape...)+`,"data_offsets":`+list(start, end)+"}")
 		start = end
 	}
 	text := padded("{"+strings.Join(entries, ",")+"}", 0, 8)
+	if len(text) > maxHeaderBytes {
+		return nil, errors.New("the names and the metadata take more than the 16 MiB that a header may have")
+	}
 	return append(binary.LittleEndian.AppendUint64(nil, uint64(len(text))), text...), nil
 }
 

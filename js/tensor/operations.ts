@@ -566,6 +566,16 @@ export interface TensorOperations {
    * It negates the imaginary parts of complex numbers held as [..., 2].
    */
   conj(): Tensor;
+  /**
+   * It rounds to integers of 4 or 8 bits, times a scale for each block of neighbours along the last axis. The
+   * result keeps its type, stays packed in memory, and passes a gradient straight through. By default `bits` is 8,
+   * `block` is 32.
+   */
+  quantize(options?: { bits?: number; block?: number }): Tensor;
+  /**
+   * It takes each integer as the bits of a narrow float, and gives those as f32 values that stay packed in memory.
+   */
+  decodeFloats(format: "bf16" | "f16" | "f8e4m3fn" | "f8e5m2"): Tensor;
 }
 
 export interface GpuOperations {
@@ -772,4 +782,6 @@ export const signatures: readonly Signature[] = [
   { name: "randint", owner: "random", positional: [{ name: "shape", kind: "integers" }, { name: "low", kind: "operand" }, { name: "high", kind: "operand" }], options: [{ name: "seed", kind: "optionalOperand" }, { name: "dtype", kind: "dtype", fallback: "i32" }] },
   { name: "categorical", owner: "random", positional: [{ name: "logits", kind: "tensor" }], options: [{ name: "axis", kind: "integer", fallback: -1 }, { name: "seed", kind: "optionalOperand" }, { name: "shape", kind: "axesOrAll" }] },
   { name: "permutation", owner: "random", positional: [{ name: "x", kind: "operand" }], options: [{ name: "axis", kind: "integer", fallback: 0 }, { name: "seed", kind: "optionalOperand" }] },
+  { name: "quantize", owner: "tensor", options: [{ name: "bits", kind: "integer", fallback: 8 }, { name: "block", kind: "integer", fallback: 32 }] },
+  { name: "decodeFloats", owner: "tensor", positional: [{ name: "format", kind: "choice", choices: ["bf16", "f16", "f8e4m3fn", "f8e5m2"] }] },
 ];

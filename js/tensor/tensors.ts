@@ -8,7 +8,6 @@ import { inner } from "../resource.ts";
 import { TensorContext } from "./context.ts";
 import { describeData } from "./data.ts";
 import { defineFunctions, defineMethods, operate } from "./define.ts";
-import { fileBytes, loadSafetensors, save, saveSafetensors } from "./files.ts";
 import {
   type Backward,
   customGrad,
@@ -21,9 +20,11 @@ import {
   valueAndGrad,
   vjp,
 } from "./gradient.ts";
+import { defineLoaders, type Loaders } from "./loading.ts";
 import type { GpuOperations, RandomOperations } from "./operations.ts";
 import { type AdamOptions, Optimizer, type SgdOptions } from "./optimizer.ts";
 import { type Recorded, record } from "./record.ts";
+import { type SaveOptions, saveNpy, saveSafetensors } from "./saving.ts";
 import { keep, scope } from "./scope.ts";
 import { makeOne, type Operand, operands, type Shape, Tensor } from "./tensor.ts";
 import { leavesOf, type Mapped, type TreeOperations, treeOperations } from "./tree.ts";
@@ -59,7 +60,7 @@ export interface ExplainedKernel {
 }
 
 // The end of this file adds the operations to the prototype.
-const Base = Device as unknown as new (context: never, handle: number) => Device & GpuOperations;
+const Base = Device as unknown as new (context: never, handle: number) => Device & GpuOperations & Loaders;
 
 /** An open GPU: a device with the calls that make and manage tensors. */
 export class Gpu extends Base {
@@ -77,7 +78,7 @@ export class Gpu extends Base {
 
   /**
    * Makes a tensor of data, or of a buffer's present value. A buffer is copied only if it is written
-   * while that value is still needed. Plain numbers become f32, and small integers 32-bit ones.
+   * while that value is still needed. Plain numbers become f32. Small integers become 32-bit ones, and stay packed.
    */
   tensor(data: Nested | Buffer, shape?: Shape, given?: TensorOptions): Tensor {
     const op = "tensor";
@@ -271,35 +272,22 @@ export class Gpu extends Base {
     }
   }
 
-  /** Reads a file of NumPy's `save`. Wider and narrower numbers become 32-bit ones. */
-  loadNpy(file: ArrayBufferView | ArrayBufferLike): Tensor {
-    atMost("loadNpy", 1, arguments);
-    return this.#make("loadNpy", () => [fileBytes("loadNpy", file)]);
-  }
-
-  /** With `tree`, dotted names become nested objects and arrays. */
-  loadSafetensors(file: ArrayBufferView | ArrayBufferLike): Record<string, Tensor>;
-  loadSafetensors<T extends Tree = Tree>(file: ArrayBufferView | ArrayBufferLike, options: { tree: true }): T;
-  loadSafetensors(file: unknown, given?: { tree?: boolean }): unknown {
-    const op = "loadSafetensors";
-    atMost(op, 2, arguments);
-    return throwing(op, () => loadSafetensors(this[inner], file, options(op, given, ["tree"]).tree === true));
-  }
-
   saveNpy(tensor: Tensor): Promise<Uint8Array<ArrayBuffer>> {
     return rejecting("saveNpy", () => {
       atMost("saveNpy", 1, arguments);
-      return save(this[inner], "saveNpy", [tensor]);
+      return saveNpy(this[inner], tensor);
     });
   }
 
-  saveSafetensors(tensors: Tree): Promise<Uint8Array<ArrayBuffer>> {
+  /** Nested objects and arrays are saved by dotted names. */
+  saveSafetensors(tensors: Tree, options?: SaveOptions): Promise<Uint8Array<ArrayBuffer>> {
     return rejecting("saveSafetensors", () => {
-      atMost("saveSafetensors", 1, arguments);
-      return saveSafetensors(this[inner], tensors);
+      atMost("saveSafetensors", 2, arguments);
+      return saveSafetensors(this[inner], tensors, options);
     });
   }
 }
 
 defineMethods();
 defineFunctions("gpu", Gpu.prototype, (gpu) => gpu[inner]);
+defineLoaders(Gpu.prototype);

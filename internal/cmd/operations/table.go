@@ -16,4 +16,5 @@ var table = slices.Concat(
 	imageOperations,
 	signalOperations,
 	creationOperations,
+	packedOperations,
 )

@@ -337,3 +337,12 @@ fn joinMoments(a: vec4f, b: vec4f) -> vec4f {
   let moved = gap * select(b.z / max(a.z + b.z, 1.0), 1.0, a.z == 0.0);
   return vec4f(a.x + moved, a.y + b.y + moved * a.z * gap, a.z + b.z, 0.0);
 }
+
+// An 8-bit float with 4 bits of exponent and 3 of mantissa. It has no infinity, and one NaN of each sign.
+fn fromE4M3(byte: u32) -> f32 {
+  let magnitude = (byte & 0x7fu) << 20u;
+  let normal = fromBits(magnitude + 0x3c000000u);
+  // A subnormal number has no leading 1, and a doubled rest. For all the others that would be more.
+  let size = min(normal, fma(normal, 2.0, -0x1p-6f));
+  return fromBits(select(bitcast<u32>(size), 0x7fc00000u, magnitude == 0x7f00000u) | ((byte & 0x80u) << 24u));
+}

@@ -67,24 +67,3 @@ func Eye(rows, columns int, dtype ir.DType) *ir.Node {
 	}
 	return primitive.Cast(primitive.Equal.Of(primitive.Counting(rows, 1), primitive.Counting(columns)), dtype)
 }
-
-// Unpack widens count integers of 8 or 16 bits, which are packed into u32 words.
-func Unpack(words *ir.Node, count, bits int, signed bool) *ir.Node {
-	place, perWord := primitive.Counting(count), primitive.Int(32/bits)
-	word := primitive.Take(words, primitive.FloorDivide.Of(place, perWord), 0)
-	if signed {
-		word = primitive.Cast(word, ir.I32)
-	}
-	// The value goes to the top of the word and back, which extends its sign.
-	below, spare := primitive.Mul.Of(primitive.Mod.Of(place, perWord), primitive.Int(bits)), primitive.Int(32-bits)
-	above := primitive.Cast(primitive.Sub.Of(spare, below), word.DType)
-	return primitive.RightShift.Of(primitive.LeftShift.Of(word, above), spare)
-}
-
-// PackBools returns words that hold x's elements as a byte each, as files do.
-func PackBools(x *ir.Node) *ir.Node {
-	words := (x.Size + 3) / 4
-	padded := primitive.Part(flat(primitive.Cast(x, ir.I32)), 0, 0, 4*words)
-	shifts := primitive.Mul.Of(primitive.Counting(4), primitive.Int(8))
-	return primitive.Sum.Over(primitive.LeftShift.Of(primitive.Reshape(padded, []int{words, 4}), shifts), []int{1}, false)
-}

@@ -43,14 +43,14 @@ func (f *Recorded) Capture(arguments []Argument, allStreams bool) (*Capture, []A
 	}
 	standIns := make([]Argument, len(arguments))
 	for i, a := range arguments {
-		parameter := parameter{slot: c.tape.newSlot()}
+		var parameter parameter
 		switch {
 		case a.Tensor != nil:
-			standIns[i].Tensor = primitive.Identity(a.Tensor)
-			c.know(standIns[i].Tensor, parameter.slot)
+			standIns[i].Tensor = c.standInFor(a.Tensor)
 		case a.Buffer != nil:
 			// The function may also reach the same buffer by itself, and then means that one every time.
 			standIns[i].Buffer = a.Buffer.StandIn()
+			parameter.slot = c.tape.newSlot()
 			c.buffers[standIns[i].Buffer] = parameter.slot
 		case a.Handle != nil:
 			kind, _ := r.device.KindOfHandle(a.Handle)
@@ -65,6 +65,17 @@ func (f *Recorded) Capture(arguments []Argument, allStreams bool) (*Capture, []A
 	c.stream = r.device.Intercept(c, allStreams)
 	r.captures = append(r.captures, c)
 	return c, standIns
+}
+
+// standInFor gives a slot to each part of a tensor argument.
+func (c *Capture) standInFor(tensor *ir.Node) *ir.Node {
+	parts := primitive.AppendParts(nil, tensor)
+	for i, part := range parts {
+		parts[i] = primitive.Identity(part)
+		c.know(parts[i], c.tape.newSlot())
+		c.tape.tensorParts = append(c.tape.tensorParts, c.nodes[parts[i]])
+	}
+	return primitive.FormOf(tensor).Of(parts)
 }
 
 // Stream returns the stream whose calls are captured.
@@ -129,11 +140,7 @@ func (c *Capture) slotOfBuffer(b *engine.Buffer) slot {
 func (c *Capture) evaluate(nodes []*ir.Node) []slot {
 	r := c.runtime
 	for _, n := range nodes {
-		r.borrow(n).CheckHasValue()
-		if slices.ContainsFunc(n.OpenTraces(), func(t *ir.Trace) bool { return t.Began < c.began }) {
-			ir.Refuse("the recorded function uses a tensor that is being differentiated, and a replay has no gradient: " +
-				"record the function that calls grad instead")
-		}
+		c.checkValue(r.borrow(n))
 	}
 	for older := c.addWork(nodes); len(older) > 0; older = c.addWork(nodes) {
 		r.evaluate(older, false)
@@ -143,6 +150,15 @@ func (c *Capture) evaluate(nodes []*ir.Node) []slot {
 		slots[i] = c.slotOf(c.underlying(n))
 	}
 	return slots
+}
+
+// checkValue refuses a node whose value a replay cannot give.
+func (c *Capture) checkValue(n *ir.Node) {
+	n.CheckHasValue()
+	if slices.ContainsFunc(n.OpenTraces(), func(t *ir.Trace) bool { return t.Began < c.began }) {
+		ir.Refuse("the recorded function uses a tensor that is being differentiated, and a replay has no gradient: " +
+			"record the function that calls grad instead")
+	}
 }
 
 // addWork adds nothing if the work would store nodes that no replay changes. It returns those instead,
@@ -280,8 +296,13 @@ func (c *Capture) Refused(err error) {
 func (c *Capture) Finish(results []*ir.Node) *Tape {
 	c.runtime.must(c.failure)
 	t := c.tape
-	for i, s := range c.evaluate(results) {
-		t.results = append(t.results, result{slot: s, Type: results[i].Type})
+	for _, n := range results {
+		c.checkValue(n)
+		t.resultForms = append(t.resultForms, primitive.FormOf(n))
+	}
+	parts := partsOf(results)
+	for i, s := range c.evaluate(parts) {
+		t.results = append(t.results, result{slot: s, Type: parts[i].Type})
 	}
 	t.finish()
 	c.tape = nil

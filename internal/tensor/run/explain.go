@@ -18,7 +18,7 @@ type Kernel struct {
 // Explain lists the kernels that evaluating some nodes would run. It runs and changes nothing.
 func (r *Runtime) Explain(nodes []*ir.Node) (kernels []Kernel) {
 	var roots []*ir.Node
-	for _, n := range nodes {
+	for _, n := range partsOf(nodes) {
 		n.CheckHasValue()
 		if root := underlying(r.borrow(n)); root.Memory == nil && root.Size > 0 {
 			roots = append(roots, root)

@@ -1,17 +1,22 @@
 package run
 
 import (
-	"math"
 	"slices"
 
-	"example.com/weft/internal/driver"
 	"example.com/weft/internal/format"
 	"example.com/weft/internal/tensor/ir"
 	"example.com/weft/internal/tensor/ops"
+	"example.com/weft/internal/tensor/primitive"
 )
 
 // encodings has what each type is saved as.
 var encodings = [...]*format.Encoding{ir.Bool: format.Bool, ir.U32: format.U32, ir.I32: format.I32, ir.F16: format.F16, ir.F32: format.F32}
+
+// packedEncodings has what files call each packing, if they have it.
+var packedEncodings = []*format.Encoding{
+	primitive.Int8: format.I8, primitive.Uint8: format.U8, primitive.Int16: format.I16, primitive.Uint16: format.U16,
+	primitive.Float16: format.F16, primitive.BFloat16: format.BF16, primitive.Float8E4M3: format.F8E4M3, primitive.Float8E5M2: format.F8E5M2,
+}
 
 func refuseIf(err error) {
 	if err != nil {
@@ -19,89 +24,54 @@ func refuseIf(err error) {
 	}
 }
 
-// LoadNpy reads a file of NumPy's save.
-func (r *Runtime) LoadNpy(file driver.Memory) *ir.Node {
-	array, err := format.ReadNpy(file)
-	refuseIf(err)
-	return r.load(&array)
+// File is a header, and after it the first bytes of each of some tensors' memory.
+type File struct {
+	Header []byte
+	Data   []*ir.Node
+	Bytes  []int
 }
 
-// LoadSafetensors reads a safetensors file. It checks the whole header before it allocates anything.
-func (r *Runtime) LoadSafetensors(file driver.Memory) (names []string, tensors []*ir.Node) {
-	arrays, err := format.ReadSafetensors(file)
-	refuseIf(err)
-	for i := range arrays {
-		names, tensors = append(names, arrays[i].Name), append(tensors, r.load(&arrays[i]))
+func (f *File) add(a *format.Array, data *ir.Node) {
+	if a.Encoding == format.Bool {
+		data = ops.Pack(data, 8)
 	}
-	return names, tensors
+	f.Data, f.Bytes = append(f.Data, data), append(f.Bytes, a.Bytes())
 }
 
-// loadedType widens and narrows to the types that tensors have.
-func (r *Runtime) loadedType(a *format.Array) ir.DType {
-	switch {
-	case a.Encoding == format.F16 && !a.BigEndian && r.device.Has(ir.F16.Format().Feature):
-		return ir.F16
-	case a.Encoding.Kind == format.Float:
-		return ir.F32
-	case a.Encoding.Kind == format.Signed:
-		return ir.I32
-	case a.Encoding.Kind == format.Unsigned:
-		return ir.U32
-	}
-	return ir.Bool
+// NpyFile holds a tensor as its own type, since NumPy lacks most of the packed ones.
+func NpyFile(n *ir.Node) *File {
+	a := &format.Array{Encoding: encodings[n.DType], Shape: n.Shape}
+	f := &File{Header: format.NpyHeader(a)}
+	f.add(a, n)
+	return f
 }
 
-func (r *Runtime) load(a *format.Array) *ir.Node {
-	dtype, shape := r.loadedType(a), a.Shape
-	if a.ColumnMajor {
-		shape = slices.Clone(shape)
-		slices.Reverse(shape)
-	}
-	var n *ir.Node
-	if a.Encoding == encodings[dtype] && dtype != ir.Bool && !a.BigEndian {
-		n = r.FromData(a.Data, dtype, shape)
-	} else {
-		next := a.Values()
-		n = r.Generate(ir.TypeOf(dtype, shape), func(int) uint32 {
-			value := next()
-			if dtype.IsFloat() {
-				return math.Float32bits(float32(value))
-			}
-			if !dtype.Holds(value) {
-				ir.Refuse("the file holds %s, which does not fit %s", ir.Digits(value), dtype)
-			}
-			return uint32(int64(value))
-		})
-	}
-	if a.ColumnMajor {
-		return ops.Transpose(n, nil)
-	}
-	return n
-}
-
-func arrayOf(name string, n *ir.Node) format.Array {
-	return format.Array{Name: name, Encoding: encodings[n.DType], Shape: n.Shape}
-}
-
-// NpyHeader is what comes before n's data in an .npy file.
-func NpyHeader(n *ir.Node) []byte { return format.NpyHeader(arrayOf("", n)) }
-
-// SafetensorsHeader is what comes before the tensors' data, one after another, in a safetensors file.
-func SafetensorsHeader(names []string, tensors []*ir.Node) []byte {
-	arrays := make([]format.Array, len(tensors))
+// SafetensorsFile holds a packed tensor as it is, where the format can. metadata has each key, and then its value.
+func SafetensorsFile(names []string, tensors []*ir.Node, metadata []string) *File {
+	arrays, data := make([]*format.Array, len(tensors)), map[*format.Array]*ir.Node{}
 	for i, n := range tensors {
-		arrays[i] = arrayOf(names[i], n)
+		a := &format.Array{Name: names[i], Encoding: encodings[n.DType], Shape: n.Shape}
+		// One that would come back as another type, such as bytes that were made f32, is saved as its values.
+		if packing, ok := primitive.FormOf(n).Plain(); ok && packing.DType() == n.DType {
+			// A buffer's snapshot may not be made of whole words, as the copy is.
+			a.Encoding, n = packedEncodings[packing], primitive.Copy(primitive.AppendParts(nil, n)[0])
+		}
+		arrays[i], data[a] = a, n
 	}
-	header, err := format.SafetensorsHeader(arrays)
+	header, err := format.SafetensorsHeader(arrays, metadata)
 	refuseIf(err)
-	return header
+	f := &File{Header: header}
+	for _, a := range arrays {
+		f.add(a, data[a])
+	}
+	return f
 }
 
-// ForFile returns a node whose memory starts with n's data as a file holds it, and that data's size.
-func ForFile(n *ir.Node) (data *ir.Node, bytes int) {
-	bytes = n.Size * encodings[n.DType].Bytes
-	if n.DType == ir.Bool {
-		return ops.PackBools(n), bytes
+// packingOf returns how an encoding's numbers are kept, if they are narrower than a word.
+func packingOf(e *format.Encoding) (packing primitive.Packing, narrow bool) {
+	if e == format.Bool {
+		return primitive.Uint8, true
 	}
-	return n, bytes
+	at := slices.Index(packedEncodings, e)
+	return primitive.Packing(at), at >= 0
 }

@@ -96,29 +96,36 @@ func (r *Runtime) interpret(stored *ir.Node, b *engine.Buffer) *ir.Node {
 	case padded && t.Kind != wgsl.Vector:
 		ir.Refuse("%s has padding, so it is no tensor", b)
 	}
-	for dtype := ir.U32; dtype <= ir.F32; dtype++ {
-		if storedTypes[dtype].Scalar != t.Scalar {
-			continue
-		}
-		r.checkType(dtype)
-		shape := []int{b.Spec().Length}
-		if t.Kind != wgsl.Number {
-			shape = append(shape, b.Stride()/t.Scalar.Size())
-		}
-		stored.Type = ir.TypeOf(dtype, shape)
-		memoryOf(stored).Retype(storedTypes[dtype])
-		if padded {
-			return primitive.Part(stored, 1, 0, t.Len)
-		}
-		return stored
+	shape := []int{b.Spec().Length}
+	if t.Kind != wgsl.Number {
+		shape = append(shape, b.Stride()/t.Scalar.Size())
 	}
-	// Integers of 8 and 16 bits are read as words.
-	stored.Type = ir.TypeOf(ir.U32, []int{(b.Size() + 3) / 4})
-	return ops.Unpack(stored, b.Spec().Length, 8*t.Scalar.Size(), t.Scalar == wgsl.I8 || t.Scalar == wgsl.I16)
+	n := r.numbersOf(stored, t.Scalar, shape)
+	if padded {
+		return primitive.Part(n, 1, 0, t.Len)
+	}
+	return n
+}
+
+// numbersOf gives a type to the node of a snapshot that holds numbers, and returns those.
+func (r *Runtime) numbersOf(stored *ir.Node, scalar wgsl.Scalar, shape []int) *ir.Node {
+	if packing, narrow := PackingOf(scalar); narrow && (scalar != wgsl.F16 || !r.hasHalves()) {
+		t := ir.TypeOf(packing.DType(), shape)
+		stored.Type = wordsFor(packing, t.Size)
+		return packing.Widened(stored, t)
+	}
+	dtype := ir.U32
+	for storedTypes[dtype].Scalar != scalar {
+		dtype++
+	}
+	stored.Type = ir.TypeOf(dtype, shape)
+	memoryOf(stored).Retype(storedTypes[dtype])
+	return stored
 }
 
 // Snapshot computes n for a readback. The caller must dispose the buffer, which is read-only.
 func (r *Runtime) Snapshot(n *ir.Node) *engine.Buffer {
+	n = widened(n)
 	if c := r.capture(); c != nil {
 		return c.placeholder(n)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"example.com/weft/internal/engine"
 	"example.com/weft/internal/tensor/ir"
+	"example.com/weft/internal/tensor/primitive"
 )
 
 // Recorded is a function whose work is replayed. It has a tape for each arrangement of arguments
@@ -63,7 +64,7 @@ func (f *Recorded) keyOf(arguments []Argument) ir.Key {
 			if len(a.Tensor.OpenTraces()) > 0 {
 				ir.Refuse("a recorded function has no gradient: record the function that calls grad instead")
 			}
-			key = key.Text("tensor").Int(int(a.Tensor.DType)).Ints(a.Tensor.Shape)
+			key = primitive.FormOf(a.Tensor).AppendKey(key.Text("tensor").Int(int(a.Tensor.DType)).Ints(a.Tensor.Shape))
 		case a.Buffer != nil:
 			spec := a.Buffer.Spec()
 			key = key.Text("buffer").Text(spec.Type.Name).Int(int(spec.Type.Scalar)).Int(a.Buffer.Stride()).Int(spec.Length).Int(int(spec.Kind))

@@ -1,6 +1,8 @@
 package run
 
 import (
+	"slices"
+
 	"example.com/weft/internal/engine"
 	"example.com/weft/internal/tensor/ir"
 	"example.com/weft/internal/tensor/primitive"
@@ -66,8 +68,10 @@ func (s *State) Read(count int) []*ir.Node {
 func (s *State) Assign(values []*ir.Node) {
 	s.checkAlive()
 	r := s.runtime
-	for _, n := range values {
+	values = slices.Clone(values)
+	for i, n := range values {
 		r.escapes.Leave(n)
+		values[i] = widened(n)
 	}
 	if c := r.capture(); c != nil {
 		c.assign(s, values)

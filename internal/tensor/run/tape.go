@@ -19,11 +19,15 @@ type Tape struct {
 
 	// Each slot is filled by one of these, or by the step that makes it.
 	parameters []parameter
-	fixed      []fixed
-	states     []*stateUse
+	// tensorParts take the parts of the parameters that are tensors.
+	tensorParts []slot
+	fixed       []fixed
+	states      []*stateUse
 
-	steps   []step
-	results []result
+	steps []step
+	// results are the parts of the function's results, which resultForms put together.
+	results     []result
+	resultForms []primitive.Form
 	// buffers has what is in each slot during a play.
 	buffers []*engine.Buffer
 	// made marks the slots whose buffers a play makes, and so owns.
@@ -31,8 +35,8 @@ type Tape struct {
 }
 
 type parameter struct {
-	slot slot
-	// These are set for a parameter that is one.
+	// These are set for a parameter that is a buffer, a number or a handle.
+	slot   slot
 	number *ir.Argument
 	handle *engine.HandleStandIn
 }
@@ -156,9 +160,13 @@ func (t *Tape) Play(arguments []Argument) []*ir.Node {
 		}
 		return primitive.Reshape(nodes[s], like.Shape)
 	}
-	results := make([]*ir.Node, len(t.results))
+	parts := make([]*ir.Node, len(t.results))
 	for i, result := range t.results {
-		results[i] = r.escapes.Enter(nodeOf(result.slot, result.Type))
+		parts[i] = nodeOf(result.slot, result.Type)
+	}
+	results := make([]*ir.Node, len(t.resultForms))
+	for i, form := range t.resultForms {
+		results[i], parts = r.escapes.Enter(form.Of(parts[:form.Parts()])), parts[form.Parts():]
 	}
 	for _, use := range t.states {
 		if use.advances {
@@ -180,7 +188,7 @@ func (t *Tape) fill(arguments []Argument) {
 	var callers []*engine.Buffer
 	for i, a := range arguments {
 		if a.Tensor != nil {
-			tensors = append(tensors, a.Tensor)
+			tensors = primitive.AppendParts(tensors, a.Tensor)
 		} else if a.Buffer != nil {
 			t.buffers[t.parameters[i].slot] = a.Buffer
 			callers = append(callers, a.Buffer)
@@ -202,10 +210,8 @@ func (t *Tape) fill(arguments []Argument) {
 		}
 	}
 	r.evaluate(tensors, false)
-	for i, a := range arguments {
-		if a.Tensor != nil {
-			t.buffers[t.parameters[i].slot] = memoryOf(underlying(a.Tensor))
-		}
+	for i, n := range tensors {
+		t.buffers[t.tensorParts[i]] = memoryOf(underlying(n))
 	}
 }
 

@@ -137,7 +137,7 @@ func keptOf(items []*item) (kept []Kept) {
 		switch {
 		case it.roles == 0 || it.is(isInput) || it.isResult() && !it.stored:
 		case it.stored && it.results != nil:
-		case it.stored && it.node != inDefinition:
+		case it.stored && it.node != inDefinition && !it.staysPacked():
 			kept = append(kept, Kept{Node: it.node, Buffer: it.Buffer.ID})
 		default:
 			for _, in := range it.inputs {

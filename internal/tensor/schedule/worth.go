@@ -24,7 +24,13 @@ type usage struct {
 	hasAnchor bool
 	// weight is the cost of fusing the value and all below it that is not stored, or more than cheap.
 	weight int
+	// packedDepth is 1 for a [codegen.Packed], one more for each view of that, and otherwise 0.
+	packedDepth int
 }
+
+// packedWeight is the weight of a packed value under any views. It leaves room for a cast and a scale,
+// since a product must not read a widened copy.
+const packedWeight = 2
 
 func (it *item) isView() bool {
 	_, ok := it.fused.(codegen.View)
@@ -111,4 +117,25 @@ func (it *item) weigh() {
 			it.hasAnchor = it.hasAnchor || in.hasAnchor && !in.head
 		}
 	}
+	if it.packedDepth = it.findPackedDepth(); it.packedDepth > 0 {
+		it.weight = packedWeight
+	}
+}
+
+func (it *item) findPackedDepth() int {
+	if _, ok := it.fused.(codegen.Packed); ok {
+		return 1
+	}
+	if len(it.inputs) != 1 || !it.isView() && !it.Alias {
+		return 0
+	}
+	if in := it.inputs[0]; !in.stored && in.packedDepth > 0 && in.packedDepth < codegen.MaxPackedDepth {
+		return in.packedDepth + 1
+	}
+	return 0
+}
+
+// staysPacked reports whether the value must not outlive the plan, even if a kernel needs it stored.
+func (it *item) staysPacked() bool {
+	return it.packedDepth > 0 && (!it.is(isRoot) || it.is(isOptional))
 }

@@ -1,0 +1,50 @@
+package format
+
+import (
+	"strings"
+
+	"example.com/weft/internal/driver"
+)
+
+// mistakenStartBytes is enough of a file to tell what it is.
+const mistakenStartBytes = 256
+
+const byteOrderMark = "\xef\xbb\xbf"
+
+// mistaken lists what people get in place of the file that they meant, by how it starts.
+var mistaken = [...]struct{ start, what string }{
+	{"version https://git-lfs", "a Git LFS pointer, which stands for the file: run git lfs pull, or download the file itself"},
+	{"<", "an HTML or XML page: check that the address is that of the file itself, and that the server has it"},
+	{"{", "JSON text, such as a server's error message"},
+	{numpyMagic + "\x01", "an .npy file"},
+	{localHeaderMagic, "a zip archive, as an .npz file or a PyTorch checkpoint is"},
+	{"GGUF", "a GGUF file: convert it to safetensors"},
+	{"\x1f\x8b\x08", "compressed with gzip: decompress it first"},
+}
+
+// failOnStart refuses a file that has not started as its format does. It reads on, to say what it is instead.
+func (r *Reader) failOnStart(start, otherwise string) {
+	r.want(mistakenStartBytes, func(piece driver.Memory) { failAsMistaken(start+textOf(piece), otherwise) })
+}
+
+func failAsMistaken(start, otherwise string) {
+	if start == "" {
+		fail("the file is empty")
+	}
+	for _, m := range mistaken {
+		// A shorter one may be a header's length, or a cut-off magic, that only happens to look like this.
+		if len(start) > numpyPrefixBytes && startsAsText(start, m.start) {
+			fail("the file is %s", m.what)
+		}
+	}
+	if len(start) > 8 && start[8] == '{' && littleEndian(start[:8])>>24 == 0 {
+		fail("the file is a safetensors file")
+	}
+	fail("%s", otherwise)
+}
+
+// startsAsText looks past blanks. A file whose first character stands before a zero is no text.
+func startsAsText(file, start string) bool {
+	rest, found := strings.CutPrefix(strings.TrimLeft(strings.TrimPrefix(file, byteOrderMark), " \t\r\n"), start)
+	return found && (len(start) > 1 || !strings.Contains(rest, "\x00"))
+}

@@ -1,0 +1,87 @@
+package run
+
+import (
+	"example.com/weft/internal/driver"
+	"example.com/weft/internal/tensor/codegen"
+	"example.com/weft/internal/tensor/ir"
+	"example.com/weft/internal/tensor/ops"
+	"example.com/weft/internal/tensor/primitive"
+	"example.com/weft/internal/wgsl"
+)
+
+// EvaluateParts is [Runtime.Evaluate] that leaves packed tensors packed, and so without memory of their own.
+func (r *Runtime) EvaluateParts(nodes ...*ir.Node) { r.Evaluate(partsOf(nodes)...) }
+
+// partsOf lists what some tensors have in memory once they are computed.
+func partsOf(tensors []*ir.Node) []*ir.Node {
+	parts := make([]*ir.Node, 0, len(tensors))
+	for _, n := range tensors {
+		parts = primitive.AppendParts(parts, n)
+	}
+	return parts
+}
+
+// widened returns a node with n's value that may be given memory: n itself, unless that is packed.
+func widened(n *ir.Node) *ir.Node {
+	if primitive.IsPacked(n) {
+		return primitive.Copy(n)
+	}
+	return n
+}
+
+// FromPacked is [Runtime.FromData] for numbers that stay packed, and that the type holds.
+func (r *Runtime) FromPacked(data driver.Memory, packing primitive.Packing, dtype ir.DType, shape []int) *ir.Node {
+	flat := ir.Stored(ir.TypeOf(dtype, []int{8 * data.Len() / packing.Bits()}), nil)
+	t := ops.Reshape(flat, shape).Type
+	words := r.blank(wordsFor(packing, t.Size))
+	r.writeBytes(words, 0, data)
+	return packing.Widened(words, t)
+}
+
+func wordsFor(packing primitive.Packing, count int) ir.Type {
+	return ir.TypeOf(ir.U32, []int{codegen.CeilDiv(count, packing.PerWord())})
+}
+
+// writeBytes writes from the start of one of n's elements on. Zeros complete the last element.
+func (r *Runtime) writeBytes(n *ir.Node, offset int, data driver.Memory) {
+	b := memoryOf(n)
+	stride, size := b.Stride(), data.Len()
+	whole := size / stride * stride
+	if offset == 0 && whole < b.Size() {
+		// Only a write of all of a buffer may be its first.
+		r.must(r.stream.Clear(b))
+	}
+	r.must(r.stream.Write(b, offset/stride, data.Slice(0, whole)))
+	if whole < size {
+		last := make(driver.Bytes, stride)
+		data.Slice(whole, size).CopyTo(last)
+		r.must(r.stream.Write(b, (offset+whole)/stride, last))
+	}
+}
+
+// FromHalves makes a tensor of f16 data. It is f32, and stays packed, where the adapter has no f16.
+func (r *Runtime) FromHalves(data driver.Memory, shape []int) *ir.Node {
+	if r.hasHalves() {
+		return r.FromData(data, ir.F16, shape)
+	}
+	return r.FromPacked(data, primitive.Float16, ir.F32, shape)
+}
+
+func (r *Runtime) hasHalves() bool { return r.device.Has(ir.F16.Format().Feature) }
+
+// PackingOf returns how a buffer or an array packs its numbers, if they are narrower than a word.
+func PackingOf(scalar wgsl.Scalar) (packing primitive.Packing, narrow bool) {
+	switch scalar {
+	case wgsl.I8:
+		return primitive.Int8, true
+	case wgsl.U8:
+		return primitive.Uint8, true
+	case wgsl.I16:
+		return primitive.Int16, true
+	case wgsl.U16:
+		return primitive.Uint16, true
+	case wgsl.F16:
+		return primitive.Float16, true
+	}
+	return 0, false
+}
