@@ -7,9 +7,7 @@ import (
 	"slices"
 
 	"example.com/weft/gpu/wgsl"
-	"example.com/weft/internal/driver"
 	"example.com/weft/internal/engine"
-	reader "example.com/weft/internal/wgsl"
 )
 
 // Kernel is a compiled entry point. It is freed by Close, or else some time after it has become garbage.
@@ -198,20 +196,5 @@ func argOf(ctx context.Context, k *engine.Kernel, b *wgsl.Binding, value any) (a
 			return arg, err
 		}
 	}
-	packed, err := reader.PackWith(b.Type, value, func(pointer any, offset int, s wgsl.Scalar) (float64, bool) {
-		lazy := engine.ReaderOf(pointer)
-		if lazy == nil {
-			return 0, false
-		}
-		number, origin, isNumber := lazy.Number(pointer)
-		if isNumber {
-			arg.Numbers = append(arg.Numbers, engine.Number{Offset: offset, Scalar: s, Source: origin})
-		}
-		return number, isNumber
-	})
-	if err != nil {
-		return arg, k.Misuse("'%s': %v", b.Name, err)
-	}
-	arg.Value = driver.Bytes(packed)
-	return arg, nil
+	return k.PackArg(b, value)
 }

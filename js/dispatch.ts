@@ -43,6 +43,22 @@ export function dispatch(
   grid: unknown,
 ): Promise<void> {
   if (!(kernel instanceof Kernel)) expected(op, "the kernel", "a kernel from compile", kernel);
+  passDispatch(context, stream, kernel, noNumbers, args, grid);
+  const { bridge } = context;
+  return accepted(bridge.enter(bridge.codes.dispatch as number));
+}
+
+const noNumbers: readonly number[] = [];
+
+/** @internal Writes the frame of a call that runs a kernel. `own` goes between the kernel and its arguments. */
+export function passDispatch(
+  context: Context,
+  stream: number,
+  kernel: Kernel,
+  own: readonly number[],
+  args: unknown,
+  grid: unknown,
+): void {
   const { bridge } = context;
   const { slots } = Kernel.shapeOf(kernel);
   if (!isRecord(args) || args instanceof Resource) {
@@ -53,6 +69,7 @@ export function dispatch(
   frame[0] = stream;
   frame[1] = kernel[inner].on(bridge, op, kernel);
   let at = 2;
+  for (const number of own) frame[at++] = number;
   let packed = 0;
   let given = 0;
   for (const slot of slots) {
@@ -94,7 +111,6 @@ export function dispatch(
   if (given !== 0) checkNames(kernel, args);
   passGrid(context, frame, at, grid);
   if (bridge.calls !== calls) refuse(op, "a getter in the arguments called Weft: compute its value first");
-  return accepted(bridge.enter(bridge.codes.dispatch as number));
 }
 
 /** What a dispatch leaves of the frame for its other arguments. */

@@ -6,6 +6,7 @@ import type { Gpu } from "./tensor/tensors.ts";
 
 export * from "./common.ts";
 export type { DType } from "./computed.ts";
+export type { ApplyOptions } from "./tensor/apply.ts";
 export type { Backward, Pullback, Tree } from "./tensor/gradient.ts";
 export type { InitOptions } from "./tensor/init.ts";
 export type {
@@ -16,11 +17,12 @@ export type {
   NpzOptions,
   SafetensorsOptions,
 } from "./tensor/loading.ts";
-export type { AdamOptions, Optimizer, SgdOptions } from "./tensor/optimizer.ts";
+export type { AdamOptions, ByParameter, Optimizer, OptimizerState, SgdOptions } from "./tensor/optimizer.ts";
 export type { Recorded } from "./tensor/record.ts";
 export type { SaveOptions } from "./tensor/saving.ts";
 export type { Axes, Indices, Operand, Padding, Pair, Range, Shape, Tensor } from "./tensor/tensor.ts";
 export type { ExplainedKernel, Gpu, Nested, RandomOptions, TensorOptions } from "./tensor/tensors.ts";
+export type { Variable } from "./tensor/variable.ts";
 export type { VmapOptions } from "./tensor/vmap.ts";
 
 /** Loads Weft and opens the GPU. */

@@ -321,11 +321,6 @@ func (t *Tensor) Sigmoid() *Tensor {
 	return derive(t, "sigmoid", func(c *call) *ir.Node { return primitive.Sigmoid.Of(c.use(t)) })
 }
 
-// Gelu is the value times its normal distribution function.
-func (t *Tensor) Gelu() *Tensor {
-	return derive(t, "gelu", func(c *call) *ir.Node { return ops.Gelu(c.use(t)) })
-}
-
 // Where takes yes where the value is true, and no elsewhere.
 func (t *Tensor) Where(yes, no Operand) *Tensor {
 	return derive(t, "where", func(c *call) *ir.Node { return primitive.Where.Of(c.use(t), c.use(yes), c.use(no)) })
@@ -565,6 +560,39 @@ func (t *Tensor) LogSoftmax(axes ...int) *Tensor {
 // shift after it fuse into it.
 func (t *Tensor) LayerNorm(epsilon float64, axes ...int) *Tensor {
 	return derive(t, "layerNorm", func(c *call) *ir.Node { return ops.LayerNorm(c.use(t), orLast(axes), epsilon) })
+}
+
+// RMSNorm gives the values along axes, by default the last, a mean square of 1. A scale after it fuses into it.
+func (t *Tensor) RMSNorm(epsilon float64, axes ...int) *Tensor {
+	return derive(t, "rmsNorm", func(c *call) *ir.Node { return ops.RMSNorm(c.use(t), orLast(axes), epsilon) })
+}
+
+// Silu is the value times its sigmoid.
+func (t *Tensor) Silu() *Tensor {
+	return derive(t, "silu", func(c *call) *ir.Node { return ops.Silu(c.use(t)) })
+}
+
+// Softplus is log(1 + exp(x)), without overflow.
+func (t *Tensor) Softplus() *Tensor {
+	return derive(t, "softplus", func(c *call) *ir.Node { return primitive.Softplus.Of(c.use(t)) })
+}
+
+// LeakyRelu is the value where that is positive, and the value times slope elsewhere.
+func (t *Tensor) LeakyRelu(slope Operand) *Tensor {
+	return derive(t, "leakyRelu", func(c *call) *ir.Node { return ops.LeakyRelu(c.use(t), c.use(slope)) })
+}
+
+// CrossEntropy gives the loss of each set of logits along an axis. Integer targets are labels and lack that
+// axis, and float ones are probabilities. A label that is no class gives NaN.
+func (t *Tensor) CrossEntropy(targets *Tensor, axis int) *Tensor {
+	return derive(t, "crossEntropy", func(c *call) *ir.Node { return ops.CrossEntropy(c.use(t), c.use(targets), axis) })
+}
+
+// Update is the value with values in place of a block, from a start along each axis. A start is a number or an
+// integer tensor without axes, and counts from the end if it is negative. A number that leaves no room for the
+// block is refused, and such a tensor changes nothing.
+func (t *Tensor) Update(values Operand, starts ...Operand) *Tensor {
+	return derive(t, "update", func(c *call) *ir.Node { return ops.Update(c.use(t), c.use(values), c.useOperands(starts)) })
 }
 
 // Matmul multiplies matrices. A vector counts as a matrix, and batches broadcast.

@@ -83,12 +83,13 @@ func (r *Recording) Call(ctx context.Context, arguments ...any) (results []*Tens
 	if err != nil {
 		return nil, err
 	}
-	err = doOn(ctx, r.runtime, "record", func(c *call) {
-		nodes := c.useAll(made)
-		c.scope = nil
-		given := c.arguments(arguments)
-		results = c.give(capture.Finish(nodes).Play(given)...)
-	})
+	var tape *run.Tape
+	if err = doOn(ctx, r.runtime, "record", func(c *call) { tape = capture.Finish(c.useAll(made)) }); err != nil {
+		return nil, err
+	}
+	// What the function made may hold a variable's value, which the play would then have to copy.
+	_ = scope.Close()
+	err = doOn(ctx, r.runtime, "record", func(c *call) { results = c.give(tape.Play(c.arguments(arguments))...) })
 	return results, err
 }
 

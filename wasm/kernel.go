@@ -49,25 +49,7 @@ func dispatch(a *arguments) (any, error) {
 	s, k := a.stream(), object[*engine.Kernel](a)
 	args := argScratch[:0]
 	for range k.Entry().Bindings {
-		var arg engine.Arg
-		tag := a.int()
-		for ; tag == numberArg; tag = a.int() {
-			arg.Numbers = append(arg.Numbers, engine.Number{Offset: a.int(), Scalar: numberScalars[a.int()], Source: a.recordedNumber()})
-		}
-		switch tag {
-		case absentArg:
-		case objectArg:
-			arg.Buffer = a.source(s)
-		case packedArg:
-			arg.Value = driver.Bytes(values[a.int():][:a.int()])
-		case bytesArg:
-			arg.Value = a.bytes()
-		case handleArg:
-			arg.Handle = a.ref()
-		case standInArg:
-			arg.Handle = object[*engine.HandleStandIn](a)
-		}
-		args = append(args, arg)
+		args = append(args, a.kernelArg(func() *engine.Buffer { return a.source(s) }))
 	}
 	argScratch = args
 	defer clear(args)
@@ -80,6 +62,28 @@ func dispatch(a *arguments) (any, error) {
 		grid.Size = [3]int{a.int(), a.int(), a.int()}
 	}
 	return a.accepted(s, s.Dispatch(k, args, grid))
+}
+
+// kernelArg reads the argument of one binding. source reads a buffer or a tensor.
+func (a *arguments) kernelArg(source func() *engine.Buffer) (arg engine.Arg) {
+	tag := a.int()
+	for ; tag == numberArg; tag = a.int() {
+		arg.Numbers = append(arg.Numbers, engine.Number{Offset: a.int(), Scalar: numberScalars[a.int()], Source: a.recordedNumber()})
+	}
+	switch tag {
+	case absentArg:
+	case objectArg:
+		arg.Buffer = source()
+	case packedArg:
+		arg.Value = driver.Bytes(values[a.int():][:a.int()])
+	case bytesArg:
+		arg.Value = a.bytes()
+	case handleArg:
+		arg.Handle = a.ref()
+	case standInArg:
+		arg.Handle = object[*engine.HandleStandIn](a)
+	}
+	return arg
 }
 
 func describeKernel(k *engine.Kernel) js.Value {

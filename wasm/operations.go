@@ -73,7 +73,6 @@ var operationNames = [...]string{
 	"erf",
 	"relu",
 	"sigmoid",
-	"gelu",
 	"where",
 	"clip",
 	"cast",
@@ -128,6 +127,15 @@ var operationNames = [...]string{
 	"softmax",
 	"logSoftmax",
 	"layerNorm",
+	"rmsNorm",
+	"gelu",
+	"silu",
+	"softplus",
+	"leakyRelu",
+	"crossEntropy",
+	"attention",
+	"update",
+	"dynamicSlice",
 	"matmul",
 	"conv1d",
 	"conv2d",
@@ -288,166 +296,182 @@ func (a *arguments) build(operation int) *ir.Node {
 	case 61:
 		return primitive.Sigmoid.Of(a.operand())
 	case 62:
-		return ops.Gelu(a.operand())
-	case 63:
 		return primitive.Where.Of(a.operand(), a.operand(), a.operand())
-	case 64:
+	case 63:
 		return ops.Clip(a.operand(), a.operand(), a.operand())
-	case 65:
+	case 64:
 		return primitive.Cast(a.operand(), a.dtype())
-	case 66:
+	case 65:
 		return primitive.StopGradient(a.operand())
-	case 67:
+	case 66:
 		return ops.Reshape(a.operand(), a.ints())
-	case 68:
+	case 67:
 		return ops.Transpose(a.operand(), a.ints())
-	case 69:
+	case 68:
 		return primitive.BroadcastTo(a.operand(), a.ints())
-	case 70:
+	case 69:
 		return ops.ExpandDims(a.operand(), a.int())
-	case 71:
+	case 70:
 		return ops.Squeeze(a.operand(), a.ints())
-	case 72:
+	case 71:
 		return ops.Flip(a.operand(), a.ints())
-	case 73:
+	case 72:
 		return ops.Slice(a.operand(), a.ranges())
-	case 74:
+	case 73:
 		return ops.PadWith(a.operand(), a.ints(), ops.PadMode(a.int()), a.float())
-	case 75:
+	case 74:
 		return ops.Concat(a.operands(), a.int())
-	case 76:
+	case 75:
 		return ops.Stack(a.operands(), a.int())
-	case 78:
+	case 77:
 		return ops.Tile(a.operand(), a.ints())
-	case 79:
+	case 78:
 		return ops.Repeat(a.operand(), a.runtime, a.ints(), a.optionalInt())
-	case 80:
+	case 79:
 		return ops.Roll(a.operand(), a.operands(), a.ints())
-	case 81:
+	case 80:
 		return primitive.SwapAxes(a.operand(), a.int(), a.int())
-	case 82:
+	case 81:
 		return ops.Tril(a.operand(), a.int())
-	case 83:
+	case 82:
 		return ops.Triu(a.operand(), a.int())
-	case 84:
+	case 83:
 		return ops.Diagonal(a.operand(), a.int(), a.int(), a.int())
-	case 85:
+	case 84:
 		return ops.OneHot(a.operand(), a.int(), a.int(), a.dtype())
-	case 86:
+	case 85:
 		return ops.Bitcast(a.operand(), a.dtype())
-	case 87:
+	case 86:
 		return ops.Gather(a.operand(), a.operand(), a.int())
-	case 88:
+	case 87:
 		return ops.TakeAlongAxis(a.operand(), a.operand(), a.int())
-	case 89:
+	case 88:
 		return ops.ScatterAdd(a.operand(), a.operand(), a.operand(), a.int())
-	case 90:
+	case 89:
 		return ops.Scatter(a.operand(), a.operand(), a.operand(), a.int())
-	case 91:
+	case 90:
 		return ops.ScatterMin(a.operand(), a.operand(), a.operand(), a.int())
-	case 92:
+	case 91:
 		return ops.ScatterMax(a.operand(), a.operand(), a.operand(), a.int())
-	case 94:
+	case 93:
 		return ops.RunningSums(a.operand(), a.optionalInt(), a.bool(), a.bool())
-	case 95:
+	case 94:
 		return ops.Sort(a.operand(), a.int(), a.bool(), a.optionalInt())
-	case 96:
+	case 95:
 		return ops.ArgSort(a.operand(), a.int(), a.bool(), a.optionalInt())
-	case 98:
+	case 97:
 		return ops.SearchSorted(a.operand(), a.operand(), ops.Side(a.int()))
-	case 100:
+	case 99:
 		return ops.Histogram(a.operand(), a.int(), a.edges(), a.operand())
-	case 101:
+	case 100:
 		return ops.Sum(a.operand(), a.ints(), a.bool())
-	case 102:
+	case 101:
 		return ops.Prod(a.operand(), a.ints(), a.bool())
-	case 103:
+	case 102:
 		return ops.Mean(a.operand(), a.ints(), a.bool())
-	case 104:
+	case 103:
 		return ops.Max(a.operand(), a.ints(), a.bool())
-	case 105:
+	case 104:
 		return ops.Min(a.operand(), a.ints(), a.bool())
-	case 106:
+	case 105:
 		return ops.ArgMax(a.operand(), a.ints(), a.bool())
-	case 107:
+	case 106:
 		return ops.ArgMin(a.operand(), a.ints(), a.bool())
-	case 108:
+	case 107:
 		return ops.Any(a.operand(), a.ints(), a.bool())
-	case 109:
+	case 108:
 		return ops.All(a.operand(), a.ints(), a.bool())
-	case 110:
+	case 109:
 		return ops.LogSumExp(a.operand(), a.ints(), a.bool())
-	case 111:
+	case 110:
 		return ops.Variance(a.operand(), a.ints(), a.int(), a.bool())
-	case 112:
+	case 111:
 		return ops.Std(a.operand(), a.ints(), a.int(), a.bool())
-	case 113:
+	case 112:
 		return ops.Norm(a.operand(), a.ints(), a.float(), a.bool())
-	case 114:
+	case 113:
 		return ops.Softmax(a.operand(), a.ints())
-	case 115:
+	case 114:
 		return ops.LogSoftmax(a.operand(), a.ints())
-	case 116:
+	case 115:
 		return ops.LayerNorm(a.operand(), a.ints(), a.float())
+	case 116:
+		return ops.RMSNorm(a.operand(), a.ints(), a.float())
 	case 117:
-		return ops.Matmul(a.operand(), a.operand())
+		return ops.Gelu(a.operand(), a.bool())
 	case 118:
-		return ops.Conv1D(a.operand(), a.operand(), a.int(), a.padding(), a.int(), a.int())
+		return ops.Silu(a.operand())
 	case 119:
-		return ops.Conv2D(a.operand(), a.operand(), a.pair(), a.padding(), a.pair(), a.int())
+		return primitive.Softplus.Of(a.operand())
 	case 120:
-		return ops.ConvTranspose2D(a.operand(), a.operand(), a.pair(), a.padding(), a.pair(), a.pair(), a.int())
+		return ops.LeakyRelu(a.operand(), a.operand())
 	case 121:
-		return ops.MaxPool2D(a.operand(), a.pair(), a.pair(), a.padding(), a.pair(), a.bool())
+		return ops.CrossEntropy(a.operand(), a.operand(), a.int())
 	case 122:
-		return ops.AvgPool2D(a.operand(), a.pair(), a.pair(), a.padding(), a.pair(), a.bool(), a.bool())
+		return ops.Attention(a.operand(), a.operand(), a.operand(), a.bool(), a.operand(), a.operand())
 	case 123:
-		return ops.Resize(a.operand(), a.ints(), a.ints(), ops.Interpolation(a.int()), a.optionalInt())
+		return ops.Update(a.operand(), a.operand(), a.operands())
 	case 124:
-		return ops.FFTAlong(a.operand(), a.int())
+		return ops.DynamicSlice(a.operand(), a.operands(), a.ints())
 	case 125:
-		return ops.IFFTAlong(a.operand(), a.int())
+		return ops.Matmul(a.operand(), a.operand())
 	case 126:
-		return ops.RFFT(a.operand(), a.int())
+		return ops.Conv1D(a.operand(), a.operand(), a.int(), a.padding(), a.int(), a.int())
 	case 127:
-		return ops.IRFFT(a.operand(), a.optionalInt(), a.int())
+		return ops.Conv2D(a.operand(), a.operand(), a.pair(), a.padding(), a.pair(), a.int())
 	case 128:
-		return ops.FFT2(a.operand(), a.ints())
+		return ops.ConvTranspose2D(a.operand(), a.operand(), a.pair(), a.padding(), a.pair(), a.pair(), a.int())
 	case 129:
-		return ops.IFFT2(a.operand(), a.ints())
+		return ops.MaxPool2D(a.operand(), a.pair(), a.pair(), a.padding(), a.pair(), a.bool())
 	case 130:
-		return ops.RFFT2(a.operand(), a.ints())
+		return ops.AvgPool2D(a.operand(), a.pair(), a.pair(), a.padding(), a.pair(), a.bool(), a.bool())
 	case 131:
-		return ops.IRFFT2(a.operand(), a.optionalInt(), a.ints())
+		return ops.Resize(a.operand(), a.ints(), a.ints(), ops.Interpolation(a.int()), a.optionalInt())
 	case 132:
-		return ops.ComplexMul(a.operand(), a.operand())
+		return ops.FFTAlong(a.operand(), a.int())
 	case 133:
-		return ops.Conj(a.operand())
+		return ops.IFFTAlong(a.operand(), a.int())
 	case 134:
-		return ops.Zeros(a.ints(), a.dtype())
+		return ops.RFFT(a.operand(), a.int())
 	case 135:
-		return ops.Ones(a.ints(), a.dtype())
+		return ops.IRFFT(a.operand(), a.optionalInt(), a.int())
 	case 136:
-		return primitive.Full(a.ints(), a.float(), a.dtype())
+		return ops.FFT2(a.operand(), a.ints())
 	case 137:
-		return ops.Arange(a.float(), a.float(), a.float(), a.dtype())
+		return ops.IFFT2(a.operand(), a.ints())
 	case 138:
-		return ops.Linspace(a.runtime, a.float(), a.float(), a.int(), a.dtype())
+		return ops.RFFT2(a.operand(), a.ints())
 	case 139:
-		return ops.Eye(a.int(), a.optionalInt(), a.dtype())
+		return ops.IRFFT2(a.operand(), a.optionalInt(), a.ints())
 	case 140:
-		return ops.Uniform(a.ints(), a.operand(), a.dtype())
+		return ops.ComplexMul(a.operand(), a.operand())
 	case 141:
-		return ops.Normal(a.ints(), a.operand(), a.dtype())
+		return ops.Conj(a.operand())
 	case 142:
-		return ops.RandInt(a.ints(), a.operand(), a.operand(), a.operand(), a.dtype())
+		return ops.Zeros(a.ints(), a.dtype())
 	case 143:
-		return ops.Categorical(a.operand(), a.int(), a.operand(), a.ints())
+		return ops.Ones(a.ints(), a.dtype())
 	case 144:
-		return ops.Permutation(a.operand(), a.int(), a.operand())
+		return primitive.Full(a.ints(), a.float(), a.dtype())
 	case 145:
-		return ops.Quantize(a.operand(), a.int(), a.int())
+		return ops.Arange(a.float(), a.float(), a.float(), a.dtype())
 	case 146:
+		return ops.Linspace(a.runtime, a.float(), a.float(), a.int(), a.dtype())
+	case 147:
+		return ops.Eye(a.int(), a.optionalInt(), a.dtype())
+	case 148:
+		return ops.Uniform(a.ints(), a.operand(), a.dtype())
+	case 149:
+		return ops.Normal(a.ints(), a.operand(), a.dtype())
+	case 150:
+		return ops.RandInt(a.ints(), a.operand(), a.operand(), a.operand(), a.dtype())
+	case 151:
+		return ops.Categorical(a.operand(), a.int(), a.operand(), a.ints())
+	case 152:
+		return ops.Permutation(a.operand(), a.int(), a.operand())
+	case 153:
+		return ops.Quantize(a.operand(), a.int(), a.int())
+	case 154:
 		return ops.DecodeFloats(a.operand(), ops.FloatFormat(a.int()))
 	}
 	return nil
@@ -455,13 +479,13 @@ func (a *arguments) build(operation int) *ir.Node {
 
 func (a *arguments) buildSeveral(operation int) []*ir.Node {
 	switch operation {
-	case 77:
+	case 76:
 		return ops.Split(a.operand(), a.cuts(), a.int())
-	case 93:
+	case 92:
 		return ir.List(ops.Compact(a.operand(), a.operand()))
-	case 97:
+	case 96:
 		return ir.List(ops.SortKeyVal(a.operand(), a.operand(), a.int(), a.bool(), a.optionalInt()))
-	case 99:
+	case 98:
 		return ir.List(ops.TopK(a.operand(), a.int(), a.int()))
 	}
 	panic("there is no such operation")

@@ -34,6 +34,7 @@ func tensorOperations() []operation {
 		onRuntime("finishPass", finishPass),
 		onRuntime("vmap", beginMapping),
 		onRuntime("finishVmap", finishMapping),
+		onRuntime("apply", apply),
 		onRuntime("customGrad", func(a *arguments) any { return a.give(0, transform.Custom(a.operand(), a.operands(), a.ref())) }),
 
 		onRuntime("optimizer", newOptimizer),
@@ -42,6 +43,19 @@ func tensorOperations() []operation {
 			o := object[*optim.Optimizer](a)
 			o.Step(a.operands(), a.operand())
 			return a.give(0, o.Parameters()...)
+		}),
+
+		onRuntime("state", func(a *arguments) any { return a.give(0, object[*optim.Optimizer](a).State()...) }),
+		onRuntime("restore", func(a *arguments) any {
+			o := object[*optim.Optimizer](a)
+			o.Restore(a.operands())
+			return a.give(0, o.Parameters()...)
+		}),
+		onRuntime("variable", func(a *arguments) any { return newHandle(a.runtime.NewVariable(a.operand())) }),
+		onRuntime("value", func(a *arguments) any { return a.give(0, object[*run.Variable](a).Value()) }),
+		onRuntime("assign", func(a *arguments) any {
+			object[*run.Variable](a).Assign(a.operand())
+			return nil
 		}),
 
 		{"recorded", func(a *arguments) (any, error) { return newHandle(runtimeOf(a.device()).NewRecorded()), nil }},
@@ -87,10 +101,13 @@ func newOptimizer(a *arguments) any {
 		s = optim.Adam()
 	}
 	// In the order of js/tensor/optimizer.ts, with NaN for a default.
-	for _, setting := range [...]*float64{&s.LearningRate, &s.WeightDecay, &s.Momentum, &s.Beta1, &s.Beta2, &s.Epsilon} {
+	for _, setting := range [...]*float64{&s.LearningRate, &s.Momentum, &s.Beta1, &s.Beta2, &s.Epsilon} {
 		if value := a.float(); !math.IsNaN(value) {
 			*setting = value
 		}
+	}
+	for range parameters {
+		s.Frozen, s.WeightDecays = append(s.Frozen, a.bool()), append(s.WeightDecays, a.float())
 	}
 	return newHandle(optim.New(a.runtime, parameters, s))
 }

@@ -1,6 +1,7 @@
 // One case for each operation of the generated table. Package tensor tries the edges of each.
 import "./cases/arrays.js";
 import "./cases/elementwise.js";
+import "./cases/networks.js";
 import "./cases/indexing.js";
 import "./cases/signals.js";
 import "./cases/packed.js";

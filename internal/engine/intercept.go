@@ -152,7 +152,7 @@ func (s *Stream) intercept(c *call) (taken bool, err error) {
 }
 
 func (c *Call) keepDispatch(d *dispatch) {
-	c.kernel, c.args, c.grid = d.kernel.clone(), slices.Clone(d.args), d.grid
+	c.kernel, c.args, c.grid = d.kernel.Clone(), slices.Clone(d.args), d.grid
 	for i := range c.args {
 		arg := &c.args[i]
 		if standIn, ok := arg.Handle.(*HandleStandIn); ok {

@@ -86,7 +86,8 @@ func (d *Device) Load(source Source) (*Kernel, error) {
 	return &Kernel{definition: def, label: cmp.Or(source.Label, def.entry.Name)}, nil
 }
 
-func (k *Kernel) clone() *Kernel {
+// Clone returns another hold on the entry point.
+func (k *Kernel) Clone() *Kernel {
 	return &Kernel{definition: k.definition.device.holdDefinition(k.definition.key, k.definition), label: k.label}
 }
 

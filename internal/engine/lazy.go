@@ -1,6 +1,11 @@
 package engine
 
-import "context"
+import (
+	"context"
+
+	"example.com/weft/internal/driver"
+	"example.com/weft/internal/wgsl"
+)
 
 // Lazy is embedded by a type whose values can be a dispatch's arguments although they are no buffers.
 // That is how package gpu knows a tensor without importing package tensor, and it adds no public
@@ -28,4 +33,24 @@ func ReaderOf(value any) LazyReader {
 		return lazy.reader()
 	}
 	return nil
+}
+
+// PackArg lays a Go value out as a binding's type. The value may hold a recording's numbers.
+func (k *Kernel) PackArg(b *wgsl.Binding, value any) (arg Arg, err error) {
+	packed, err := wgsl.PackWith(b.Type, value, func(pointer any, offset int, s wgsl.Scalar) (float64, bool) {
+		lazy := ReaderOf(pointer)
+		if lazy == nil {
+			return 0, false
+		}
+		number, origin, isNumber := lazy.Number(pointer)
+		if isNumber {
+			arg.Numbers = append(arg.Numbers, Number{Offset: offset, Scalar: s, Source: origin})
+		}
+		return number, isNumber
+	})
+	if err != nil {
+		return arg, k.Misuse("'%s': %v", b.Name, err)
+	}
+	arg.Value = driver.Bytes(packed)
+	return arg, nil
 }

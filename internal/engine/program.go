@@ -33,6 +33,8 @@ type Work struct {
 	// Outputs come from ReserveTensor. Several steps may write parts of one, and later steps may read it.
 	Inputs, Outputs []*Buffer
 	Uniforms        []byte
+	// Amends is set if an output comes from Inherit instead, and keeps what no step writes.
+	Amends bool
 }
 
 // run is the downstream half of Run and RunLater.
@@ -119,7 +121,7 @@ func (c *run) abandon(error) {
 func (c *run) record(r *recorder) {
 	err := c.settle()
 	r.prepare(c.stream, c.work.Inputs, c.work.Outputs)
-	r.effect = effect{op: c.op, stream: c.stream, whole: true}
+	r.effect = effect{op: c.op, stream: c.stream, whole: !c.work.Amends}
 	var risk uint64
 	if err == nil {
 		risk, err = c.compile(r.compiler)

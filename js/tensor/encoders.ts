@@ -121,6 +121,11 @@ export const encoders = {
     call.numbers.push(Array.isArray(value) ? absent : count(call.op, name, value));
     oneOrMore(wholeNumber)(call, "each place", Array.isArray(value) ? value : []);
   },
+  starts(call, name, value) {
+    if (!Array.isArray(value) || value.length > 64) expected(call.op, name, "an array with one for each axis", value);
+    call.numbers.push(value.length);
+    for (const start of value) operand(call, "each start", start);
+  },
   ranges(call, _, value) {
     const ranges = value as unknown[];
     if (ranges.length > 64) refuse(call.op, "there are more ranges than axes");

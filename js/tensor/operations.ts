@@ -254,10 +254,6 @@ export interface TensorOperations {
    */
   sigmoid(): Tensor;
   /**
-   * It is the value times its normal distribution function.
-   */
-  gelu(): Tensor;
-  /**
    * It takes yes where the value is true, and no elsewhere.
    */
   where(yes: Operand, no: Operand): Tensor;
@@ -488,6 +484,43 @@ export interface TensorOperations {
    */
   layerNorm(axes?: Axes, options?: { epsilon?: number }): Tensor;
   /**
+   * It gives the values along axes, by default the last, a mean square of 1. A scale after it fuses into it. By
+   * default `epsilon` is 1e-5.
+   */
+  rmsNorm(axes?: Axes, options?: { epsilon?: number }): Tensor;
+  /**
+   * It is the value times its normal distribution function, or with `approximate` the form by tanh.
+   */
+  gelu(options?: { approximate?: boolean }): Tensor;
+  /**
+   * It is the value times its sigmoid.
+   */
+  silu(): Tensor;
+  /**
+   * It is log(1 + exp(x)), without overflow.
+   */
+  softplus(): Tensor;
+  /**
+   * It is the value where that is positive, and the value times slope elsewhere. By default `slope` is 0.01.
+   */
+  leakyRelu(slope?: Operand): Tensor;
+  /**
+   * It gives the loss of each set of logits along an axis. Integer targets are labels and lack that axis, and
+   * float ones are probabilities. A label that is no class gives NaN. By default `axis` is -1.
+   */
+  crossEntropy(targets: Indices, axis?: number): Tensor;
+  /**
+   * It is the value with values in place of a block, from a start along each axis. A start is a number or an
+   * integer tensor without axes, and counts from the end if it is negative. A number that leaves no room for the
+   * block is refused, and such a tensor changes nothing.
+   */
+  update(values: Operand, starts: readonly Operand[]): Tensor;
+  /**
+   * It takes a block of some sizes, from starts like those of `update`. If a tensor among them leaves no room for
+   * the block, that is NaN, or 0 for integers.
+   */
+  dynamicSlice(starts: readonly Operand[], sizes: Shape): Tensor;
+  /**
    * It multiplies matrices. A vector counts as a matrix, and batches broadcast.
    */
   matmul(y: Tensor): Tensor;
@@ -587,6 +620,13 @@ export interface GpuOperations {
    * It joins tensors of one shape along a new axis. By default `axis` is 0.
    */
   stack(parts: readonly Tensor[], axis?: number): Tensor;
+  /**
+   * It averages the rows of v for each row of q, by the softmax of its scaled products with the rows of k. All are
+   * `[batch, heads, length, width]`, where k and v may have fewer heads. With `causal`, the last query sees all
+   * keys. A bool mask is true for the keys that a query sees, and a float one is added to the scores. A query that
+   * sees no key gives zeros.
+   */
+  attention(q: Tensor, k: Tensor, v: Tensor, options?: { causal?: boolean; mask?: Tensor; scale?: Operand }): Tensor;
   /**
    * It repeats 0. By default `dtype` is "f32".
    */
@@ -699,7 +739,6 @@ export const signatures: readonly Signature[] = [
   { name: "erf", owner: "tensor" },
   { name: "relu", owner: "tensor" },
   { name: "sigmoid", owner: "tensor" },
-  { name: "gelu", owner: "tensor" },
   { name: "where", owner: "tensor", positional: [{ name: "yes", kind: "operand" }, { name: "no", kind: "operand" }] },
   { name: "clip", owner: "tensor", positional: [{ name: "low", kind: "operand" }, { name: "high", kind: "operand" }] },
   { name: "cast", owner: "tensor", positional: [{ name: "dtype", kind: "dtype" }] },
@@ -754,6 +793,15 @@ export const signatures: readonly Signature[] = [
   { name: "softmax", owner: "tensor", positional: [{ name: "axes", kind: "axesOrLast" }] },
   { name: "logSoftmax", owner: "tensor", positional: [{ name: "axes", kind: "axesOrLast" }] },
   { name: "layerNorm", owner: "tensor", positional: [{ name: "axes", kind: "axesOrLast" }], options: [{ name: "epsilon", kind: "number", fallback: 1e-5 }] },
+  { name: "rmsNorm", owner: "tensor", positional: [{ name: "axes", kind: "axesOrLast" }], options: [{ name: "epsilon", kind: "number", fallback: 1e-5 }] },
+  { name: "gelu", owner: "tensor", options: [{ name: "approximate", kind: "flag" }] },
+  { name: "silu", owner: "tensor" },
+  { name: "softplus", owner: "tensor" },
+  { name: "leakyRelu", owner: "tensor", positional: [{ name: "slope", kind: "operand", fallback: 0.01 }] },
+  { name: "crossEntropy", owner: "tensor", positional: [{ name: "targets", kind: "indices" }, { name: "axis", kind: "integer", fallback: -1 }] },
+  { name: "attention", owner: "gpu", positional: [{ name: "q", kind: "tensor" }, { name: "k", kind: "tensor" }, { name: "v", kind: "tensor" }], options: [{ name: "causal", kind: "flag" }, { name: "mask", kind: "optionalTensor" }, { name: "scale", kind: "optionalOperand" }] },
+  { name: "update", owner: "tensor", positional: [{ name: "values", kind: "operand" }, { name: "starts", kind: "starts" }] },
+  { name: "dynamicSlice", owner: "tensor", positional: [{ name: "starts", kind: "starts" }, { name: "sizes", kind: "integers" }] },
   { name: "matmul", owner: "tensor", positional: [{ name: "y", kind: "tensor" }] },
   { name: "conv1d", owner: "tensor", positional: [{ name: "filters", kind: "tensor" }], options: [{ name: "stride", kind: "count", fallback: 1 }, { name: "padding", kind: "linePadding", fallback: 0 }, { name: "dilation", kind: "count", fallback: 1 }, { name: "groups", kind: "count", fallback: 1 }] },
   { name: "conv2d", owner: "tensor", positional: [{ name: "filters", kind: "tensor" }], options: [{ name: "stride", kind: "pair", fallback: 1 }, { name: "padding", kind: "padding", fallback: 0 }, { name: "dilation", kind: "pair", fallback: 1 }, { name: "groups", kind: "count", fallback: 1 }] },

@@ -4,7 +4,9 @@ import { atMost, callable, expected, integers, options, refuse } from "../check.
 import type { DType } from "../computed.ts";
 import { Device } from "../device.ts";
 import { rejecting, throwing } from "../errors.ts";
+import type { Kernel } from "../kernel.ts";
 import { inner } from "../resource.ts";
+import { type ApplyOptions, apply } from "./apply.ts";
 import { TensorContext } from "./context.ts";
 import { describeData } from "./data.ts";
 import { defineFunctions, defineMethods, operate } from "./define.ts";
@@ -28,6 +30,7 @@ import { type SaveOptions, saveNpy, saveSafetensors } from "./saving.ts";
 import { keep, scope } from "./scope.ts";
 import { makeOne, type Operand, operands, type Shape, Tensor } from "./tensor.ts";
 import { leavesOf, type Mapped, type TreeOperations, treeOperations } from "./tree.ts";
+import { Variable } from "./variable.ts";
 import { type VmapOptions, vmap } from "./vmap.ts";
 
 /** Numbers or booleans, in arrays at any depth. */
@@ -231,6 +234,25 @@ export class Gpu extends Base {
   customGrad<A extends Tensor[]>(forward: (...inputs: A) => Tensor, backward: Backward): (...inputs: A) => Tensor {
     atMost("customGrad", 2, arguments);
     return customGrad(this[inner], forward, backward);
+  }
+
+  /**
+   * A kernel as an operation: it returns the bindings that the kernel writes as lazy tensors, which start as
+   * zeros. Each argument is a tensor, or a plain value as in a dispatch.
+   */
+  apply<A extends Record<string, unknown>, Name extends string>(
+    kernel: Kernel,
+    args: A,
+    options: ApplyOptions<A, Name>,
+  ): Record<Name, Tensor> {
+    atMost("apply", 3, arguments);
+    return throwing("apply", () => apply(this[inner], kernel, args, options as never));
+  }
+
+  /** Makes state that starts from a tensor, which sets its type and shape for good. */
+  variable(value: Tensor): Variable {
+    atMost("variable", 1, arguments);
+    return throwing("variable", () => new Variable(this[inner], value));
   }
 
   readonly optim: {

@@ -35,8 +35,13 @@ func TestTheGeneratedFilesAreCurrent(t *testing.T) {
 }
 
 func TestGoHasWhatIsWrittenByHand(t *testing.T) {
+	listing := read(t, "api/go.txt")
 	for _, o := range table {
-		if _, found := reflect.TypeFor[*face.Tensor]().MethodByName(o.goName); o.goByHand && !found {
+		_, found := reflect.TypeFor[*face.Tensor]().MethodByName(o.goName)
+		if !o.isMethod() {
+			found = bytes.Contains(listing, []byte("\nfunc "+o.goName+"("))
+		}
+		if o.goByHand && !found {
 			t.Errorf("package tensor lacks %s", o.goName)
 		}
 	}

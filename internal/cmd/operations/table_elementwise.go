@@ -68,7 +68,6 @@ var elementwiseOperations = []operation{
 	unary("erf", "is the error function").byFunction(),
 	unary("relu", "is the greater of the value and 0").byFunction(),
 	unary("sigmoid", "is 1 / (1 + exp(-x))").byFunction(),
-	unary("gelu", "is the value times its normal distribution function"),
 
 	method("where", "takes yes where the value is true, and no elsewhere", arg("yes", operand), arg("no", operand)).byFunction(),
 	method("clip", "keeps values from low to high", arg("low", operand), arg("high", operand)),

@@ -66,6 +66,7 @@ type Argument struct {
 	// Index counts among the recording's numbers.
 	Index           int
 	whole, fraction bool
+	finite          bool
 	least, greatest float64
 }
 
@@ -79,8 +80,10 @@ func (a *Argument) Allows(value float64) bool {
 	if a.whole {
 		return isWhole(value) && value >= a.least && value <= a.greatest
 	}
-	return !a.fraction || !isWhole(value)
+	return (!a.fraction || !isWhole(value)) && (!a.finite || isFinite(value))
 }
+
+func isFinite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
 
 func isWhole(value float64) bool { return value == math.Trunc(value) && !math.IsInf(value, 0) }
 
@@ -103,6 +106,14 @@ func (c *Constant) IsWholeWithin(least, greatest float64) bool {
 		a.least, a.greatest = max(a.least, least), min(a.greatest, greatest)
 	}
 	return true
+}
+
+// IsFinite reports whether the number is neither NaN nor infinite. The caller refuses it if not.
+func (c *Constant) IsFinite() bool {
+	if c.Argument != nil {
+		c.Argument.finite = true
+	}
+	return isFinite(c.Value)
 }
 
 // Constant returns n's number, or nil if n is no constant.

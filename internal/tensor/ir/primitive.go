@@ -32,6 +32,9 @@ type Composite interface {
 	Define(n Type, inputs []*Node) *Node
 }
 
+// Foreign is a primitive with several results that no plan can compute: package run does that itself.
+type Foreign interface{ Foreign() }
+
 // Key identifies the structure of a graph.
 type Key []byte
 

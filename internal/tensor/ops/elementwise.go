@@ -79,6 +79,3 @@ func Reciprocal(x *ir.Node) *ir.Node { return primitive.Div.Of(primitive.Int(1),
 
 // Rsqrt is 1 over the square root.
 func Rsqrt(x *ir.Node) *ir.Node { return Reciprocal(primitive.Sqrt.Of(x)) }
-
-// Gelu is x times the normal distribution function of x.
-func Gelu(x *ir.Node) *ir.Node { return primitive.Mul.Of(x, primitive.NormalCDF.Of(x)) }

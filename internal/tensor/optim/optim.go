@@ -3,6 +3,7 @@ package optim
 
 import (
 	"math"
+	"slices"
 
 	"example.com/weft/internal/tensor/ir"
 	"example.com/weft/internal/tensor/primitive"
@@ -17,6 +18,9 @@ type Settings struct {
 	Momentum float64
 	// These are Adam's.
 	Beta1, Beta2, Epsilon float64
+	// These are nil, or have an entry for each parameter. WeightDecays takes the place of WeightDecay.
+	Frozen       []bool
+	WeightDecays []float64
 }
 
 // SGD returns the defaults of stochastic gradient descent.
@@ -38,13 +42,29 @@ func (s *Settings) moments() int {
 	return 0
 }
 
+// forEach gives the lists an entry for each of count parameters.
+func (s *Settings) forEach(count int) {
+	if s.Frozen == nil {
+		s.Frozen = make([]bool, count)
+	}
+	if s.WeightDecays == nil {
+		s.WeightDecays = slices.Repeat([]float64{s.WeightDecay}, count)
+	} else if s.WeightDecay != 0 {
+		ir.Refuse("give one weight decay for all the parameters or one for each, not both")
+	}
+	if len(s.Frozen) != count || len(s.WeightDecays) != count {
+		ir.Refuse("a list of options needs an entry for each of the %d parameters", count)
+	}
+}
+
 // Optimizer has some parameters, and the state that updates them.
 type Optimizer struct {
 	settings Settings
 	count    int
 	// state has the values of a [snapshot], one list after another.
 	state *run.State
-	size  int
+	// types are those of the values.
+	types []ir.Type
 }
 
 // snapshot is an optimiser's state.
@@ -56,7 +76,8 @@ type snapshot struct {
 
 // New starts from some parameters, which it leaves as they are.
 func New(r *run.Runtime, parameters []*ir.Node, s Settings) *Optimizer {
-	for _, value := range [...]float64{s.LearningRate, s.WeightDecay, s.Momentum, s.Beta1, s.Beta2, s.Epsilon} {
+	s.forEach(len(parameters))
+	for _, value := range append([]float64{s.LearningRate, s.Momentum, s.Beta1, s.Beta2, s.Epsilon}, s.WeightDecays...) {
 		if !(value >= 0) || math.IsInf(value, 0) || max(s.Momentum, s.Beta1, s.Beta2) >= 1 {
 			ir.Refuse("the options must be finite and not negative, and momentum and the betas below 1")
 		}
@@ -69,14 +90,40 @@ func New(r *run.Runtime, parameters []*ir.Node, s Settings) *Optimizer {
 		values = append(values, p)
 	}
 	for range s.moments() {
-		for _, p := range parameters {
-			values = append(values, primitive.Full(p.Shape, 0, ir.F32))
+		for i, p := range parameters {
+			shape := p.Shape
+			if s.Frozen[i] {
+				shape = []int{0}
+			}
+			values = append(values, primitive.Full(shape, 0, ir.F32))
 		}
 	}
 	if s.adam {
 		values = append(values, primitive.Full(nil, 0, ir.I32))
 	}
-	return &Optimizer{settings: s, count: len(parameters), state: r.NewState(values), size: len(values)}
+	o := &Optimizer{settings: s, count: len(parameters), state: r.NewState(values)}
+	for _, n := range values {
+		o.types = append(o.types, n.Type)
+	}
+	return o
+}
+
+// State returns all that a step changes: the parameters, then each list of moments, and then Adam's count of
+// steps. A frozen parameter's moments are empty.
+func (o *Optimizer) State() []*ir.Node { return o.state.Read(len(o.types)) }
+
+// Restore takes values like those of State.
+func (o *Optimizer) Restore(values []*ir.Node) {
+	if len(values) != len(o.types) {
+		ir.Refuse("this optimiser's state has %d tensors, not %d", len(o.types), len(values))
+	}
+	for i, t := range o.types {
+		if n := values[i]; n.DType != t.DType || !ir.SameShape(n.Shape, t.Shape) {
+			ir.Refuse("the state has %s %v where this optimiser has %s %v: restore one that was made in the same way",
+				n.DType, n.Shape, t.DType, t.Shape)
+		}
+	}
+	o.state.Assign(values)
 }
 
 // Parameters returns the present parameters.
@@ -103,23 +150,26 @@ func (o *Optimizer) Step(gradients []*ir.Node, rate *ir.Node) {
 		rate = ir.Number(o.settings.LearningRate)
 	} else if len(rate.Shape) > 0 {
 		ir.Refuse("the learning rate must be one number, not shape %v", rate.Shape)
-	} else if c := rate.Constant(); c != nil && (math.IsNaN(c.Value) || math.IsInf(c.Value, 0)) {
+	} else if c := rate.Constant(); c != nil && !c.IsFinite() {
 		ir.Refuse("the learning rate must be finite, not %v", c.Value)
 	}
-	values := o.state.Read(o.size)
+	values := o.State()
 	s := o.snapshotOf(values)
 	direction := o.sgdDirection(&s)
 	if o.settings.adam {
 		s.steps = primitive.Add.Of(s.steps, primitive.Int(1))
-		values[o.size-1], direction = s.steps, o.adamDirection(&s)
+		values[len(values)-1], direction = s.steps, o.adamDirection(&s)
 	}
 	for i, p := range s.parameters {
 		if !ir.SameShape(gradients[i].Shape, p.Shape) {
 			ir.Refuse("a gradient of shape %v does not fit its parameter of shape %v", gradients[i].Shape, p.Shape)
 		}
+		if o.settings.Frozen[i] {
+			continue
+		}
 		change := direction(i, primitive.Cast(gradients[i], ir.F32))
-		if o.settings.WeightDecay > 0 {
-			change = primitive.Add.Of(change, scaled(p, o.settings.WeightDecay))
+		if decay := o.settings.WeightDecays[i]; decay > 0 {
+			change = primitive.Add.Of(change, scaled(p, decay))
 		}
 		s.parameters[i] = primitive.Cast(primitive.Sub.Of(p, primitive.Mul.Of(change, rate)), p.DType)
 	}

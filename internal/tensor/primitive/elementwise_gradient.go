@@ -39,6 +39,8 @@ func (f Function) unaryGradient(x, y, g *ir.Node) *ir.Node {
 		return Where.Of(Less.Of(Int(0), x), g, Int(0))
 	case Sigmoid:
 		return times.Of(g, Mul.Of(y, Sub.Of(Int(1), y)))
+	case Softplus:
+		return times.Of(g, Sigmoid.Of(x))
 	case Sqrt:
 		return over.Of(g, Add.Of(y, y))
 	case Exp:

@@ -61,6 +61,7 @@ const (
 	Erf
 	Relu
 	Sigmoid
+	Softplus
 
 	NormalCDF // the standard normal distribution function
 	Pinned    // its operand, computed as written even where a compiler reassociates
@@ -142,6 +143,7 @@ var functions = [functionCount]function{
 	Erf:      {"erf", floating, 10, code{float: "errorFunction($0)"}},
 	Relu:     {"relu", arithmetic, 1, code{float: "greatest($0, 0.0)", signed: "max($0, 0)", unsigned: "$0"}},
 	Sigmoid:  {"sigmoid", floating, 4, code{float: "logistic($0)"}},
+	Softplus: {"softplus", floating, 14, code{float: "greatest($0, 0.0) + logOfOnePlus(exponential(negate(abs($0))))"}},
 
 	NormalCDF: {"normalCDF", floating, 8, code{float: "normalCDF($0)"}},
 	Pinned:    {"pinned", floating, 1, code{float: "pinned($0)"}},

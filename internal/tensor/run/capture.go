@@ -109,8 +109,8 @@ func (c *Capture) underlying(n *ir.Node) *ir.Node {
 // checkInput refuses a node that the function has used, and that a replay would get wrong.
 func (c *Capture) checkInput(n *ir.Node) {
 	if n.Serial <= c.began && isStateRead(n) {
-		ir.Refuse("a recording would keep using these parameters as they are now: read optimizer.params inside " +
-			"the function, or clone() them if that is meant")
+		ir.Refuse("a recording would keep using this state as it is now: read optimizer.params inside the function, " +
+			"and variable.value too, or clone() the tensor if that is meant")
 	}
 	if k := n.Constant(); k != nil && n.Serial > c.began && k.Word != ir.WholeNumber && k.Argument == nil {
 		ir.Refuse("a recording would repeat the same random values: pass the seed as one of its arguments")
@@ -121,7 +121,8 @@ func (c *Capture) checkInput(n *ir.Node) {
 func (c *Capture) slotOf(n *ir.Node) slot {
 	if !c.knows(n) {
 		c.know(n, c.tape.newSlot())
-		c.tape.fixed = append(c.tape.fixed, fixed{slot: c.nodes[n], buffer: memoryOf(n), tensor: n.Hold()})
+		twin := c.runtime.twin(n).Hold()
+		c.tape.fixed = append(c.tape.fixed, fixed{slot: c.nodes[n], buffer: memoryOf(twin), tensor: twin})
 	}
 	return c.nodes[n]
 }
@@ -185,6 +186,16 @@ func (c *Capture) addWork(nodes []*ir.Node) (unchanging []*ir.Node) {
 				c.checkInput(in)
 			}
 		}
+	}
+	if len(g.Foreign) > 0 {
+		for _, n := range g.Foreign {
+			if n.Serial <= c.began {
+				c.runtime.dispatch(c.runtime.borrow(n))
+			} else {
+				c.addApplication(n)
+			}
+		}
+		return c.addWork(nodes)
 	}
 	work := &workStep{plan: c.runtime.compiler.plan(g.Outline())}
 	for _, kept := range work.plan.Kept {
@@ -260,27 +271,27 @@ func (c *Capture) assign(s *State, values []*ir.Node) {
 }
 
 // Take implements [engine.Interceptor].
-func (c *Capture) Take(call *engine.Call) {
-	c.runtime.Free(func() {
-		action := &callStep{call: call}
-		s := step{action: action}
-		for _, b := range call.Buffers {
-			s.reads = append(s.reads, c.slotOfBuffer(b))
-			c.named[b.Actual()] = true
-			action.onArguments = action.onArguments || b != b.Actual()
+func (c *Capture) Take(call *engine.Call) { c.runtime.Free(func() { c.take(call) }) }
+
+func (c *Capture) take(call *engine.Call) {
+	action := &callStep{call: call}
+	s := step{action: action}
+	for _, b := range call.Buffers {
+		s.reads = append(s.reads, c.slotOfBuffer(b))
+		c.named[b.Actual()] = true
+		action.onArguments = action.onArguments || b != b.Actual()
+	}
+	for _, number := range call.Numbers {
+		if k := number.Source.(*ir.Constant); c.tape.owns(k.Argument) {
+			action.varying = append(action.varying, varyingMember{data: number.Data, constant: k, dtype: dtypeFor(k, number.Scalar)})
 		}
-		for _, number := range call.Numbers {
-			if k := number.Source.(*ir.Constant); c.tape.owns(k.Argument) {
-				action.varying = append(action.varying, varyingMember{data: number.Data, constant: k, dtype: dtypeFor(k, number.Scalar)})
-			}
+	}
+	for _, handle := range call.Handles {
+		if i := slices.IndexFunc(c.tape.parameters, func(p parameter) bool { return p.handle == handle.StandIn }); i >= 0 {
+			action.handles = append(action.handles, varyingHandle{place: handle.Place, parameter: i})
 		}
-		for _, handle := range call.Handles {
-			if i := slices.IndexFunc(c.tape.parameters, func(p parameter) bool { return p.handle == handle.StandIn }); i >= 0 {
-				action.handles = append(action.handles, varyingHandle{place: handle.Place, parameter: i})
-			}
-		}
-		c.tape.steps = append(c.tape.steps, s)
-	})
+	}
+	c.tape.steps = append(c.tape.steps, s)
 }
 
 // Refused implements [engine.Interceptor].

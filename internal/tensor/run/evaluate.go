@@ -44,6 +44,11 @@ func (r *Runtime) evaluate(nodes []*ir.Node, partial bool) {
 	}
 	if len(roots) > 0 {
 		r.graph.Walk(schedule.Request{Roots: roots, Partial: partial})
+		if len(r.graph.Foreign) > 0 {
+			r.dispatchAll(r.graph.Foreign)
+			r.evaluate(nodes, partial)
+			return
+		}
 		r.evaluateGraph(roots, partial)
 		r.graph.Reset()
 	}
@@ -54,17 +59,23 @@ func (r *Runtime) evaluate(nodes []*ir.Node, partial bool) {
 	r.roots = roots
 }
 
-func (r *Runtime) evaluateGraph(roots []*ir.Node, partial bool) {
-	g := &r.graph
-	inputs := make([]*engine.Buffer, len(g.Inputs))
+// operandsOf returns the memory of a graph's inputs, and the bits of its constants.
+func operandsOf(g *schedule.Graph) (inputs []*engine.Buffer, constants []uint32) {
+	inputs = make([]*engine.Buffer, len(g.Inputs))
 	for i, n := range g.Inputs {
 		inputs[i] = memoryOf(n)
 	}
-	constants := make([]uint32, len(g.Constants))
+	constants = make([]uint32, len(g.Constants))
 	for i, n := range g.Constants {
 		c := n.Constant()
 		constants[i] = c.Bits(c.Value, n.DType)
 	}
+	return inputs, constants
+}
+
+func (r *Runtime) evaluateGraph(roots []*ir.Node, partial bool) {
+	g := &r.graph
+	inputs, constants := operandsOf(g)
 	for _, n := range g.Nodes {
 		n.Depth = 0
 	}

@@ -58,11 +58,7 @@ func (r *Runtime) Do(s *engine.Stream, op string, f func()) (err error) {
 		if value := recover(); value != nil {
 			err = errorOf(op, value)
 		}
-		for i := len(r.borrowed) - 1; i >= 0; i-- {
-			r.borrowed[i].Release()
-			r.borrowed[i] = nil
-		}
-		r.borrowed = r.borrowed[:0]
+		r.giveBack(0)
 		r.mu.Unlock()
 	}()
 	r.op, r.stream = op, s
@@ -101,6 +97,15 @@ func (r *Runtime) must(err error) {
 func (r *Runtime) borrow(n *ir.Node) *ir.Node {
 	r.borrowed = append(r.borrowed, n.Hold())
 	return n
+}
+
+// giveBack releases all but the first count of the borrowed nodes.
+func (r *Runtime) giveBack(count int) {
+	for i := len(r.borrowed) - 1; i >= count; i-- {
+		r.borrowed[i].Release()
+		r.borrowed[i] = nil
+	}
+	r.borrowed = r.borrowed[:count]
 }
 
 // Adopt takes over the caller's holds on some nodes, until the call ends.

@@ -12,8 +12,12 @@ import (
 // afresh at each replay, and advances it.
 type State struct {
 	runtime *Runtime
+	// owner is what messages call it.
+	owner string
 	// values are held, and computed.
-	values   []*ir.Node
+	values []*ir.Node
+	// private is set if those must be nodes of its own, which it may redirect.
+	private  bool
 	disposed bool
 }
 
@@ -28,19 +32,23 @@ func isStateRead(n *ir.Node) bool {
 	return ok
 }
 
-// NewState computes its first values.
+// NewState computes an optimiser's first values.
 func (r *Runtime) NewState(values []*ir.Node) *State {
-	if r.capture() != nil {
-		ir.Refuse("an optimiser made inside a recording would start afresh each time: make it outside")
-	}
-	s := &State{runtime: r}
+	s := r.newState("optimiser")
 	s.Assign(values)
 	return s
 }
 
+func (r *Runtime) newState(owner string) *State {
+	if r.capture() != nil {
+		ir.Refuse("the %s, made inside a recording, would start afresh each time: make it outside", owner)
+	}
+	return &State{runtime: r, owner: owner}
+}
+
 func (s *State) checkAlive() {
 	if s.disposed {
-		panic(engine.Errorf(engine.Disposed, s.runtime.op, "the optimiser has been disposed"))
+		panic(engine.Errorf(engine.Disposed, s.runtime.op, "the %s has been disposed", s.owner))
 	}
 }
 
@@ -83,14 +91,26 @@ func (s *State) Assign(values []*ir.Node) {
 
 // replace takes computed values.
 func (s *State) replace(values []*ir.Node) {
-	old := s.values
-	s.values = make([]*ir.Node, len(values))
+	next := make([]*ir.Node, len(values))
 	for i, n := range values {
-		s.values[i] = primitive.Reshape(primitive.StopGradient(underlying(n)), n.Shape).Hold()
+		if s.private {
+			next[i] = s.runtime.twin(n).Hold()
+		} else {
+			next[i] = primitive.Reshape(primitive.StopGradient(underlying(n)), n.Shape).Hold()
+		}
 	}
-	for _, n := range old {
+	for _, n := range s.values {
 		n.Release()
 	}
+	s.values = next
+}
+
+// twin returns a new node that shares the memory of a computed one. If either is a variable's, the other
+// keeps its value and its memory when that is updated.
+func (r *Runtime) twin(n *ir.Node) *ir.Node {
+	snapshot, err := r.stream.Snapshot(r.op, memoryOf(underlying(n)))
+	r.must(err)
+	return ir.Stored(n.Type, snapshot)
 }
 
 // Dispose frees the values. It is called outside Do.

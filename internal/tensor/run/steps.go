@@ -2,6 +2,7 @@ package run
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"example.com/weft/internal/engine"
 	"example.com/weft/internal/half"
@@ -42,6 +43,8 @@ type workStep struct {
 	outputs   []ir.Type
 	constants []uint32
 	varying   []varyingConstant
+	// inherits is set if the plan ends in a patch. The step's last read is then the old value.
+	inherits *inheritance
 }
 
 // varyingConstant is a constant of a plan that is one of the tape's parameters.
@@ -64,6 +67,9 @@ func (w *workStep) finish(r *Runtime, s *step, needed []bool) bool {
 	if len(kept) == 0 {
 		return false
 	}
+	if h := w.inherits; h != nil {
+		h.neededLater = needed[h.from] || slices.Contains(s.reads[:len(s.reads)-1], h.from)
+	}
 	w.program = r.compiler.newExecutable(w.plan, kept, r.Tuner).programFor(r.Tuner, nil)
 	s.makes, w.outputs, w.plan = makes, outputs, nil
 	return true
@@ -78,9 +84,17 @@ func (w *workStep) play(t *Tape, s *step, arguments []Argument) {
 		w.constants[v.index] = v.constant.Bits(arguments[v.constant.Argument.Index].Number, v.dtype)
 	}
 	for i, made := range s.makes {
-		t.buffers[made] = r.reserve(w.outputs[i])
+		if w.inherits != nil && made == w.inherits.to {
+			t.buffers[made] = w.inherits.take(t)
+		} else {
+			t.buffers[made] = r.reserve(w.outputs[i])
+		}
 	}
-	r.must(r.stream.Run(r.op, w.program.work(t.buffersIn(s.reads), t.buffersIn(s.makes), w.constants)))
+	work := w.program.work(t.buffersIn(s.reads), t.buffersIn(s.makes), w.constants)
+	if w.inherits != nil {
+		work.Inputs, work.Amends = work.Inputs[:len(work.Inputs)-1], true
+	}
+	r.must(r.stream.Run(r.op, work))
 }
 
 // snapshotStep makes a tensor of a buffer.

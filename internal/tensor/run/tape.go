@@ -206,6 +206,10 @@ func (t *Tape) fill(arguments []Argument) {
 	for _, use := range t.states {
 		use.state.checkAlive()
 		for i, n := range use.state.values {
+			if underlying(n).Memory == nil {
+				// It came from a variable, which has since been updated in place.
+				r.evaluate([]*ir.Node{n}, false)
+			}
 			t.buffers[use.before[i]] = memoryOf(underlying(n))
 		}
 	}

@@ -15,6 +15,8 @@ type Graph struct {
 	Nodes []*ir.Node
 	// Inputs are the nodes that have a value already, and Constants those that repeat a number.
 	Inputs, Constants []*ir.Node
+	// Foreign are those that are [ir.Foreign]. A graph that has any cannot be planned.
+	Foreign []*ir.Node
 	// Key is the same for graphs that differ only in those values and numbers.
 	Key ir.Key
 
@@ -90,6 +92,7 @@ func (g *Graph) Reset() {
 	clear(g.Inputs)
 	clear(g.Constants)
 	g.Nodes, g.Inputs, g.Constants = g.Nodes[:0], g.Inputs[:0], g.Constants[:0]
+	g.Foreign = nil
 	g.Key, g.notes, g.edges = g.Key[:0], g.notes[:0], g.edges[:0]
 }
 
@@ -146,6 +149,9 @@ func (g *Graph) addOperation(n *ir.Node) {
 	case *ir.Constant:
 		g.Constants = append(g.Constants, n)
 	case *ir.Tuple:
+		if _, isForeign := op.Primitive.(ir.Foreign); isForeign {
+			g.Foreign = append(g.Foreign, n)
+		}
 		// Results are computed together, so that none is computed twice.
 		for _, result := range op.Results {
 			g.addOperation(result)

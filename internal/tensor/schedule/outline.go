@@ -91,6 +91,8 @@ func (o *Outline) itemize(target *codegen.Target) []*item {
 
 func (it *item) addInput(in *item) {
 	it.inputs, it.Inputs = append(it.inputs, in), append(it.Inputs, &in.Value)
+	// Kernels run in this order, and a redirected node is older than its input.
+	it.serial = max(it.serial, in.serial)
 }
 
 // add lists an item. It returns the one that would hold its value if that were stored.

@@ -59,7 +59,7 @@ func (b *backward) advance() *Pending {
 		case ir.Composite:
 			b.passDefinition(n, op, results[0])
 		case opaque:
-			ir.Refuse("the gradient would have to pass through a buffer or an optimiser that was given a differentiated " +
+			ir.Refuse("the gradient would have to pass through a buffer, a variable or an optimiser that was given a differentiated " +
 				"tensor: wrap the dispatch in customGrad, or pass it tensor.stopGradient() if no gradient is meant")
 		case sample:
 			n.CheckHasValue()
