@@ -122,6 +122,7 @@ native_tests() {
   step go test ./internal/format -run '^$' -fuzz FuzzReadIndex -fuzztime 2s
   step go test ./internal/format -run '^$' -fuzz FuzzReadNpz -fuzztime 2s
   step go test ./internal/tensor/run -run '^$' -fuzz FuzzStoredTuning -fuzztime 3s
+  step go test ./internal/tensor/ops -run '^$' -fuzz FuzzEinsum -fuzztime 3s
 }
 
 # These make hundreds of shaders, which SwiftShader is slow to compile. They run natively, and most in Node on lavapipe.

@@ -7,6 +7,7 @@ import (
 
 	"example.com/weft/gpu"
 	"example.com/weft/internal/tensor/ir"
+	"example.com/weft/internal/tensor/linalg"
 	"example.com/weft/internal/tensor/ops"
 	"example.com/weft/internal/tensor/primitive"
 )
@@ -598,6 +599,63 @@ func (t *Tensor) Update(values Operand, starts ...Operand) *Tensor {
 // Matmul multiplies matrices. A vector counts as a matrix, and batches broadcast.
 func (t *Tensor) Matmul(y *Tensor) *Tensor {
 	return derive(t, "matmul", func(c *call) *ir.Node { return ops.Matmul(c.use(t), c.use(y)) })
+}
+
+// Einsum sums products of elements as NumPy's einsum does, with a spec such as "ij,jk->ik".
+func Einsum(spec string, tensors ...*Tensor) *Tensor {
+	return derive(firstOf(tensors), "einsum", func(c *call) *ir.Node { return ops.Einsum(spec, c.useAll(tensors)) })
+}
+
+// Solve gives x such that a x = b, by elimination with partial pivoting. b is a vector if it has one axis. A
+// singular matrix gives NaN.
+func Solve(a, b *Tensor) *Tensor {
+	return derive(a, "solve", func(c *call) *ir.Node { return linalg.Solve(c.use(a), c.use(b)) })
+}
+
+// Lstsq gives the x that brings a x closest to b, or for a wide matrix the shortest solution. A matrix without
+// full rank gives NaN.
+func Lstsq(a, b *Tensor) *Tensor {
+	return derive(a, "lstsq", func(c *call) *ir.Node { return linalg.Lstsq(c.use(a), c.use(b)) })
+}
+
+// Inv inverts matrices. A singular one gives NaN.
+func Inv(a *Tensor) *Tensor {
+	return derive(a, "inv", func(c *call) *ir.Node { return linalg.Inv(c.use(a)) })
+}
+
+// Det gives determinants.
+func Det(a *Tensor) *Tensor {
+	return derive(a, "det", func(c *call) *ir.Node { return linalg.Det(c.use(a)) })
+}
+
+// Slogdet gives the sign of each determinant, and the logarithm of its magnitude.
+func Slogdet(a *Tensor) (sign, logabsdet *Tensor) {
+	deriveInto(a, "slogdet", func(c *call) []*ir.Node { return ir.List(linalg.Slogdet(c.use(a))) }, &sign, &logabsdet)
+	return sign, logabsdet
+}
+
+// Cholesky gives the lower triangular L such that L Lᵀ is the symmetric part of a, or NaN if that is not
+// positive definite.
+func Cholesky(a *Tensor) *Tensor {
+	return derive(a, "cholesky", func(c *call) *ir.Node { return linalg.Cholesky(c.use(a)) })
+}
+
+// QR gives the reduced factors of a = q r. No element of r's diagonal is negative.
+func QR(a *Tensor) (q, r *Tensor) {
+	deriveInto(a, "qr", func(c *call) []*ir.Node { return ir.List(linalg.QR(c.use(a))) }, &q, &r)
+	return q, r
+}
+
+// Eigh gives the eigenvalues of a's symmetric part in ascending order, and its eigenvectors as columns.
+func Eigh(a *Tensor) (values, vectors *Tensor) {
+	deriveInto(a, "eigh", func(c *call) []*ir.Node { return ir.List(linalg.Eigh(c.use(a))) }, &values, &vectors)
+	return values, vectors
+}
+
+// SVD gives the reduced factors of a = u diag(s) vh, with s in descending order.
+func SVD(a *Tensor) (u, s, vh *Tensor) {
+	deriveInto(a, "svd", func(c *call) []*ir.Node { return ir.List(linalg.SVD(c.use(a))) }, &u, &s, &vh)
+	return u, s, vh
 }
 
 // FFTAlong transforms complex numbers along an axis of any length. They are held as [..., 2], real part first,

@@ -6,6 +6,7 @@ package main
 
 import (
 	"example.com/weft/internal/tensor/ir"
+	"example.com/weft/internal/tensor/linalg"
 	"example.com/weft/internal/tensor/ops"
 	"example.com/weft/internal/tensor/primitive"
 )
@@ -137,6 +138,17 @@ var operationNames = [...]string{
 	"update",
 	"dynamicSlice",
 	"matmul",
+	"einsum",
+	"solve",
+	"solveTriangular",
+	"lstsq",
+	"inv",
+	"det",
+	"slogdet",
+	"cholesky",
+	"qr",
+	"eigh",
+	"svd",
 	"conv1d",
 	"conv2d",
 	"convTranspose2d",
@@ -416,62 +428,76 @@ func (a *arguments) build(operation int) *ir.Node {
 	case 125:
 		return ops.Matmul(a.operand(), a.operand())
 	case 126:
-		return ops.Conv1D(a.operand(), a.operand(), a.int(), a.padding(), a.int(), a.int())
+		return ops.Einsum(a.text(), a.operands())
 	case 127:
-		return ops.Conv2D(a.operand(), a.operand(), a.pair(), a.padding(), a.pair(), a.int())
+		return linalg.Solve(a.operand(), a.operand())
 	case 128:
-		return ops.ConvTranspose2D(a.operand(), a.operand(), a.pair(), a.padding(), a.pair(), a.pair(), a.int())
+		return linalg.SolveTriangular(a.operand(), a.operand(), a.bool(), a.bool(), a.bool())
 	case 129:
-		return ops.MaxPool2D(a.operand(), a.pair(), a.pair(), a.padding(), a.pair(), a.bool())
+		return linalg.Lstsq(a.operand(), a.operand())
 	case 130:
-		return ops.AvgPool2D(a.operand(), a.pair(), a.pair(), a.padding(), a.pair(), a.bool(), a.bool())
+		return linalg.Inv(a.operand())
 	case 131:
-		return ops.Resize(a.operand(), a.ints(), a.ints(), ops.Interpolation(a.int()), a.optionalInt())
-	case 132:
-		return ops.FFTAlong(a.operand(), a.int())
+		return linalg.Det(a.operand())
 	case 133:
-		return ops.IFFTAlong(a.operand(), a.int())
-	case 134:
-		return ops.RFFT(a.operand(), a.int())
-	case 135:
-		return ops.IRFFT(a.operand(), a.optionalInt(), a.int())
-	case 136:
-		return ops.FFT2(a.operand(), a.ints())
+		return linalg.Cholesky(a.operand())
 	case 137:
-		return ops.IFFT2(a.operand(), a.ints())
+		return ops.Conv1D(a.operand(), a.operand(), a.int(), a.padding(), a.int(), a.int())
 	case 138:
-		return ops.RFFT2(a.operand(), a.ints())
+		return ops.Conv2D(a.operand(), a.operand(), a.pair(), a.padding(), a.pair(), a.int())
 	case 139:
-		return ops.IRFFT2(a.operand(), a.optionalInt(), a.ints())
+		return ops.ConvTranspose2D(a.operand(), a.operand(), a.pair(), a.padding(), a.pair(), a.pair(), a.int())
 	case 140:
-		return ops.ComplexMul(a.operand(), a.operand())
+		return ops.MaxPool2D(a.operand(), a.pair(), a.pair(), a.padding(), a.pair(), a.bool())
 	case 141:
-		return ops.Conj(a.operand())
+		return ops.AvgPool2D(a.operand(), a.pair(), a.pair(), a.padding(), a.pair(), a.bool(), a.bool())
 	case 142:
-		return ops.Zeros(a.ints(), a.dtype())
+		return ops.Resize(a.operand(), a.ints(), a.ints(), ops.Interpolation(a.int()), a.optionalInt())
 	case 143:
-		return ops.Ones(a.ints(), a.dtype())
+		return ops.FFTAlong(a.operand(), a.int())
 	case 144:
-		return primitive.Full(a.ints(), a.float(), a.dtype())
+		return ops.IFFTAlong(a.operand(), a.int())
 	case 145:
-		return ops.Arange(a.float(), a.float(), a.float(), a.dtype())
+		return ops.RFFT(a.operand(), a.int())
 	case 146:
-		return ops.Linspace(a.runtime, a.float(), a.float(), a.int(), a.dtype())
+		return ops.IRFFT(a.operand(), a.optionalInt(), a.int())
 	case 147:
-		return ops.Eye(a.int(), a.optionalInt(), a.dtype())
+		return ops.FFT2(a.operand(), a.ints())
 	case 148:
-		return ops.Uniform(a.ints(), a.operand(), a.dtype())
+		return ops.IFFT2(a.operand(), a.ints())
 	case 149:
-		return ops.Normal(a.ints(), a.operand(), a.dtype())
+		return ops.RFFT2(a.operand(), a.ints())
 	case 150:
-		return ops.RandInt(a.ints(), a.operand(), a.operand(), a.operand(), a.dtype())
+		return ops.IRFFT2(a.operand(), a.optionalInt(), a.ints())
 	case 151:
-		return ops.Categorical(a.operand(), a.int(), a.operand(), a.ints())
+		return ops.ComplexMul(a.operand(), a.operand())
 	case 152:
-		return ops.Permutation(a.operand(), a.int(), a.operand())
+		return ops.Conj(a.operand())
 	case 153:
-		return ops.Quantize(a.operand(), a.int(), a.int())
+		return ops.Zeros(a.ints(), a.dtype())
 	case 154:
+		return ops.Ones(a.ints(), a.dtype())
+	case 155:
+		return primitive.Full(a.ints(), a.float(), a.dtype())
+	case 156:
+		return ops.Arange(a.float(), a.float(), a.float(), a.dtype())
+	case 157:
+		return ops.Linspace(a.runtime, a.float(), a.float(), a.int(), a.dtype())
+	case 158:
+		return ops.Eye(a.int(), a.optionalInt(), a.dtype())
+	case 159:
+		return ops.Uniform(a.ints(), a.operand(), a.dtype())
+	case 160:
+		return ops.Normal(a.ints(), a.operand(), a.dtype())
+	case 161:
+		return ops.RandInt(a.ints(), a.operand(), a.operand(), a.operand(), a.dtype())
+	case 162:
+		return ops.Categorical(a.operand(), a.int(), a.operand(), a.ints())
+	case 163:
+		return ops.Permutation(a.operand(), a.int(), a.operand())
+	case 164:
+		return ops.Quantize(a.operand(), a.int(), a.int())
+	case 165:
 		return ops.DecodeFloats(a.operand(), ops.FloatFormat(a.int()))
 	}
 	return nil
@@ -487,6 +513,14 @@ func (a *arguments) buildSeveral(operation int) []*ir.Node {
 		return ir.List(ops.SortKeyVal(a.operand(), a.operand(), a.int(), a.bool(), a.optionalInt()))
 	case 98:
 		return ir.List(ops.TopK(a.operand(), a.int(), a.int()))
+	case 132:
+		return ir.List(linalg.Slogdet(a.operand()))
+	case 134:
+		return ir.List(linalg.QR(a.operand()))
+	case 135:
+		return ir.List(linalg.Eigh(a.operand()))
+	case 136:
+		return ir.List(linalg.SVD(a.operand()))
 	}
 	panic("there is no such operation")
 }

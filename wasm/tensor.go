@@ -127,6 +127,15 @@ func (a *arguments) operands() []*ir.Node {
 
 func (a *arguments) dtype() ir.DType { return ir.DType(a.int()) }
 
+// text reads a count, and that many bytes.
+func (a *arguments) text() string {
+	text := make([]byte, a.int())
+	for i := range text {
+		text[i] = byte(a.int())
+	}
+	return string(text)
+}
+
 func (a *arguments) optionalInt() int {
 	if value := a.float(); !math.IsNaN(value) {
 		return int(value)

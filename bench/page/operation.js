@@ -27,7 +27,7 @@ export function input(shape, fill) {
 /**
  * A row in which each library computes one function of inputs that are already on the GPU.
  * `want(i, ...data)` is the result's element i, and is checked at a few places. `byHand` is a plan, whose
- * result is read as `Values`.
+ * result is read as `Values`. `weft` gets the device after its inputs.
  */
 export function operation(name, rate, inputs, want, { weft, jax, tfjs, byHand, Values, tolerance = 2e-3, ...others }) {
   const data = () => inputs.map((one, i) => one.data(i + 1));
@@ -52,15 +52,15 @@ export function operation(name, rate, inputs, want, { weft, jax, tfjs, byHand, V
       weft &&
       (({ gpu }) => {
         const tensors = upload(gpu);
-        return weftTrial(gpu, () => gpu.scope(() => gpu.evaluate(weft(...tensors))));
+        return weftTrial(gpu, () => gpu.scope(() => gpu.evaluate(weft(...tensors, gpu))));
       }),
     "Weft, recorded":
       weft &&
       (async ({ gpu }) => {
         const tensors = upload(gpu);
-        await gpu.tune(() => gpu.scope(() => void gpu.evaluate(weft(...tensors))));
+        await gpu.tune(() => gpu.scope(() => void gpu.evaluate(weft(...tensors, gpu))));
         // Recording is to Weft what jit is to jax-js.
-        const recorded = gpu.record(weft);
+        const recorded = gpu.record((...args) => weft(...args, gpu));
         return weftTrial(gpu, () => recorded(...tensors));
       }),
     "Hand-written":

@@ -5,6 +5,7 @@ import "./cases/networks.js";
 import "./cases/indexing.js";
 import "./cases/signals.js";
 import "./cases/packed.js";
+import "./cases/linear.js";
 import { cases, total } from "./cases/table.js";
 import { assert, checkEach, close, equal, range, test, throws } from "./kit.js";
 

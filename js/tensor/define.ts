@@ -17,7 +17,7 @@ interface Parameter {
 /** @internal An operation, as the table has it. */
 export interface Signature {
   name: string;
-  owner: "tensor" | "gpu" | "random";
+  owner: "tensor" | "gpu" | "random" | "linalg";
   positional?: readonly Parameter[];
   /** These come in a last argument, an object. */
   options?: readonly Parameter[];
@@ -36,7 +36,7 @@ const listKinds: readonly Parameter["kind"][] = ["integers", "axesOrAll", "axesO
 function operationOf(signature: Signature, code: number): Operation {
   const { name: op, positional = [], options: named = [], results } = signature;
   const optionNames = named.map(({ name }) => name);
-  const takesRest = positional[0]?.kind === "ranges";
+  const restAt = positional.findIndex(({ kind }) => kind === "ranges" || kind === "restTensors");
   const takesOneList = positional.length === 1 && positional.every(({ kind }) => listKinds.includes(kind));
   const arity = positional.length + (named.length > 0 ? 1 : 0);
   const encode = (call: Encoding, { name, kind, fallback, choices }: Parameter, value: unknown): void =>
@@ -45,7 +45,7 @@ function operationOf(signature: Signature, code: number): Operation {
   return (context, self, given) => {
     const call: Encoding = { context, op, self, numbers: [code, context.streamId], temporary: undefined };
     try {
-      const args = takesRest ? [given] : given;
+      const args = restAt < 0 ? given : [...given.slice(0, restAt), given.slice(restAt)];
       if (takesOneList && args.length > 1 && args.every((arg) => typeof arg === "number")) {
         refuse(op, `several numbers go in an array: write ${op}([${args.join(", ")}])`);
       }
@@ -102,7 +102,7 @@ export function defineMethods(): void {
 
 /** @internal Gives `target` the operations of an owner. `contextOf` takes the `this` of a call. */
 export function defineFunctions<T>(
-  owner: "gpu" | "random",
+  owner: Exclude<Signature["owner"], "tensor">,
   target: T & object,
   contextOf: (self: T) => TensorContext,
 ): T {

@@ -126,6 +126,18 @@ export const encoders = {
     call.numbers.push(value.length);
     for (const start of value) operand(call, "each start", start);
   },
+  restTensors(call, _, value) {
+    const all = value as unknown[];
+    call.numbers.push(all.length);
+    for (const one of all) tensor(call, "each operand", one);
+  },
+  text({ op, numbers }, name, value) {
+    if (typeof value !== "string") expected(op, name, "a string", value);
+    if (value.length > 1 << 16) refuse(op, `${name} has more than 65536 characters`);
+    const bytes = new TextEncoder().encode(value);
+    numbers.push(bytes.length);
+    for (const byte of bytes) numbers.push(byte);
+  },
   ranges(call, _, value) {
     const ranges = value as unknown[];
     if (ranges.length > 64) refuse(call.op, "there are more ranges than axes");

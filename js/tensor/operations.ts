@@ -628,6 +628,10 @@ export interface GpuOperations {
    */
   attention(q: Tensor, k: Tensor, v: Tensor, options?: { causal?: boolean; mask?: Tensor; scale?: Operand }): Tensor;
   /**
+   * It sums products of elements as NumPy's einsum does, with a spec such as "ij,jk->ik".
+   */
+  einsum(spec: string, ...tensors: Tensor[]): Tensor;
+  /**
    * It repeats 0. By default `dtype` is "f32".
    */
   zeros(shape: Shape, options?: { dtype?: DType }): Tensor;
@@ -673,6 +677,53 @@ export interface RandomOperations {
    * It shuffles a tensor along an axis, or the whole numbers up to a count. By default `axis` is 0.
    */
   permutation(x: Operand, options?: { axis?: number; seed?: Operand }): Tensor;
+}
+
+export interface LinalgOperations {
+  /**
+   * It gives x such that a x = b, by elimination with partial pivoting. b is a vector if it has one axis. A
+   * singular matrix gives NaN.
+   */
+  solve(a: Tensor, b: Tensor): Tensor;
+  /**
+   * It solves a x = b for the upper or lower triangle of a, or for that triangle's transpose. A zero on the
+   * diagonal gives NaN.
+   */
+  solveTriangular(a: Tensor, b: Tensor, options?: { lower?: boolean; unitDiagonal?: boolean; transpose?: boolean }): Tensor;
+  /**
+   * It gives the x that brings a x closest to b, or for a wide matrix the shortest solution. A matrix without full
+   * rank gives NaN.
+   */
+  lstsq(a: Tensor, b: Tensor): Tensor;
+  /**
+   * It inverts matrices. A singular one gives NaN.
+   */
+  inv(a: Tensor): Tensor;
+  /**
+   * It gives determinants.
+   */
+  det(a: Tensor): Tensor;
+  /**
+   * It gives the sign of each determinant, and the logarithm of its magnitude.
+   */
+  slogdet(a: Tensor): { sign: Tensor; logabsdet: Tensor };
+  /**
+   * It gives the lower triangular L such that L Lᵀ is the symmetric part of a, or NaN if that is not positive
+   * definite.
+   */
+  cholesky(a: Tensor): Tensor;
+  /**
+   * It gives the reduced factors of a = q r. No element of r's diagonal is negative.
+   */
+  qr(a: Tensor): { q: Tensor; r: Tensor };
+  /**
+   * It gives the eigenvalues of a's symmetric part in ascending order, and its eigenvectors as columns.
+   */
+  eigh(a: Tensor): { values: Tensor; vectors: Tensor };
+  /**
+   * It gives the reduced factors of a = u diag(s) vh, with s in descending order.
+   */
+  svd(a: Tensor): { u: Tensor; s: Tensor; vh: Tensor };
 }
 
 /** @internal Go knows each operation by its place here. */
@@ -803,6 +854,17 @@ export const signatures: readonly Signature[] = [
   { name: "update", owner: "tensor", positional: [{ name: "values", kind: "operand" }, { name: "starts", kind: "starts" }] },
   { name: "dynamicSlice", owner: "tensor", positional: [{ name: "starts", kind: "starts" }, { name: "sizes", kind: "integers" }] },
   { name: "matmul", owner: "tensor", positional: [{ name: "y", kind: "tensor" }] },
+  { name: "einsum", owner: "gpu", positional: [{ name: "spec", kind: "text" }, { name: "tensors", kind: "restTensors" }] },
+  { name: "solve", owner: "linalg", positional: [{ name: "a", kind: "tensor" }, { name: "b", kind: "tensor" }] },
+  { name: "solveTriangular", owner: "linalg", positional: [{ name: "a", kind: "tensor" }, { name: "b", kind: "tensor" }], options: [{ name: "lower", kind: "flag" }, { name: "unitDiagonal", kind: "flag" }, { name: "transpose", kind: "flag" }] },
+  { name: "lstsq", owner: "linalg", positional: [{ name: "a", kind: "tensor" }, { name: "b", kind: "tensor" }] },
+  { name: "inv", owner: "linalg", positional: [{ name: "a", kind: "tensor" }] },
+  { name: "det", owner: "linalg", positional: [{ name: "a", kind: "tensor" }] },
+  { name: "slogdet", owner: "linalg", positional: [{ name: "a", kind: "tensor" }], results: ["sign", "logabsdet"] },
+  { name: "cholesky", owner: "linalg", positional: [{ name: "a", kind: "tensor" }] },
+  { name: "qr", owner: "linalg", positional: [{ name: "a", kind: "tensor" }], results: ["q", "r"] },
+  { name: "eigh", owner: "linalg", positional: [{ name: "a", kind: "tensor" }], results: ["values", "vectors"] },
+  { name: "svd", owner: "linalg", positional: [{ name: "a", kind: "tensor" }], results: ["u", "s", "vh"] },
   { name: "conv1d", owner: "tensor", positional: [{ name: "filters", kind: "tensor" }], options: [{ name: "stride", kind: "count", fallback: 1 }, { name: "padding", kind: "linePadding", fallback: 0 }, { name: "dilation", kind: "count", fallback: 1 }, { name: "groups", kind: "count", fallback: 1 }] },
   { name: "conv2d", owner: "tensor", positional: [{ name: "filters", kind: "tensor" }], options: [{ name: "stride", kind: "pair", fallback: 1 }, { name: "padding", kind: "padding", fallback: 0 }, { name: "dilation", kind: "pair", fallback: 1 }, { name: "groups", kind: "count", fallback: 1 }] },
   { name: "convTranspose2d", owner: "tensor", positional: [{ name: "filters", kind: "tensor" }], options: [{ name: "stride", kind: "pair", fallback: 1 }, { name: "padding", kind: "padding", fallback: 0 }, { name: "outputPadding", kind: "pair", fallback: 0 }, { name: "dilation", kind: "pair", fallback: 1 }, { name: "groups", kind: "count", fallback: 1 }] },

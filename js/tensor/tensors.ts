@@ -23,7 +23,7 @@ import {
   vjp,
 } from "./gradient.ts";
 import { defineLoaders, type Loaders } from "./loading.ts";
-import type { GpuOperations, RandomOperations } from "./operations.ts";
+import type { GpuOperations, LinalgOperations, RandomOperations } from "./operations.ts";
 import { type AdamOptions, Optimizer, type SgdOptions } from "./optimizer.ts";
 import { type Recorded, record } from "./record.ts";
 import { type SaveOptions, saveNpy, saveSafetensors } from "./saving.ts";
@@ -114,6 +114,9 @@ export class Gpu extends Base {
   }
 
   readonly random = defineFunctions("random", {} as RandomOperations, () => this[inner]);
+
+  /** Linear algebra, on the last two axes. Axes before them are a batch. */
+  readonly linalg = defineFunctions("linalg", {} as LinalgOperations, () => this[inner]);
 
   /** Takes `yes` where `condition` is true, and `no` elsewhere. */
   where(condition: Tensor, yes: Operand, no: Operand): Tensor {

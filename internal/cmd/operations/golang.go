@@ -13,6 +13,7 @@ func formatted(source string) ([]byte, error) { return format.Source([]byte(gene
 
 const definitionImports = `
 	"example.com/weft/internal/tensor/ir"
+	"example.com/weft/internal/tensor/linalg"
 	"example.com/weft/internal/tensor/ops"
 	"example.com/weft/internal/tensor/primitive"
 `
@@ -96,7 +97,7 @@ func writeGoOperation(out *strings.Builder, o operation) {
 		default:
 			middle = append(middle, declaration)
 		}
-		if p.kind == tensors {
+		if p.kind == tensors || p.kind == restTensors {
 			builder, subject = "derive", "firstOf("+p.name+")"
 		} else if p.kind == tensor && builder == "create" {
 			builder, subject = "derive", p.name

@@ -51,8 +51,8 @@ func TestTheReferenceNamesEveryOperation(t *testing.T) {
 	reference := string(read(t, "docs/reference.md"))
 	for _, o := range table {
 		name := o.name
-		if o.owner == "random" {
-			name = "random." + name
+		if o.owner == "random" || o.owner == "linalg" {
+			name = o.owner + "." + name
 		}
 		if !strings.Contains(reference, "`"+name+"`") && !strings.Contains(reference, "`"+name+"(") {
 			t.Errorf("docs/reference.md lacks %s", name)

@@ -9,7 +9,7 @@ import (
 
 // interfaces names the TypeScript interface of each owner.
 var interfaces = []struct{ owner, name string }{
-	{"tensor", "TensorOperations"}, {"gpu", "GpuOperations"}, {"random", "RandomOperations"},
+	{"tensor", "TensorOperations"}, {"gpu", "GpuOperations"}, {"random", "RandomOperations"}, {"linalg", "LinalgOperations"},
 }
 
 // script has the operations' types, and the signatures from which js/tensor/define.ts makes their functions.

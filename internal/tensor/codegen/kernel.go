@@ -191,6 +191,9 @@ func (k *Kernel) Atomics(name string, v *Value) {
 	k.writes = append(k.writes, b)
 }
 
+// Workspace binds v for the template itself, as an array that it reads and writes.
+func (k *Kernel) Workspace(name string, v *Value) { k.writes = append(k.writes, bind(name, v, false)) }
+
 // Dims is a shape of three axes, along which the generated functions take the places i, j and k.
 type Dims [3]int
 

@@ -1,0 +1,81 @@
+package linalg
+
+import (
+	"example.com/weft/internal/tensor/codegen"
+	"example.com/weft/internal/tensor/ir"
+	"example.com/weft/internal/tensor/ops"
+	"example.com/weft/internal/tensor/primitive"
+)
+
+// mostSweeps is how many sweeps are planned. Most matrices take fewer than half of them.
+const mostSweeps = 30
+
+var (
+	eighRoutine = jacobiRoutine("eigh", true)
+	svdRoutine  = jacobiRoutine("svd", false)
+)
+
+// jacobiRoutine takes W and V as jacobi.wgsl holds them, and gives them turned, and each sweep's worst coupling.
+func jacobiRoutine(name string, symmetric bool) *routine {
+	lower := func(b *codegen.Builder, inputs []*codegen.Value, results []*codegen.Result) {
+		batch, size, _ := inputs[0].Matrices()
+		w, v := memoryOf(b, results[0], ir.F32, inputs[0].Size), memoryOf(b, results[1], ir.F32, inputs[0].Size)
+		worst := memoryOf(b, results[2], ir.U32, batch*mostSweeps)
+		b.Map(inputs[0], w)
+		b.Map(inputs[1], v)
+		b.Clear(worst)
+		k := b.NewKernel()
+		k.Workspace("w", w)
+		k.Workspace("v", v)
+		k.Atomics("worst", worst)
+
+		// A workgroup has a thread for every four products of its columns.
+		width := powerOfTwo(size, 8, 32)
+		if width*width/4 > mostThreads(b.Target) {
+			width /= 2
+		}
+		pairs, sweepsAtOnce := codegen.CeilDiv(size, width), 1
+		if pairs == 1 {
+			sweepsAtOnce = mostSweeps
+		}
+		for sweep := 0; sweep < mostSweeps; sweep += sweepsAtOnce {
+			for round := range 2*pairs - 1 {
+				k.Launch(codegen.Variant{
+					Templates: []*codegen.Template{jacobiTemplate, rotationTemplate},
+					Threads:   width * width / 4,
+					Groups:    [3]int{pairs, batch, 1},
+					Defines:   []codegen.Parameter{codegen.Int("QUADS", width/4), codegen.Flag("SYMMETRIC", symmetric)},
+					Sizes: []codegen.Parameter{
+						codegen.Int("size", size),
+						codegen.Int("blocks", 2*pairs),
+						codegen.Int("round", round),
+						codegen.Int("begin", sweep),
+						codegen.Int("end", sweep+sweepsAtOnce),
+						codegen.Int("sweeps", mostSweeps),
+					},
+				})
+			}
+		}
+	}
+	return &routine{name: name, lower: lower, fusion: copiesIn}
+}
+
+// diagonalise takes constant square matrices by columns, and gives W and V by columns too. It also gives
+// the power of two that W has been divided by, which is NaN if the method failed.
+func diagonalise(r *routine, byColumns *ir.Node) (w, v, scale *ir.Node) {
+	w, scale = scaled(byColumns, -2, -1)
+	v = primitive.BroadcastTo(identity(rowsOf(w)), w.Shape)
+	results := r.of([]ir.Type{w.Type, w.Type, each(w, 1, mostSweeps).As(ir.U32)}, w, v)
+	// A last sweep that met no more than this has left far less.
+	const tolerated = 0x1p-12
+	last := ops.Bitcast(primitive.Part(results[2], len(w.Shape)-1, mostSweeps-1, 1), ir.F32)
+	return results[0], results[1], nanWhere(primitive.Less.Of(ir.Number(tolerated), last), scale)
+}
+
+// dots multiplies the rows of two matrices in pairs, and gives a column.
+func dots(a, b *ir.Node) *ir.Node { return ops.Sum(mul(a, b), []int{-1}, true) }
+
+// inOrder arranges the rows of a, which become NaN where scale is.
+func inOrder(a, order, scale *ir.Node) *ir.Node {
+	return nanWhere(primitive.IsNaN.Of(scale), ops.TakeAlongAxis(a, order, -2))
+}
