@@ -126,7 +126,7 @@ native_tests() {
 }
 
 # These make hundreds of shaders, which SwiftShader is slow to compile. They run natively, and most in Node on lavapipe.
-sweeps='^Test(.*Sweep|EveryTile.*|Reductions|Gradients|ElementwiseGradients|Random(Views|Graphs.*)|UnaryOperations|ResultsThatShare.*|Sort|Cumsum|MatmulByQuads)$'
+sweeps='^Test(.*Sweep|EveryTile.*|Reductions|Gradients|ElementwiseGradients|Random(Views|Graphs.*)|UnaryOperations|ResultsThatShare.*|Sort.*|TopK|GatherAndScatterSlices|Cumsum|MatmulByQuads)$'
 
 check() {
   need_test_tools

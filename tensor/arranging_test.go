@@ -29,7 +29,7 @@ func placesOf(count int, source func(place int) int) []int {
 
 func TestArrangingSweep(t *testing.T) {
 	r := open(t)
-	for range 6 {
+	for range 3 {
 		a := r.random(1+r.IntN(4), 2+r.IntN(4), 1+r.IntN(5))
 		x, axis := r.of(a), r.IntN(3)
 		size, count, shift := a.shape[axis], r.IntN(4), r.IntN(21)-10

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
-
 	"example.com/weft/gpu"
 	"example.com/weft/tensor"
 )
@@ -73,12 +71,7 @@ func TestScatterAtTheEdges(t *testing.T) {
 func TestSearchSorted(t *testing.T) {
 	r := open(t)
 	for _, length := range []int{0, 1, 7, 8, 1000} {
-		rows, values := r.integers(-20, 20, 3, length), r.integers(-22, 22, 3, 4, 5)
-		for _, a := range []array{rows, values} {
-			for i := 0; i < len(a.data); i += 7 {
-				a.data[i] = []float64{inf, -inf, nan, math.Copysign(0, -1)}[r.IntN(4)]
-			}
-		}
+		rows, values := r.withSpecials(r.integers(-20, 20, 3, length)), r.withSpecials(r.integers(-22, 22, 3, 4, 5))
 		rows = rows.alongAxis(1, length, func(line []float64) []float64 { return slices.SortedFunc(slices.Values(line), before) })
 		for side, limit := range map[tensor.Side]int{tensor.LeftSide: 0, tensor.RightSide: 1} {
 			r.exact("searchsorted", r.of(rows).SearchSorted(r.of(values), side), generate(values.shape, func(at []int) (count float64) {
@@ -93,56 +86,6 @@ func TestSearchSorted(t *testing.T) {
 	r.exact("a number", large.SearchSorted(4e9+1, tensor.LeftSide), scalar(2))
 	r.fails(large.Reshape(3, 1).SearchSorted(1, tensor.LeftSide).Err(), gpu.ErrArgument, "must start with [3]")
 	r.fails(large.SearchSorted(1, 2).Err(), gpu.ErrArgument, "no side")
-}
-
-func runningSums(o tensor.CumsumOptions) func([]float64) []float64 {
-	return func(line []float64) []float64 {
-		if o.Reverse {
-			slices.Reverse(line)
-			defer slices.Reverse(line)
-		}
-		if o.Exclusive {
-			copy(line[1:], line)
-			line[0] = 0
-		}
-		return floats.CumSum(line, line)
-	}
-}
-
-func TestCumsumOptionsSweep(t *testing.T) {
-	r := open(t)
-	for _, shape := range [][]int{{3, 5, 2}, {2, 4500, 1}} {
-		a := r.integers(-9, 9, shape...)
-		for _, o := range []tensor.CumsumOptions{{Exclusive: true}, {Reverse: true}, {Exclusive: true, Reverse: true}} {
-			r.exact("cumsum", r.of(a).CumsumWith(1, o), a.alongAxis(1, shape[1], runningSums(o)))
-		}
-	}
-	r.exact("an infinity is not taken off again", r.of(vector(1, inf, 1)).CumsumWith(0, tensor.CumsumOptions{Exclusive: true}), vector(0, 1, inf))
-}
-
-func TestSortByFewBitsSweep(t *testing.T) {
-	r := open(t)
-	for _, sizes := range [][3]int{{3, 100, 3}, {2, 5000, 8}, {1, 9001, 13}, {1, 3000, 31}} {
-		shape, bits := sizes[:2], sizes[2]
-		limit := math.Ldexp(1, bits)
-		keys, payload := r.integers(-3, min(int(limit)+3, math.MaxInt32), shape...), r.random(shape[0], shape[1], 2)
-		counted := keys.apply(func(key float64) float64 {
-			if key < 0 || key > limit {
-				return limit
-			}
-			return key
-		})
-		for _, order := range []tensor.Order{tensor.Ascending, tensor.Descending} {
-			places := counted.alongAxis(1, shape[1], argsort(order))
-			sorted, moved := r.signed(keys).SortKeyVal(r.of(payload), -1, tensor.SortOptions{Order: order, Bits: bits})
-			r.exact("keys", sorted, generate(shape, func(at []int) float64 { return keys.at(at[0], int(places.at(at...))) }))
-			r.exact("payload", moved, generate(payload.shape, func(at []int) float64 { return payload.at(at[0], int(places.at(at[:2]...)), at[2]) }))
-		}
-	}
-	x := r.signed(vector(2, 1))
-	r.fails(x.Cast(tensor.F32).SortWith(0, tensor.SortOptions{Bits: 4}).Err(), gpu.ErrArgument, "integer keys")
-	r.fails(x.ArgSortWith(0, tensor.SortOptions{Bits: 32}).Err(), gpu.ErrArgument, "from 1 to 31")
-	r.fails(first(x.SortKeyVal(x.Reshape(1, 2), 0, tensor.SortOptions{})).Err(), gpu.ErrArgument, "must start with")
 }
 
 // The places differ between samples where the last input does.

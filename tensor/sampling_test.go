@@ -48,7 +48,9 @@ func TestRandomInt(t *testing.T) {
 	r.checkChances("all of i32", draw(tensor.I32, -0x1p31, 0x1p31, func(x float64) float64 { return math.Floor(x/(1<<30)) + 2 }), []float64{1, 1, 1, 1})
 
 	r.exact("bounds of tensors", tensor.RandomInt(r.device, tensor.I32, r.signed(vector(4, 9)), r.signed(vector(5, 2)), nil, 2), vector(4, 9))
-	seeded := func(seed, count int) array { return r.read(tensor.RandomInt(r.device, tensor.I32, 0, 1000, seed, count)) }
+	seeded := func(seed, count int) array {
+		return r.read(tensor.RandomInt(r.device, tensor.I32, 0, 1000, seed, count))
+	}
 	if !slices.Equal(seeded(1, 9).data, seeded(1, 20).data[:9]) || slices.Equal(seeded(1, 9).data, seeded(2, 9).data) {
 		t.Error("a value does not follow from its seed and its index")
 	}

@@ -1,6 +1,7 @@
 // Tells the Go program which rows there are, and then measures the cells that it asks for.
 import { measureRow } from "./compare.js";
 import { contenders } from "./contenders.js";
+import { indexingRows } from "./indexing.js";
 import { linearRows } from "./linear.js";
 import { networkRows } from "./networks/rows.js";
 import { runtimeRows } from "./runtime.js";
@@ -17,6 +18,7 @@ const note = (text) => harness.report({ note: text });
 const usualRows = () => [
   ...runtimeRows(quick, note),
   ...tensorRows(quick),
+  ...indexingRows(quick),
   ...signalRows(quick),
   ...linearRows(quick),
   ...trainingRows(quick),

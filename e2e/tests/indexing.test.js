@@ -74,7 +74,7 @@ test("flocking on a grid agrees with all pairs, in few dispatches", async (gpu) 
     const earlier = gpu.stats().dispatches;
     const after = await gpu.readback(frame());
     const dispatches = gpu.stats().dispatches - earlier;
-    assert(dispatches <= 13, `a frame took ${dispatches} dispatches`);
+    assert(dispatches <= 5, `a frame took ${dispatches} dispatches`);
     close(
       after.flatMap(({ speed }) => Array.from(speed)),
       flyByAllPairs(before, side).flat(),

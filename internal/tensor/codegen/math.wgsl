@@ -280,11 +280,11 @@ fn normalCDF(x: f32) -> f32 {
 }
 
 // The histogram bin of x, or -1. As in NumPy, the edges settle what the division leaves in doubt.
-fn binOf(x: f32, low: f32, high: f32, bins: f32) -> f32 {
+fn binOf(x: f32, low: f32, high: f32, bins: f32) -> i32 {
   let width = (high - low) / bins;
   let guess = min(floor(pinned(x - low) * (bins / (high - low))), bins - 1.0);
   let bin = guess - f32(x < fma(guess, width, low)) + f32((x >= fma(guess + 1.0, width, low)) & (guess < bins - 1.0));
-  return select(-1.0, bin, (x >= low) & (x <= high) & !isNaN(x));
+  return select(-1, i32(bin), (x >= low) & (x <= high) & !isNaN(x));
 }
 
 fn threefryRounds(state: vec2u, turns: vec4u) -> vec2u {

@@ -7,12 +7,18 @@ import (
 	"example.com/weft/internal/tensor/primitive"
 )
 
-// take reads x at flat indices. One outside x gives NaN, or 0 for an integer type.
-func take(x, indices *ir.Node) *ir.Node {
+// outside is what a place outside x reads as.
+func outside(x *ir.Node) float64 {
 	if x.DType.IsFloat() {
-		return primitive.Take(x, indices, math.NaN())
+		return math.NaN()
 	}
-	return primitive.Take(x, indices, 0)
+	return 0
+}
+
+// around sees x as the axes before one, that one, and those after it.
+func around(x *ir.Node, axis int) primitive.Grouping {
+	axis = x.Axis(axis)
+	return primitive.Grouping{Outer: ir.Product(x.Shape[:axis]), Length: x.Shape[axis], Inner: ir.Product(x.Shape[axis+1:])}
 }
 
 func asPlaces(places *ir.Node) *ir.Node {
@@ -35,7 +41,16 @@ func gatherIndices(x, places *ir.Node, axis int) *ir.Node {
 }
 
 // Gather picks places along an axis, as NumPy's take does.
-func Gather(x, places *ir.Node, axis int) *ir.Node { return take(x, gatherIndices(x, places, axis)) }
+func Gather(x, places *ir.Node, axis int) *ir.Node {
+	g := around(x, axis)
+	picked := primitive.Gather(x, primitive.PlacesWithin(asPlaces(places), g.Length), g, outside(x))
+	return primitive.Reshape(picked, pickedShape(x, places, axis))
+}
+
+// pickedShape is the shape that Gather gives.
+func pickedShape(x, places *ir.Node, axis int) []int {
+	return ir.Replace(x.Shape, x.Axis(axis), places.Shape...)
+}
 
 // countable is the type in which values are added to slots: their own, or for bool u32.
 func countable(dtype ir.DType) ir.DType {
@@ -51,7 +66,7 @@ func TakeAlongAxis(x, places *ir.Node, axis int) *ir.Node {
 	if len(places.Shape) != len(x.Shape) {
 		ir.Refuse("shapes %v and %v need the same number of axes", x.Shape, places.Shape)
 	}
-	return take(x, primitive.IndicesAlong(asPlaces(places), x.Shape, axis))
+	return primitive.Take(x, primitive.IndicesAlong(asPlaces(places), x.Shape, axis), outside(x))
 }
 
 // Compact moves the elements where mask holds to the front of a flat tensor of x's size, with zeros
@@ -60,7 +75,7 @@ func Compact(x, mask *ir.Node) (values, count *ir.Node) {
 	kept := primitive.Cast(flat(primitive.BroadcastTo(primitive.Cast(mask, ir.Bool), x.Shape)), ir.I32)
 	one := primitive.Int(1)
 	// Each place learns 1 + where its element comes from, so an empty one reads outside x.
-	targets := primitive.Sub.Of(primitive.Mul.Of(primitive.Scan(kept), kept), one)
+	targets := primitive.Sub.Of(primitive.Mul.Of(Cumsum(kept, 0), kept), one)
 	sources := primitive.Scatter(primitive.Add.Of(primitive.Counting(x.Size), one), targets, kept.Shape)
 	return primitive.Take(x, primitive.Sub.Of(sources, one), 0), Sum(kept, nil, false)
 }
@@ -80,7 +95,7 @@ func Histogram(x *ir.Node, bins int, edges []float64, weights *ir.Node) *ir.Node
 	} else {
 		values, low, high = overRange(x, edges[0], edges[1])
 	}
-	bin := primitive.Cast(primitive.Bin.Of(values, low, high, primitive.Int(bins)), ir.I32)
+	bin := primitive.Bin.Of(values, low, high, primitive.Int(bins))
 	if weights == nil {
 		weights = primitive.Full(x.Shape, 1, ir.U32)
 	}

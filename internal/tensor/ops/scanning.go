@@ -13,17 +13,6 @@ func RunningSums(x *ir.Node, axis int, exclusive, reverse bool) *ir.Node {
 	if axis == Absent {
 		x, axis = flat(x), 0
 	}
-	axis = x.Axis(axis)
-	terms := summable(x)
-	if reverse {
-		terms = primitive.Reverse(terms, axis)
-	}
-	if exclusive {
-		terms = primitive.Part(terms, axis, -1, x.Shape[axis])
-	}
-	sums := primitive.SwapAxes(primitive.Scan(primitive.SwapAxes(terms, axis, -1)), axis, -1)
-	if reverse {
-		sums = primitive.Reverse(sums, axis)
-	}
-	return likeSummed(sums, x)
+	scan := primitive.Scan{Grouping: around(x, axis), Exclusive: exclusive, Reverse: reverse}
+	return likeSummed(scan.Of(summable(x)), x)
 }

@@ -9,9 +9,10 @@ import (
 
 // ScatterAdd adds terms, as NumPy's add.at does.
 func ScatterAdd(x, places, terms *ir.Node, axis int) *ir.Node {
-	indices := gatherIndices(x, places, axis)
-	terms = primitive.Coerce(terms, countable(primitive.CommonType(x, terms)))
-	return primitive.Add.Of(x, primitive.Scatter(primitive.BroadcastTo(terms, indices.Shape), indices, x.Shape))
+	g := around(x, axis)
+	terms = primitive.BroadcastTo(primitive.Coerce(terms, countable(primitive.CommonType(x, terms))), pickedShape(x, places, axis))
+	sums := primitive.ScatterSlices(terms, primitive.PlacesWithin(asPlaces(places), g.Length), g)
+	return primitive.Add.Of(x, primitive.Reshape(sums, x.Shape))
 }
 
 // Scatter sets values. Of those that go to one place, the last wins.
@@ -20,9 +21,8 @@ func Scatter(x, places, values *ir.Node, axis int) *ir.Node {
 	x, values = meeting(x, places, values, axis)
 	size := x.Shape[axis]
 	// Each place learns 1 + the last source that goes to it, once for all the elements that it has.
-	sources := primitive.Cast(primitive.Add.Of(primitive.Counting(places.Shape...), primitive.Int(1)), ir.U32)
-	targets := primitive.FlatIndices(places, primitive.Int(0), []int{size}, 0)
-	last := primitive.ScatterMax(sources, targets, []int{size})
+	sources := primitive.Cast(primitive.Add.Of(primitive.Counting(places.Size), primitive.Int(1)), ir.U32)
+	last := primitive.ScatterMax(sources, primitive.PlacesWithin(places, size), []int{size})
 
 	values = primitive.Reshape(values, ir.Replace(x.Shape, axis, places.Size))
 	set := Gather(values, primitive.Sub.Of(last, primitive.Int(1)), axis)
@@ -31,7 +31,7 @@ func Scatter(x, places, values *ir.Node, axis int) *ir.Node {
 
 // ScatterMax keeps the greatest of an element and the values that go to it, or NaN.
 func ScatterMax(x, places, values *ir.Node, axis int) *ir.Node {
-	x, values = meeting(x, places, values, x.Axis(axis))
+	x, values = meeting(x, places, values, axis)
 	// The elements take part as values do, so that ties among them all share the gradient equally.
 	terms := Concat(ir.List(flat(x), flat(values)), 0)
 	indices := Concat(ir.List(primitive.Counting(x.Size), flat(gatherIndices(x, places, axis))), 0)
@@ -40,12 +40,12 @@ func ScatterMax(x, places, values *ir.Node, axis int) *ir.Node {
 
 // ScatterMin keeps the least, or NaN.
 func ScatterMin(x, places, values *ir.Node, axis int) *ir.Node {
-	x, values = meeting(x, places, values, x.Axis(axis))
+	x, values = meeting(x, places, values, axis)
 	return reversed(ScatterMax(reversed(x), places, reversed(values), axis))
 }
 
 // meeting gives x and the values one type, and the values the shape of what Gather would pick.
 func meeting(x, places, values *ir.Node, axis int) (_, _ *ir.Node) {
 	dtype := primitive.CommonType(x, values)
-	return primitive.Cast(x, dtype), primitive.BroadcastTo(primitive.Coerce(values, dtype), ir.Replace(x.Shape, axis, places.Shape...))
+	return primitive.Cast(x, dtype), primitive.BroadcastTo(primitive.Coerce(values, dtype), pickedShape(x, places, axis))
 }

@@ -52,8 +52,23 @@ func TopK(x *ir.Node, k, axis int) (values, places *ir.Node) {
 	if k < 0 || k > x.Shape[x.Axis(axis)] {
 		ir.Refuse("axis %d of shape %v does not have %d elements", axis, x.Shape, k)
 	}
-	places = primitive.Part(ArgSort(x, axis, true, Absent), x.Axis(axis), 0, k)
+	if k == 1 {
+		places = ArgMax(x, []int{axis}, true)
+	} else {
+		rows := primitive.SwapAxes(summable(primitive.StopGradient(x)), axis, -1)
+		places = primitive.SwapAxes(topPlaces(rows, k), axis, -1)
+	}
 	return TakeAlongAxis(x, places, axis), places
+}
+
+// topPlaces narrows each row down for as long as that pays, and sorts only what is left.
+func topPlaces(rows *ir.Node, k int) *ir.Node {
+	last := len(rows.Shape) - 1
+	candidates := primitive.Candidates(rows, k)
+	if candidates == nil {
+		return primitive.Part(ArgSort(rows, last, true, Absent), last, 0, k)
+	}
+	return TakeAlongAxis(candidates, topPlaces(TakeAlongAxis(rows, candidates, last), k), last)
 }
 
 // Side says which end of a run of equal elements a search finds.

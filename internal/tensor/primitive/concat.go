@@ -1,9 +1,17 @@
 package primitive
 
 import (
+	_ "embed"
+	"strconv"
+
 	"example.com/weft/internal/tensor/codegen"
 	"example.com/weft/internal/tensor/ir"
 )
+
+//go:embed concat.wgsl
+var concatText string
+
+var concatTemplate = &codegen.Template{Name: "concat", Text: concatText}
 
 // maxSelectedParts is the most parts that are joined by choosing among them. That fuses into a
 // consumer, but each element then costs as much as one of every part.
@@ -52,11 +60,75 @@ func (*concat) Fusion(v *codegen.Value, _ *codegen.Target) (codegen.Fusion, bool
 }
 
 func (p *concat) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Result) {
-	inner := ir.Product(v.Shape[p.axis+1:])
-	for i, part := range v.Inputs {
-		k := b.NewKernel()
-		k.Loader("load", part, codegen.Dims{1, 1, part.Size})
-		k.PartStorer("store", results[0].Out, v.Shape[p.axis]*inner, p.starts[i]*inner, part.Shape[p.axis]*inner)
-		k.LaunchMap(part)
+	out, inner := results[0].Out, ir.Product(v.Shape[p.axis+1:])
+	for first := 0; first < len(v.Inputs); {
+		count := sharingParts(v.Inputs[first:], b.Target)
+		if count > 1 {
+			p.lowerShared(b, v.Inputs[first:first+count], p.starts[first:], out)
+		} else {
+			k, part := b.NewKernel(), v.Inputs[first]
+			k.Loader("load", part, codegen.Dims{1, 1, part.Size})
+			k.PartStorer("store", out, v.Shape[p.axis]*inner, p.starts[first]*inner, part.Shape[p.axis]*inner)
+			k.LaunchMap(part)
+		}
+		first += max(count, 1)
 	}
+}
+
+// sharingParts counts the first parts that can share a dispatch. Each gets as many workgroups as the largest.
+func sharingParts(parts []*codegen.Value, target *codegen.Target) int {
+	const mostParts, mostCost, idleElements = 16, 96, 1 << 20
+	reads, cost, largest, total := 0, 0, 0, 0
+	for count, part := range parts[:min(len(parts), mostParts)] {
+		ownReads, ownCost := measure(part, mostCost)
+		reads, cost = reads+ownReads, cost+ownCost
+		largest, total = max(largest, part.Size), total+part.Size
+		if reads >= target.StorageBuffers || cost > mostCost || (count+1)*largest > 4*total+idleElements {
+			return count
+		}
+	}
+	return min(len(parts), mostParts)
+}
+
+// measure bounds the buffers that an element of v is read from, and its cost. It gives up once that passes a limit.
+func measure(v *codegen.Value, limit int) (reads, cost int) {
+	if v.Buffer != nil {
+		return 1, 0
+	}
+	if op, ok := v.Op.(codegen.Fused); ok {
+		cost = op.Cost(v)
+	}
+	for _, in := range v.Inputs {
+		if cost > limit {
+			break
+		}
+		inReads, inCost := measure(in, limit-cost)
+		reads, cost = reads+inReads, cost+inCost
+	}
+	return reads, cost
+}
+
+func (p *concat) lowerShared(b *codegen.Builder, parts []*codegen.Value, starts []int, out *codegen.Value) {
+	k, inner, largest := b.NewKernel(), ir.Product(parts[0].Shape[p.axis+1:]), 0
+	for i, part := range parts {
+		k.Loader("load"+strconv.Itoa(i), part, codegen.Dims{1, 1, part.Size})
+		largest = max(largest, part.Size)
+	}
+	k.Write("fn loadOfPart(part: u32, at: vec4u) -> vec4<$0> {\n  switch (part) {\n", out.DType.Format().Computed)
+	for i := range parts {
+		k.Write("  case $0u: { return vec4(load$0(0u, 0u, at.x), load$0(0u, 0u, at.y), load$0(0u, 0u, at.z), load$0(0u, 0u, at.w)); }\n", strconv.Itoa(i))
+	}
+	k.Write("  default: { return vec4<$0>(); }\n  }\n}\nfn partOf(part: u32) -> Part {\n  switch (part) {\n", out.DType.Format().Computed)
+	for i, part := range parts {
+		k.Write("  case $0u: { return Part($1, $2, $3); }\n",
+			strconv.Itoa(i), k.Number(part.Size), k.Number(starts[i]*inner), k.Number(part.Shape[p.axis]*inner))
+	}
+	k.Write("  default: { return Part(); }\n  }\n}\n")
+	k.Storer("store", out.DType, codegen.Into(out), codegen.Dims{1, 1, out.Size})
+	k.Launch(codegen.Variant{
+		Templates: []*codegen.Template{concatTemplate},
+		Threads:   b.Target.Threads,
+		Groups:    [3]int{len(parts), codegen.CeilDiv(largest, 4*b.Target.Threads), 1},
+		Sizes:     []codegen.Parameter{codegen.Int("length", out.Shape[p.axis]*inner)},
+	})
 }

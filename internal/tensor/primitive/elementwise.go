@@ -17,6 +17,7 @@ const (
 	ordering                    // any type, unchanged
 	floating                    // integers become f32
 	comparison                  // gives bool
+	placing                     // as floating, but gives i32
 	logical                     // takes and gives bool
 	bitwise                     // integers and bool, unchanged
 	shifting                    // integers; bool counts as i32
@@ -68,8 +69,10 @@ func (f Function) Of(operands ...*ir.Node) *ir.Node {
 			inputs[i] = BroadcastTo(Cast(x, wanted.DType), t.Shape)
 		}
 	}
-	if functions[f].class == comparison {
+	if class := functions[f].class; class == comparison {
 		dtype = ir.Bool
+	} else if class == placing {
+		dtype = ir.I32
 	}
 	return newFused(f, t.As(dtype), inputs[:len(operands)]...)
 }
@@ -80,7 +83,7 @@ func (f Function) operandType(common ir.DType) ir.DType {
 	switch {
 	case class == logical:
 		return ir.Bool
-	case class == floating:
+	case class == floating || class == placing:
 		return common.OrFloat()
 	case (class == bitwise || class == shifting) && common.IsFloat():
 		ir.Refuse("%s takes integers or bool, not %s", f.Name(), common)

@@ -11,7 +11,7 @@ import (
 func (f Function) Gradient(n *ir.Node, input int, of []*ir.Node) *ir.Node {
 	g := of[0]
 	switch f {
-	case FloorDivide, Sign, Floor, Ceil, Round, Trunc, Bin, share:
+	case FloorDivide, Sign, Floor, Ceil, Round, Trunc, share:
 		return nil
 	case Pinned:
 		return g

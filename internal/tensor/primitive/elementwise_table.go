@@ -147,7 +147,7 @@ var functions = [functionCount]function{
 
 	NormalCDF: {"normalCDF", floating, 8, code{float: "normalCDF($0)"}},
 	Pinned:    {"pinned", floating, 1, code{float: "pinned($0)"}},
-	Bin:       {"bin", floating, 6, code{float: "binOf($0, $1, $2, $3)"}},
+	Bin:       {"bin", placing, 6, code{float: "binOf($0, $1, $2, $3)"}},
 	Threefry:  {"threefry", bitwise, 32, code{signed: "threefry($0, $1, $2)"}},
 	Scale:     {"scale", bitwise, 12, code{signed: "scaleWords($0, $1, $2)"}},
 	share:     {"share", floating, 1, code{float: "select(f32($0 > $1), 0.5, $0 == $1)"}},

@@ -42,9 +42,9 @@ func TestEveryFunctionHasANameOfItsOwnAndCode(t *testing.T) {
 }
 
 func TestEveryFloatFunctionHasAGradient(t *testing.T) {
-	flat := []Function{FloorDivide, Sign, Floor, Ceil, Round, Trunc, Bin, share}
+	flat := []Function{FloorDivide, Sign, Floor, Ceil, Round, Trunc, share}
 	for f := range functionCount {
-		if class := functions[f].class; class == comparison || class == logical || class == bitwise || class == shifting {
+		if class := functions[f].class; class == comparison || class == placing || class == logical || class == bitwise || class == shifting {
 			continue
 		}
 		for _, dtype := range []ir.DType{ir.F16, ir.F32} {

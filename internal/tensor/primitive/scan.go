@@ -11,48 +11,93 @@ var (
 	//go:embed scan.wgsl
 	scanText     string
 	scanTemplate = &codegen.Template{Name: "scan", Text: scanText}
+	//go:embed scan_tiles.wgsl
+	tileScanText     string
+	tileScanTemplate = &codegen.Template{Name: "scan_tiles", Text: tileScanText}
+	//go:embed scan_columns.wgsl
+	columnScanText     string
+	columnScanTemplate = &codegen.Template{Name: "scan_columns", Text: columnScanText}
 	//go:embed scan_threads.wgsl
 	scanThreadsText     string
 	scanThreadsTemplate = &codegen.Template{Name: "scan threads", Text: scanThreadsText}
 )
 
-// tileSize is TILE in scan_threads.wgsl: how many elements a workgroup takes at a time.
-func tileSize(target *codegen.Target) int { return 8 * target.Threads }
+// tileItems is how many elements of a tile each thread takes.
+const tileItems = 8
+
+// tileSize is TILE in the templates: how many elements a workgroup takes at a time.
+func tileSize(target *codegen.Target) int { return tileItems * target.Threads }
 
 // threadRuns is the define that scan_threads.wgsl needs.
 func threadRuns(target *codegen.Target) codegen.Parameter {
 	return codegen.Int("RUNS", target.Threads/16)
 }
 
-type scan struct{ ir.NoParameters }
+// Scan gives running sums along the middle axis of a grouping.
+type Scan struct {
+	Grouping
+	// Exclusive leaves each element out of its own sum, and Reverse starts from the end.
+	Exclusive, Reverse bool
+}
 
-// Scan gives running sums along the last axis, of a type that is its own [ir.Format.Summed].
-func Scan(x *ir.Node) *ir.Node { return newLaunched(scan{}, x.Type, x) }
+// Of takes a type that is its own [ir.Format.Summed].
+func (p Scan) Of(x *ir.Node) *ir.Node { return newLaunched(scan{p}, x.Type, x) }
+
+type scan struct{ Scan }
 
 func (scan) Name() string { return "cumsum" }
 
-func (scan) Gradient(n *ir.Node, _ int, of []*ir.Node) *ir.Node {
-	last := len(n.Shape) - 1
-	return Reverse(Scan(Reverse(of[0], last)), last)
+func (p scan) AppendParameters(k ir.Key) ir.Key {
+	return p.Grouping.AppendParameters(k).Bool(p.Exclusive).Bool(p.Reverse)
 }
 
-func (scan) Vectorize(_ *ir.Node, s Samples) *ir.Node { return Scan(s.Input(0)) }
+func (p scan) Gradient(_ *ir.Node, _ int, of []*ir.Node) *ir.Node {
+	p.Reverse = !p.Reverse
+	return p.Of(of[0])
+}
+
+func (p scan) Vectorize(_ *ir.Node, s Samples) *ir.Node {
+	p.Grouping = s.Grouping(p.Grouping)
+	return p.Of(s.Input(0))
+}
 
 func (scan) Fusion(*codegen.Value, *codegen.Target) (codegen.Fusion, bool) {
-	return codegen.Fusion{Before: 32, Inputs: codegen.Moved, Bindings: 1}, true
+	return codegen.Fusion{Before: 32, After: 16, Inputs: codegen.Moved, Bindings: 1}, true
 }
 
-func (scan) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Result) {
-	lowerScan(b, v.Inputs[0], results[0])
+func (p scan) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Result) {
+	p.lower(b, v.Inputs[0], results[0])
 }
 
-func lowerScan(b *codegen.Builder, x *codegen.Value, result *codegen.Result) {
-	rows, length := x.Rows()
+func (p Scan) lower(b *codegen.Builder, x *codegen.Value, result *codegen.Result) {
+	// Across fewer columns than this, threads that take one each would not read whole lines of the cache.
+	const wide = 32
+	switch fitsTile := codegen.CeilDiv(p.Length, tileItems)*p.Inner <= b.Target.Threads; {
+	case !fitsTile && p.Inner == 1:
+		p.lowerRows(b, x, result)
+	case fitsTile || p.Inner < wide:
+		p.lowerTiles(b, x, result)
+	default:
+		p.lowerColumns(b, x, result)
+	}
+}
+
+func (p Scan) defines(b *codegen.Builder) []codegen.Parameter {
+	return []codegen.Parameter{codegen.Flag("EXCLUSIVE", p.Exclusive), codegen.Flag("REVERSE", p.Reverse), threadRuns(b.Target)}
+}
+
+// noValue stands for an input that a kernel's code names, and that is never read at this size.
+func noValue(dtype ir.DType) *codegen.Value {
+	return &codegen.Value{Type: ir.TypeOf(dtype, nil), Constant: &codegen.Constant{Index: codegen.Fixed}}
+}
+
+func (p Scan) lowerRows(b *codegen.Builder, x *codegen.Value, result *codegen.Result) {
+	rows, length := p.Outer, p.Length
 	tile, wantedSpans := tileSize(b.Target), max(2*busyGroups/rows, 1)
 	span := min(roundUp(codegen.CeilDiv(length, wantedSpans), tile), b.Target.Threads*maxSerial)
 	spans := codegen.CeilDiv(length, span)
 
-	totals := &codegen.Value{Type: ir.TypeOf(x.DType, nil), Constant: &codegen.Constant{Index: codegen.Fixed}}
+	totals := noValue(x.DType)
 	if spans > 1 {
 		totals = b.NewValue(x.DType, rows, spans)
 		pass := reductionPass{Grouping: Grouping{rows, length, 1}, fold: Sum, laneBits: codegen.CeilLog(b.Target.Threads), span: span}
@@ -67,7 +112,65 @@ func lowerScan(b *codegen.Builder, x *codegen.Value, result *codegen.Result) {
 		Templates: []*codegen.Template{scanTemplate, scanThreadsTemplate},
 		Threads:   b.Target.Threads,
 		Groups:    [3]int{spans, rows, 1},
-		Defines:   []codegen.Parameter{threadRuns(b.Target)},
+		Defines:   p.defines(b),
 		Sizes:     []codegen.Parameter{codegen.Int("length", length), codegen.Int("span", span), codegen.Int("spans", spans)},
 	})
+}
+
+// lowerTiles gives a workgroup some whole blocks of the last two axes, or a span of one that is too long.
+func (p Scan) lowerTiles(b *codegen.Builder, x *codegen.Value, result *codegen.Result) {
+	threads := b.Target.Threads
+	lanes := min(codegen.CeilDiv(p.Length, tileItems), threads/p.Inner)
+	span := min(p.Length, lanes*tileItems)
+	// The tiles cut up rows of the flat tensor: its blocks, or if those are short the whole of it.
+	rows, tile := p.Outer, threads/(lanes*p.Inner)*span*p.Inner
+	if span == p.Length {
+		rows = 1
+	}
+	p.lowerSpans(b, x, result, codegen.Dims{1, rows, x.Size / rows}, span, codegen.Variant{
+		Templates: []*codegen.Template{tileScanTemplate, scanThreadsTemplate},
+		Groups:    [3]int{codegen.CeilDiv(x.Size/rows, tile), rows, 1},
+		Sizes:     []codegen.Parameter{codegen.Int("count", x.Size/rows), codegen.Int("tile", tile), codegen.Int("lanes", lanes)},
+	})
+}
+
+// lowerColumns gives a thread to each line along the axis, or if that would leave the GPU idle, to each span of one.
+func (p Scan) lowerColumns(b *codegen.Builder, x *codegen.Value, result *codegen.Result) {
+	const leastSpan, shortLine, enoughLines = 32, 128, 1 << 16
+	lines, span := p.Outer*p.Inner, min(p.Length, maxSerial)
+	if lines < enoughLines && p.Length > shortLine {
+		wantedSpans := busyGroups * b.Target.Threads / lines
+		span = min(max(roundUp(codegen.CeilDiv(p.Length, wantedSpans), tileItems), leastSpan), span)
+	}
+	spans := codegen.CeilDiv(p.Length, span)
+	p.lowerSpans(b, x, result, codegen.Dims(p.whole()), span, codegen.Variant{
+		Templates: []*codegen.Template{columnScanTemplate},
+		Groups:    [3]int{codegen.CeilDiv(lines*spans, b.Target.Threads), 1, 1},
+		Sizes:     []codegen.Parameter{codegen.Int("outer", p.Outer), codegen.Int("length", p.Length), codegen.Int("spans", spans)},
+	})
+}
+
+// lowerSpans runs a template that sees x with some dims, and scans each span of the axis. If there are
+// several, a first run gives only their totals, and a scan of those gives the sum before each.
+func (p Scan) lowerSpans(b *codegen.Builder, x *codegen.Value, result *codegen.Result, dims codegen.Dims, span int, run codegen.Variant) {
+	spans := p.withLength(codegen.CeilDiv(p.Length, span))
+	run.Threads, run.Sizes = b.Target.Threads, append(run.Sizes, codegen.Int("span", span), codegen.Int("inner", p.Inner))
+	run.Defines = p.defines(b)
+	launch := func(before *codegen.Value, totals, sums *codegen.Result) {
+		k := b.NewKernel()
+		k.Alias("Sum", x.DType)
+		k.Loader("load", x, dims)
+		k.Loader("loadBefore", before, codegen.Dims(spans.whole()))
+		k.Storer("storeTotal", x.DType, totals, codegen.Dims(spans.whole()))
+		k.Storer("store", x.DType, sums, dims)
+		k.Launch(run)
+	}
+	before := noValue(x.DType)
+	if spans.Length > 1 {
+		totals := b.NewValue(x.DType, spans.whole()...)
+		launch(before, codegen.Into(totals), nil)
+		before = b.NewValue(x.DType, spans.whole()...)
+		Scan{Grouping: spans, Exclusive: true, Reverse: p.Reverse}.lower(b, totals, codegen.Into(before))
+	}
+	launch(before, nil, result)
 }

@@ -11,10 +11,16 @@ var (
 	//go:embed scatter.wgsl
 	scatterText     string
 	scatterTemplate = &codegen.Template{Name: "scatter", Text: scatterText}
+	//go:embed scatter_count.wgsl
+	scatterCountText     string
+	scatterCountTemplate = &codegen.Template{Name: "scatter_count", Text: scatterCountText}
 	//go:embed scatter_float.wgsl
 	scatterFloatText     string
 	scatterFloatTemplate = &codegen.Template{Name: "scatter_float", Text: scatterFloatText}
 )
+
+// maxPrivateSlots is the most slots that fit the memory of a workgroup on every device.
+const maxPrivateSlots = 4096
 
 type scatter struct{ ir.NoParameters }
 
@@ -46,11 +52,16 @@ func (scatter) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Re
 	terms, indices, out := v.Inputs[0], v.Inputs[1], results[0].Out
 	k := b.NewKernel()
 	k.Loader("load", terms, codegen.Dims{1, 1, terms.Size})
-	k.Loader("loadSlot", indices, codegen.Dims{1, 1, terms.Size})
-	if terms.DType.IsFloat() {
+	switch dims := (codegen.Dims{1, 1, terms.Size}); {
+	case terms.DType.IsFloat():
+		k.Loader("loadSlot", indices, dims)
 		scatterFloats(b, k, terms.Size, out)
-	} else {
-		scatterIntegers(b, k, Sum, terms.Size, out)
+	case terms.Constant != nil && out.Size <= maxPrivateSlots:
+		k.FourLoader("loadSlots", indices, dims)
+		scatterIntegers(b, k, scatterCountTemplate, Sum, terms.Size, out)
+	default:
+		k.Loader("loadSlot", indices, dims)
+		scatterIntegers(b, k, scatterTemplate, Sum, terms.Size, out)
 	}
 }
 
@@ -71,24 +82,43 @@ func scatterFloats(b *codegen.Builder, k *codegen.Kernel, count int, out *codege
 }
 
 // scatterIntegers folds by Sum, or for u32 also by Max.
-func scatterIntegers(b *codegen.Builder, k *codegen.Kernel, fold Fold, count int, out *codegen.Value) {
-	b.Clear(out)
+func scatterIntegers(b *codegen.Builder, k *codegen.Kernel, template *codegen.Template, fold Fold, count int, out *codegen.Value) {
 	k.Alias("Item", out.DType)
-	k.Atomics("sums", out)
 	k.Write("alias Counter = atomic<$0>;\n", out.DType.Format().Stored)
-	// Where a workgroup gathers its own sums first, it takes enough terms to pay for adding those.
-	private, rounds := 1, 1
-	for _, room := range [...]int{4096, 256} {
-		if out.Size <= room {
-			private, rounds = room, min(max(codegen.CeilDiv(count, 1024*busyGroups), 4), 256)
+	launch := func(slots string, room, span int, rows *codegen.Result) {
+		atomic, groups := "atomicAdd", codegen.CeilDiv(count, span)
+		if fold == Max {
+			atomic = "atomicMax"
 		}
+		k.Write("fn foldInto(slot: u32, amount: Item) { $0(&$1[slot], amount); }\n", atomic, slots)
+		k.Storer("store", out.DType, rows, codegen.Dims{1, groups, out.Size})
+		k.Launch(codegen.Variant{
+			Templates: []*codegen.Template{template},
+			Threads:   b.Target.Threads,
+			Groups:    [3]int{groups, 1, 1},
+			Defines:   []codegen.Parameter{codegen.Int("PRIVATE", room), codegen.Flag("GREATEST", fold == Max)},
+			Sizes:     []codegen.Parameter{codegen.Int("count", count), codegen.Int("slots", out.Size), codegen.Int("span", span)},
+		})
 	}
-	span := 1024 * rounds
-	k.Launch(codegen.Variant{
-		Templates: []*codegen.Template{scatterTemplate},
-		Threads:   b.Target.Threads,
-		Groups:    [3]int{codegen.CeilDiv(count, span), 1, 1},
-		Defines:   []codegen.Parameter{codegen.Int("PRIVATE", private), codegen.Flag("GREATEST", fold == Max)},
-		Sizes:     []codegen.Parameter{codegen.Int("count", count), codegen.Int("slots", out.Size), codegen.Int("span", span)},
-	})
+	if out.Size > maxPrivateSlots {
+		b.Clear(out)
+		k.Atomics("sums", out)
+		launch("sums", 1, 4*b.Target.Threads, nil)
+		return
+	}
+	// Workgroups would queue for so few slots. So each has its own, and a reduction folds those.
+	const fewSlots, leastSpan, mostPartialSums = 256, 4096, 1 << 20
+	room := maxPrivateSlots
+	if out.Size <= fewSlots {
+		room = fewSlots
+	}
+	span := roundUp(codegen.CeilDiv(count, min(busyGroups/2, mostPartialSums/out.Size)), leastSpan)
+	if count <= span {
+		launch("own", room, span, codegen.Into(out))
+		return
+	}
+	rows := Grouping{1, codegen.CeilDiv(count, span), out.Size}
+	partial := b.NewValue(out.DType, rows.whole()...)
+	launch("own", room, span, codegen.Into(partial))
+	lowerReduction(b, fold, partial, rows, codegen.Into(out))
 }

@@ -1,21 +1,10 @@
 // Adds integers to slots, or with GREATEST keeps the greatest, and drops those whose slot does not exist.
-// With PRIVATE slots or fewer, a workgroup gathers its own results first.
+// Unless PRIVATE is 1, each workgroup has slots of its own, and stores them as a row.
 
 var<workgroup> own: array<Counter, PRIVATE>;
 
-fn addToResult(slot: u32, amount: Item) {
-  if (GREATEST) { atomicMax(&sums[slot], amount); } else { atomicAdd(&sums[slot], amount); }
-}
-
 fn add(slot: u32, amount: Item) {
-  if (slot >= given.slots) { return; }
-  if (PRIVATE == 1u) {
-    addToResult(slot, amount);
-  } else if (GREATEST) {
-    atomicMax(&own[slot], amount);
-  } else {
-    atomicAdd(&own[slot], amount);
-  }
+  if (slot < given.slots) { foldInto(slot, amount); }
 }
 
 fn work(group: vec3u, local: u32) {
@@ -44,7 +33,6 @@ fn work(group: vec3u, local: u32) {
   if (PRIVATE == 1u) { return; }
   workgroupBarrier();
   for (var at = local; at < given.slots; at += THREADS) {
-    let sum = atomicLoad(&own[at]);
-    if (sum != Item()) { addToResult(at, sum); }
+    store(0u, group.x, at, atomicLoad(&own[at]));
   }
 }

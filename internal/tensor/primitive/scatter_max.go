@@ -63,7 +63,7 @@ func (scatterMax) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen
 	k.Loader("loadOwn", terms, codegen.Dims{1, 1, terms.Size})
 	k.Write(converted, orderedBits[v.DType].to)
 	k.Loader("loadSlot", indices, codegen.Dims{1, 1, terms.Size})
-	scatterIntegers(b, k, Max, terms.Size, greatest)
+	scatterIntegers(b, k, scatterTemplate, Max, terms.Size, greatest)
 	if v.DType == ir.U32 {
 		return
 	}

@@ -131,9 +131,14 @@ func (p *view) Vectorize(n *ir.Node, s Samples) *ir.Node {
 func (*view) Cost(*codegen.Value) int { return 2 }
 
 func (*view) Access(v *codegen.Value, _ int) codegen.Access {
+	return repeating(v.Inputs[0].Size, v.Size)
+}
+
+// repeating is the access that spreads some elements over a larger size.
+func repeating(elements, size int) codegen.Access {
 	// In a small kernel, repeating some work costs less than another launch.
 	const manyCopies, smallSize = 6, 1 << 16
-	if v.Size > manyCopies*v.Inputs[0].Size && v.Size > smallSize {
+	if size > manyCopies*elements && size > smallSize {
 		return codegen.Repeated
 	}
 	return codegen.Moved

@@ -127,7 +127,9 @@ func (it *item) becomeAnchor() bool {
 		return false
 	}
 	spent := codegen.MaxCost - *s.budget
+	s.bindings.most -= it.fusion.Bindings
 	if spent > it.fusion.After || !s.bindings.haveRoomFor(it) {
+		s.bindings.most += it.fusion.Bindings
 		return false
 	}
 	s.kernel.anchor = it
