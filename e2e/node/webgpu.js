@@ -3,7 +3,8 @@ import { create } from "webgpu";
 import { asOlderPhone } from "../tests/phone.js";
 
 // Dawn crashes if this is collected while a device lives, so it stays in a module's scope.
-const dawn = create([]);
+// The flag lets it offer subgroup matrices.
+const dawn = create(["enable-dawn-features=allow_unsafe_apis"]);
 
 async function requestAdapter(options) {
   const adapter = await dawn.requestAdapter(options);

@@ -110,7 +110,12 @@ type Info struct {
 	PollEvery int
 	// BatchDelay is how long a batch is left open, for the caller to add more work.
 	BatchDelay time.Duration
+	// Matrices is set if shaders can multiply f16 matrices on tensor cores.
+	Matrices *SubgroupMatrices
 }
+
+// SubgroupMatrices says that a subgroup of Lanes threads can multiply two matrices of Side × Side at once.
+type SubgroupMatrices struct{ Side, Lanes int }
 
 // Limits are the device limits that matter to compute, under WebGPU's names.
 type Limits struct {

@@ -15,6 +15,7 @@ import (
 var wantedFeatures = []string{
 	"shader-f16", "subgroups", "timestamp-query", "float32-filterable", "bgra8unorm-storage",
 	"texture-formats-tier1", "texture-formats-tier2", "core-features-and-limits", "subgroup-size-control",
+	matrixFeature,
 }
 
 // Adapter is a GPUAdapter. It can open one device.
@@ -64,7 +65,7 @@ func (a Adapter) Open(relay *Relay) (driver.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newDevice(value, describe(value, a.value.Get("info")), true, relay), nil
+	return start(value, a.value.Get("info"), true, relay), nil
 }
 
 // Adopt runs on the page's own GPUDevice, and never destroys it. relay may be nil.
@@ -72,7 +73,13 @@ func Adopt(value js.Value, relay *Relay) (driver.Device, error) {
 	if !isA(value, "GPUDevice") {
 		return nil, errors.Join(errors.New("device must be a GPUDevice"), driver.ErrRefused)
 	}
-	return newDevice(value, describe(value, value.Get("adapterInfo")), false, relay), nil
+	return start(value, value.Get("adapterInfo"), false, relay), nil
+}
+
+func start(value, about js.Value, owned bool, relay *Relay) *device {
+	d := newDevice(value, describe(value, about), owned, relay)
+	d.info.Matrices = d.findMatrices(about)
+	return d
 }
 
 func stringsOf(iterable js.Value) []string {

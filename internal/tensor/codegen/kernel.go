@@ -17,6 +17,7 @@ type Kernel struct {
 	numbers       []uint32
 	constants     []ConstantUse
 	reads, writes []binding
+	octetReads    []binding
 	// anchor is the value that stands for the argument of the store function being written.
 	anchor     *Value
 	names      int

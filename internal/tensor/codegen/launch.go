@@ -127,7 +127,7 @@ func (k *Kernel) LaunchBest(variants Variants) {
 			l.extensions = append(l.extensions, extension)
 		}
 	}
-	for _, b := range k.reads {
+	for _, b := range append(k.reads, k.octetReads...) {
 		declare(b, "read")
 		l.Reads = append(l.Reads, b.buffer)
 	}

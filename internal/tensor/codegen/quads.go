@@ -13,18 +13,21 @@ func (d Dims) quadIndex() *Index {
 }
 
 // quadOf returns x / 4, if the remainder is the lane.
-func quadOf(x *Index) (quad []Term, ok bool) {
+func quadOf(x *Index) (quad []Term, ok bool) { return groupOf(x, 4) }
+
+// groupOf returns x / size, if the remainder is the lane.
+func groupOf(x *Index, size int) (group []Term, ok bool) {
 	for _, t := range x.terms {
 		switch {
 		case t.Name == lane && t.Factor == 1:
 			ok = true
-		case t.Factor%4 == 0:
-			quad = append(quad, Term{t.Factor / 4, t.Name, t.Bound})
+		case t.Factor%size == 0 && t.Name != lane:
+			group = append(group, Term{t.Factor / size, t.Name, t.Bound})
 		default:
 			return nil, false
 		}
 	}
-	return quad, ok
+	return group, ok
 }
 
 // QuadLoader is [Kernel.Loader] by quads. The last size is a multiple of four.

@@ -16,6 +16,8 @@ type Target struct {
 	// MaxBytes is the size of the largest buffer that can be bound.
 	MaxBytes  int
 	Subgroups bool
+	// MatrixSide, unless it is 0, is that of the f16 matrices that a subgroup of Lanes threads multiplies at once.
+	MatrixSide, Lanes int
 	// Software is set for an adapter that runs on the CPU.
 	Software bool
 }

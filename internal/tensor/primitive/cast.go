@@ -52,6 +52,10 @@ func (cast) Gradient(_ *ir.Node, _ int, of []*ir.Node) *ir.Node { return of[0] }
 
 func (p cast) Vectorize(n *ir.Node, s Samples) *ir.Node { return newFused(p, s.Type(n), s.Input(0)) }
 
+func (p cast) Widens(v *codegen.Value) bool {
+	return !p.bits && v.DType == ir.F32 && len(v.Inputs) == 1 && v.Inputs[0].DType == ir.F16
+}
+
 func (cast) Cost(v *codegen.Value) int                 { return 1 + roundingCost(v) }
 func (cast) Access(*codegen.Value, int) codegen.Access { return codegen.InPlace }
 

@@ -81,8 +81,13 @@ func (p *Matmul) Define(t ir.Type, inputs []*ir.Node) *ir.Node {
 }
 
 // Fusion implements [codegen.Launched].
-func (p *Matmul) Fusion(v *codegen.Value, _ *codegen.Target) (codegen.Fusion, bool) {
-	return codegen.Fusion{Before: 32, After: 32, Inputs: codegen.Repeated}, v.DType.IsFloat() && p.paysToTile()
+func (p *Matmul) Fusion(v *codegen.Value, target *codegen.Target) (codegen.Fusion, bool) {
+	fusion := codegen.Fusion{Before: 32, After: 32, Inputs: codegen.Repeated}
+	if p.suitsCores(v, target) {
+		// Each input may be bound a second time, as octets.
+		fusion.Bindings = 2
+	}
+	return fusion, v.DType.IsFloat() && p.paysToTile()
 }
 
 // paysToTile is false where each element is used so few times that a tile would be mostly empty.
@@ -123,6 +128,10 @@ func (p *Matmul) span() int {
 }
 
 func (p *Matmul) lowerSpans(b *codegen.Builder, v *codegen.Value, span int, result *codegen.Result) {
+	if p.suitsCores(v, b.Target) {
+		p.lowerOnCores(b, v, span, result)
+		return
+	}
 	left, right := v.Inputs[0], v.Inputs[1]
 	batches := p.Batch * codegen.CeilDiv(p.Depth, span)
 	k := b.NewKernel()
@@ -146,20 +155,25 @@ func (p *Matmul) lowerSpans(b *codegen.Builder, v *codegen.Value, span int, resu
 			Threads:   t.threads(),
 			Groups:    [3]int{codegen.CeilDiv(p.Columns, t.width()), codegen.CeilDiv(p.Rows, t.m), batches},
 			Defines:   append(t.defines(), codegen.Flag("A_ALONG_K", leftAlongDepth), codegen.Flag("B_ALONG_K", rightAlongDepth)),
-			Sizes: []codegen.Parameter{
-				codegen.Int("rows", p.Rows),
-				codegen.Int("columns", p.Columns),
-				codegen.Int("depth", p.Depth),
-				codegen.Int("span", span),
-				codegen.Int("batches", p.Batch),
-				codegen.Float("one", 1),
-			},
+			Sizes:     append(p.sizes(span), codegen.Float("one", 1)),
 		}
 	}
+	p.launchBest(k, len(choices), variant)
+}
+
+func (p *Matmul) sizes(span int) []codegen.Parameter {
+	return []codegen.Parameter{
+		codegen.Int("rows", p.Rows),
+		codegen.Int("columns", p.Columns),
+		codegen.Int("depth", p.Depth),
+		codegen.Int("span", span),
+		codegen.Int("batches", p.Batch),
+	}
+}
+
+func (p *Matmul) launchBest(k *codegen.Kernel, count int, variant func(int) codegen.Variant) {
 	// A GPU does about this many multiplications in the time that it takes to load an element.
 	const productsPerLoad = 32
-	k.LaunchBest(codegen.Variants{
-		Count: len(choices), Variant: variant,
-		Work: v.Size * p.Depth / productsPerLoad, Shape: []int{p.Batch, p.Rows, p.Depth, p.Columns},
-	})
+	work := max(p.Rows*p.Depth*p.Columns/productsPerLoad, p.Depth*(p.Rows+p.Columns))
+	k.LaunchBest(codegen.Variants{Count: count, Variant: variant, Work: p.Batch * work, Shape: []int{p.Batch, p.Rows, p.Depth, p.Columns}})
 }

@@ -150,6 +150,10 @@ func (p *view) Transposes(v *codegen.Value) bool {
 }
 
 func (p *view) Emit(k *codegen.Kernel, v *codegen.Value, at *codegen.Index) string {
+	return k.Element(v.Inputs[0], p.Source(k, v, at))
+}
+
+func (p *view) Source(k *codegen.Kernel, v *codegen.Value, at *codegen.Index) *codegen.Index {
 	x, source, stride := v.Inputs[0], codegen.NewIndex(), 1
 	for last := len(v.Shape) - 1; last >= 0; {
 		// Axes that are neighbours in the input too count as one.
@@ -164,5 +168,5 @@ func (p *view) Emit(k *codegen.Kernel, v *codegen.Value, at *codegen.Index) stri
 		stride *= size
 		last = first - 1
 	}
-	return k.Element(x, source)
+	return source
 }

@@ -49,6 +49,9 @@ func (c *compiler) lock() {
 		Subgroups:      c.device.Has("subgroups"),
 		Software:       info.Software,
 	}
+	if m := info.Matrices; m != nil {
+		c.target.MatrixSide, c.target.Lanes = m.Side, m.Lanes
+	}
 	if min(limits.MaxComputeInvocationsPerWorkgroup, limits.MaxComputeWorkgroupSizeX) < c.target.Threads {
 		c.target.Threads = 128
 	}

@@ -44,11 +44,12 @@ func (it *item) isResult() bool {
 
 // passesOn reports whether the question of storing the value is its input's.
 func (it *item) passesOn() bool {
-	return !it.is(isRoot) && (it.isView() || it.Alias && it.head)
+	return !it.is(isRoot) && (it.isView() || (it.Alias || it.Widens()) && it.head)
 }
 
 func (it *item) access(input int) codegen.Access {
 	switch {
+	case it.Widens() && it.passesOn():
 	case it.fused != nil:
 		return it.fused.Access(&it.Value, input)
 	case it.launched != nil:

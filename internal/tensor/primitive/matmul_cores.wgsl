@@ -1,0 +1,110 @@
+// A product of f16 matrices on tensor cores, with f32 sums. A workgroup computes TILE_M × TILE_N over
+// span elements of the shared axis, and each of its subgroups FRAGMENTS_M × FRAGMENTS_N matrices of
+// SIDE × SIDE. Every variant sums in the same order.
+//
+// A slice of an input is staged as it lies in memory: in lines of octets, along the shared axis or across
+// it. One octet of padding keeps a fragment's lines on different banks.
+
+alias Sums = subgroup_matrix_result<f32, SIDE, SIDE>;
+
+const LINE_A = select(TILE_M, TILE_K, A_ALONG_K) / 8u;
+const LINE_B = select(TILE_N, TILE_K, B_ALONG_K) / 8u;
+const PITCH_A = LINE_A + 1u;
+const PITCH_B = LINE_B + 1u;
+const ROOM_A = TILE_M * TILE_K / 8u / LINE_A * PITCH_A;
+const ROOM = ROOM_A + TILE_N * TILE_K / 8u / LINE_B * PITCH_B;
+// Results pass through the same memory, in rows of quads.
+const QUADS = FRAGMENTS_N * SIDE / 4u;
+
+var<workgroup> staged: array<vec4u, OCTETS>;
+
+// The line and the octet of an input that is a slice's at-th, kept inside the input, and whether it counts.
+fn place(at: u32, line: u32, alongK: bool, first: u32, size: u32, k: u32, end: u32) -> vec3u {
+  if (alongK) {
+    return vec3u(min(first + at / line, size - 1u), min(k / 8u + at % line, (end - 1u) / 8u), u32(k + at % line * 8u < end));
+  }
+  return vec3u(min(k + at / line, end - 1u), min(first / 8u + at % line, (size - 1u) / 8u), u32(k + at / line < end));
+}
+
+// Where in a slice a fragment starts.
+fn fragmentAt(across: u32, step: u32, alongK: bool, pitch: u32) -> u32 {
+  return select(step * SIDE * pitch + across / 8u, across * pitch + step * SIDE / 8u, alongK);
+}
+
+@diagnostic(off, chromium.subgroup_matrix_uniformity)
+fn work(group: vec3u, local: u32) {
+  let batch = group.z % given.batches;
+  let begin = group.z / given.batches * given.span;
+  let end = min(begin + given.span, given.depth);
+  let top = group.y * TILE_M;
+  let left = group.x * TILE_N;
+  let subgroup = subgroupBroadcastFirst(local) / LANES % (THREADS / LANES);
+  let down = subgroup / (TILE_N / (FRAGMENTS_N * SIDE)) * FRAGMENTS_M * SIDE;
+  let across = subgroup % (TILE_N / (FRAGMENTS_N * SIDE)) * FRAGMENTS_N * SIDE;
+
+  var nextA: array<vec4u, FETCHES_A>; // unroll
+  var nextB: array<vec4u, FETCHES_B>; // unroll
+  for (var i = 0u; i < FETCHES_A; i++) { // unroll
+    let at = place(local + i * THREADS, LINE_A, A_ALONG_K, top, given.rows, begin, end);
+    nextA[i] = loadA(batch, at.x, at.y);
+  }
+  for (var i = 0u; i < FETCHES_B; i++) { // unroll
+    let at = place(local + i * THREADS, LINE_B, B_ALONG_K, left, given.columns, begin, end);
+    nextB[i] = loadB(batch, at.x, at.y);
+  }
+
+  var sums: array<array<Sums, FRAGMENTS_N>, FRAGMENTS_M>; // unroll
+  for (var k = begin; k < end; k += TILE_K) {
+    let side = k / TILE_K % BUFFERS * ROOM;
+    for (var i = 0u; i < FETCHES_A; i++) { // unroll
+      let at = local + i * THREADS;
+      let counts = place(at, LINE_A, A_ALONG_K, top, given.rows, k, end).z != 0u;
+      staged[side + at / LINE_A * PITCH_A + at % LINE_A] = select(vec4u(), nextA[i], counts);
+    }
+    for (var i = 0u; i < FETCHES_B; i++) { // unroll
+      let at = local + i * THREADS;
+      let counts = place(at, LINE_B, B_ALONG_K, left, given.columns, k, end).z != 0u;
+      staged[side + ROOM_A + at / LINE_B * PITCH_B + at % LINE_B] = select(vec4u(), nextB[i], counts);
+    }
+    workgroupBarrier();
+
+    // The next slice is on its way while this one is multiplied.
+    for (var i = 0u; i < FETCHES_A; i++) { // unroll
+      let at = place(local + i * THREADS, LINE_A, A_ALONG_K, top, given.rows, k + TILE_K, end);
+      nextA[i] = loadA(batch, at.x, at.y);
+    }
+    for (var i = 0u; i < FETCHES_B; i++) { // unroll
+      let at = place(local + i * THREADS, LINE_B, B_ALONG_K, left, given.columns, k + TILE_K, end);
+      nextB[i] = loadB(batch, at.x, at.y);
+    }
+    for (var step = 0u; step < STEPS; step++) { // unroll
+      var fragmentsB: array<FragmentB, FRAGMENTS_N>; // unroll
+      for (var n = 0u; n < FRAGMENTS_N; n++) { // unroll
+        fragmentsB[n] = takeB(side + ROOM_A + fragmentAt(across + n * SIDE, step, B_ALONG_K, PITCH_B));
+      }
+      for (var m = 0u; m < FRAGMENTS_M; m++) { // unroll
+        let a = takeA(side + fragmentAt(down + m * SIDE, step, A_ALONG_K, PITCH_A));
+        for (var n = 0u; n < FRAGMENTS_N; n++) { // unroll
+          sums[m][n] = subgroupMatrixMultiplyAccumulate(a, fragmentsB[n], sums[m][n]);
+        }
+      }
+    }
+    if (BUFFERS == 1u) { workgroupBarrier(); }
+  }
+
+  // No thread knows which sums it holds, so a row of fragments at a time goes through workgroup memory.
+  let own = subgroup * SIDE * (QUADS + 1u);
+  for (var m = 0u; m < FRAGMENTS_M; m++) { // unroll
+    workgroupBarrier();
+    for (var n = 0u; n < FRAGMENTS_N; n++) { // unroll
+      subgroupMatrixStore<row_major>(&staged, own + n * SIDE / 4u, sums[m][n], QUADS + 1u);
+    }
+    workgroupBarrier();
+    for (var at = local % LANES; at < SIDE * QUADS; at += LANES) {
+      let row = top + down + m * SIDE + at / QUADS;
+      let column = left + across + at % QUADS * 4u;
+      let values = bitcast<vec4f>(staged[own + at / QUADS * (QUADS + 1u) + at % QUADS]);
+      if ((row < given.rows) & (column < given.columns)) { storeFour(group.z, row, column, values); }
+    }
+  }
+}
