@@ -78,6 +78,16 @@ func TestStatisticsInOnePass(t *testing.T) {
 	r.exact("the least of spreads", r.of(vector(3e38, 3e38, 3e38)).Variance(0), scalar(0))
 }
 
+func TestEveryOrderOfAxesSweep(t *testing.T) {
+	r := open(t)
+	for _, shape := range [][]int{{17, 35, 70}, {33, 18, 1}} {
+		a := r.random(shape...)
+		for _, order := range [][]int{{0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}} {
+			r.exact(fmt.Sprint(order), r.of(a).Transpose(order...), a.transposed(order...))
+		}
+	}
+}
+
 func TestProductsOfEveryAspectSweep(t *testing.T) {
 	r := open(t)
 	tuner := tensor.RuntimeOf(r.device).Tuner

@@ -28,7 +28,8 @@ func (k *Kernel) Items(choices ...int) []int {
 
 // Map adds the kernel that stores a fused value, element by element.
 func (b *Builder) Map(v, out *Value) {
-	if batch, rows, columns := v.Matrices(); min(rows, columns) >= 32 && v.Transposed() {
+	if run := v.run(lookThrough); min(run.Length, run.Stride) >= 16 {
+		batch, rows, columns := v.Size/(run.Length*run.Stride), run.Length, run.Stride
 		k := b.NewKernel()
 		k.Loader("load", v, Dims{batch, rows, columns})
 		if k.cost <= 2*maxUnrolledCost {

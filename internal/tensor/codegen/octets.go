@@ -9,12 +9,6 @@ import (
 
 // Tensor cores take f16 elements in octets: eight neighbours in a vec4u.
 
-// Relocating is a [View] all of whose elements are its input's.
-type Relocating interface {
-	// Source returns where in its input an element is.
-	Source(k *Kernel, v *Value, at *Index) *Index
-}
-
 // Widening is a fused primitive that may only give its input's values a wider type.
 type Widening interface {
 	Widens(v *Value) bool

@@ -85,6 +85,17 @@ type View interface {
 	Transposes(v *Value) bool
 }
 
+// Relocating is a [View] all of whose elements are its input's.
+type Relocating interface {
+	// Source returns where in its input an element is.
+	Source(k *Kernel, v *Value, at *Index) *Index
+	// Run says which axis of v is its input's last. It is zero if that is v's last too, or none is.
+	Run(v *Value) Run
+}
+
+// Run is an axis of a value along which its elements are neighbours in memory.
+type Run struct{ Stride, Length int }
+
 // Launched is a primitive that needs kernels of its own.
 type Launched interface {
 	// Fusion says what may be fused into those kernels. It returns false if there are none for this
@@ -124,27 +135,29 @@ func Into(out *Value) *Result { return &Result{out, out, out} }
 
 // Transposed reports whether v is read from memory that is contiguous along its last axis but one.
 func (v *Value) Transposed() bool {
-	const lookThrough = 4 // elementwise operations
-	return v.transposed(lookThrough)
+	_, _, columns := v.Matrices()
+	return columns > 1 && v.run(lookThrough).Stride == columns
 }
 
-func (v *Value) transposed(depth int) bool {
-	if v.Buffer != nil || len(v.Shape) < 2 || depth == 0 {
-		return false
+// lookThrough is how many elementwise operations and aliases may hide a view from run.
+const lookThrough = 4
+
+func (v *Value) run(depth int) Run {
+	if v.Buffer != nil || depth == 0 {
+		return Run{}
 	}
 	switch op := v.Op.(type) {
-	case View:
-		return op.Transposes(v)
+	case Relocating:
+		return op.Run(v)
 	case Fused:
 		for i, in := range v.Inputs {
-			if op.Access(v, i) == InPlace && in.transposed(depth-1) {
-				return true
+			if run := in.run(depth - 1); op.Access(v, i) == InPlace && run.Length > 0 {
+				return run
 			}
 		}
 	}
-	if !v.Alias || len(v.Inputs[0].Shape) < 2 {
-		return false
+	if v.Alias {
+		return v.Inputs[0].run(depth - 1)
 	}
-	in := v.Inputs[0]
-	return ir.SameShape(in.Shape[len(in.Shape)-2:], v.Shape[len(v.Shape)-2:]) && in.transposed(depth-1)
+	return Run{}
 }

@@ -58,6 +58,9 @@ var (
 		{groupsM: 2, groupsN: 4, fragmentsM: 4, fragmentsN: 2, k: 32, buffers: 2},
 		{groupsM: 2, groupsN: 4, fragmentsM: 4, fragmentsN: 2, k: 64, buffers: 1},
 		{groupsM: 2, groupsN: 2, fragmentsM: 2, fragmentsN: 4, k: 32, buffers: 2},
+		{groupsM: 2, groupsN: 4, fragmentsM: 4, fragmentsN: 2, k: 32, buffers: 1},
+		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 16, buffers: 2},
+		{groupsM: 2, groupsN: 4, fragmentsM: 4, fragmentsN: 4, k: 16, buffers: 2},
 		smallCoreTile,
 	}
 )
@@ -70,18 +73,20 @@ func (t coreTile) columns(target *codegen.Target) int {
 	return t.groupsN * t.fragmentsN * target.MatrixSide
 }
 
-// octets is the room that a workgroup needs: for its slices in either layout, and then for some of its results.
+// blocks counts the parts of workgroup memory. Each holds what a subgroup needs of a slice, and in the end some of its results.
+func (t coreTile) blocks() int { return max(t.buffers*(t.groupsM+t.groupsN), t.groupsM*t.groupsN) }
+
+// octets is the size of a block, which has room for either layout.
 func (t coreTile) octets(target *codegen.Target) int {
-	padded := func(lines int) int { return lines*t.k/8 + max(lines, t.k) }
-	results := t.groupsM * t.groupsN * target.MatrixSide * (t.fragmentsN*target.MatrixSide/4 + 1)
-	return max(t.buffers*(padded(t.rows(target))+padded(t.columns(target))), results)
+	lines := max(t.fragmentsM, t.fragmentsN) * target.MatrixSide
+	return max(lines*t.k/8+max(lines, t.k), target.MatrixSide*(t.fragmentsN*target.MatrixSide/4+1))
 }
 
 func (t coreTile) fits(target *codegen.Target) bool {
 	threads := t.threads(target)
 	sharesEvenly := t.rows(target)*t.k%(8*threads) == 0 && t.columns(target)*t.k%(8*threads) == 0
 	return sharesEvenly && target.MatrixSide%8 == 0 && t.k%target.MatrixSide == 0 &&
-		threads <= target.Threads && 16*t.octets(target) <= target.WorkgroupBytes
+		threads <= target.Threads && 16*t.blocks()*t.octets(target) <= target.WorkgroupBytes
 }
 
 // coreTilesFor lists the tiles worth trying for a shape, with the default first.
@@ -136,6 +141,7 @@ func (p *Matmul) lowerOnCores(b *codegen.Builder, v *codegen.Value, span int, re
 				codegen.Int("FETCHES_A", rows*t.k/8/threads),
 				codegen.Int("FETCHES_B", columns*t.k/8/threads),
 				codegen.Int("BUFFERS", t.buffers),
+				codegen.Int("BLOCKS", t.blocks()),
 				codegen.Int("OCTETS", t.octets(target)),
 				codegen.Flag("A_ALONG_K", leftAlongDepth),
 				codegen.Flag("B_ALONG_K", rightAlongDepth),
@@ -151,5 +157,5 @@ func writeFragmentLoad(k *codegen.Kernel, name, side string, transposed bool) {
 		layout = "col_major"
 	}
 	k.Write("alias Fragment$0 = subgroup_matrix_$1<f16, SIDE, SIDE>;\n@diagnostic(off, chromium.subgroup_matrix_uniformity)\n"+
-		"fn take$0(at: u32) -> Fragment$0 { return subgroupMatrixLoad<Fragment$0, $2>(&staged, at, PITCH_$0); }\n", name, side, layout)
+		"fn take$0(block: u32, at: u32) -> Fragment$0 { return subgroupMatrixLoad<Fragment$0, $2>(&staged[block], at, PITCH_$0); }\n", name, side, layout)
 }

@@ -3,20 +3,23 @@
 // SIDE × SIDE. Every variant sums in the same order.
 //
 // A slice of an input is staged as it lies in memory: in lines of octets, along the shared axis or across
-// it. One octet of padding keeps a fragment's lines on different banks.
+// it. One octet of padding keeps a fragment's lines on different banks. What one subgroup needs of an input
+// is a block of its own, so that a fragment's place is a constant, and needs no check of bounds.
 
 alias Sums = subgroup_matrix_result<f32, SIDE, SIDE>;
 
+const BLOCK_M = FRAGMENTS_M * SIDE;
+const BLOCK_N = FRAGMENTS_N * SIDE;
 const LINE_A = select(TILE_M, TILE_K, A_ALONG_K) / 8u;
 const LINE_B = select(TILE_N, TILE_K, B_ALONG_K) / 8u;
-const PITCH_A = LINE_A + 1u;
-const PITCH_B = LINE_B + 1u;
-const ROOM_A = TILE_M * TILE_K / 8u / LINE_A * PITCH_A;
-const ROOM = ROOM_A + TILE_N * TILE_K / 8u / LINE_B * PITCH_B;
+const PITCH_A = select(BLOCK_M, TILE_K, A_ALONG_K) / 8u + 1u;
+const PITCH_B = select(BLOCK_N, TILE_K, B_ALONG_K) / 8u + 1u;
+const BLOCKS_A = TILE_M / BLOCK_M;
+const BLOCKS_B = TILE_N / BLOCK_N;
 // Results pass through the same memory, in rows of quads.
-const QUADS = FRAGMENTS_N * SIDE / 4u;
+const QUADS = BLOCK_N / 4u;
 
-var<workgroup> staged: array<vec4u, OCTETS>;
+var<workgroup> staged: array<array<vec4u, OCTETS>, BLOCKS>;
 
 // The line and the octet of an input that is a slice's at-th, kept inside the input, and whether it counts.
 fn place(at: u32, line: u32, alongK: bool, first: u32, size: u32, k: u32, end: u32) -> vec3u {
@@ -26,7 +29,13 @@ fn place(at: u32, line: u32, alongK: bool, first: u32, size: u32, k: u32, end: u
   return vec3u(min(k + at / line, end - 1u), min(first / 8u + at % line, (size - 1u) / 8u), u32(k + at / line < end));
 }
 
-// Where in a slice a fragment starts.
+// The block, and the place in that, of a slice's at-th octet.
+fn stagedAt(at: u32, line: u32, alongK: bool, size: u32, pitch: u32) -> vec2u {
+  if (alongK) { return vec2u(at / line / size, at / line % size * pitch + at % line); }
+  return vec2u(at % line / (size / 8u), at / line * pitch + at % (size / 8u));
+}
+
+// Where in its block a fragment starts.
 fn fragmentAt(across: u32, step: u32, alongK: bool, pitch: u32) -> u32 {
   return select(step * SIDE * pitch + across / 8u, across * pitch + step * SIDE / 8u, alongK);
 }
@@ -39,8 +48,8 @@ fn work(group: vec3u, local: u32) {
   let top = group.y * TILE_M;
   let left = group.x * TILE_N;
   let subgroup = subgroupBroadcastFirst(local) / LANES % (THREADS / LANES);
-  let down = subgroup / (TILE_N / (FRAGMENTS_N * SIDE)) * FRAGMENTS_M * SIDE;
-  let across = subgroup % (TILE_N / (FRAGMENTS_N * SIDE)) * FRAGMENTS_N * SIDE;
+  let down = subgroup / BLOCKS_B;
+  let across = subgroup % BLOCKS_B;
 
   var nextA: array<vec4u, FETCHES_A>; // unroll
   var nextB: array<vec4u, FETCHES_B>; // unroll
@@ -55,16 +64,18 @@ fn work(group: vec3u, local: u32) {
 
   var sums: array<array<Sums, FRAGMENTS_N>, FRAGMENTS_M>; // unroll
   for (var k = begin; k < end; k += TILE_K) {
-    let side = k / TILE_K % BUFFERS * ROOM;
+    let side = k / TILE_K % BUFFERS * (BLOCKS_A + BLOCKS_B);
     for (var i = 0u; i < FETCHES_A; i++) { // unroll
       let at = local + i * THREADS;
       let counts = place(at, LINE_A, A_ALONG_K, top, given.rows, k, end).z != 0u;
-      staged[side + at / LINE_A * PITCH_A + at % LINE_A] = select(vec4u(), nextA[i], counts);
+      let to = stagedAt(at, LINE_A, A_ALONG_K, BLOCK_M, PITCH_A);
+      staged[side + to.x][to.y] = select(vec4u(), nextA[i], counts);
     }
     for (var i = 0u; i < FETCHES_B; i++) { // unroll
       let at = local + i * THREADS;
       let counts = place(at, LINE_B, B_ALONG_K, left, given.columns, k, end).z != 0u;
-      staged[side + ROOM_A + at / LINE_B * PITCH_B + at % LINE_B] = select(vec4u(), nextB[i], counts);
+      let to = stagedAt(at, LINE_B, B_ALONG_K, BLOCK_N, PITCH_B);
+      staged[side + BLOCKS_A + to.x][to.y] = select(vec4u(), nextB[i], counts);
     }
     workgroupBarrier();
 
@@ -80,10 +91,10 @@ fn work(group: vec3u, local: u32) {
     for (var step = 0u; step < STEPS; step++) { // unroll
       var fragmentsB: array<FragmentB, FRAGMENTS_N>; // unroll
       for (var n = 0u; n < FRAGMENTS_N; n++) { // unroll
-        fragmentsB[n] = takeB(side + ROOM_A + fragmentAt(across + n * SIDE, step, B_ALONG_K, PITCH_B));
+        fragmentsB[n] = takeB(side + BLOCKS_A + across, fragmentAt(n * SIDE, step, B_ALONG_K, PITCH_B));
       }
       for (var m = 0u; m < FRAGMENTS_M; m++) { // unroll
-        let a = takeA(side + fragmentAt(down + m * SIDE, step, A_ALONG_K, PITCH_A));
+        let a = takeA(side + down, fragmentAt(m * SIDE, step, A_ALONG_K, PITCH_A));
         for (var n = 0u; n < FRAGMENTS_N; n++) { // unroll
           sums[m][n] = subgroupMatrixMultiplyAccumulate(a, fragmentsB[n], sums[m][n]);
         }
@@ -93,17 +104,16 @@ fn work(group: vec3u, local: u32) {
   }
 
   // No thread knows which sums it holds, so a row of fragments at a time goes through workgroup memory.
-  let own = subgroup * SIDE * (QUADS + 1u);
   for (var m = 0u; m < FRAGMENTS_M; m++) { // unroll
     workgroupBarrier();
     for (var n = 0u; n < FRAGMENTS_N; n++) { // unroll
-      subgroupMatrixStore<row_major>(&staged, own + n * SIDE / 4u, sums[m][n], QUADS + 1u);
+      subgroupMatrixStore<row_major>(&staged[subgroup], n * SIDE / 4u, sums[m][n], QUADS + 1u);
     }
     workgroupBarrier();
     for (var at = local % LANES; at < SIDE * QUADS; at += LANES) {
-      let row = top + down + m * SIDE + at / QUADS;
-      let column = left + across + at % QUADS * 4u;
-      let values = bitcast<vec4f>(staged[own + at / QUADS * (QUADS + 1u) + at % QUADS]);
+      let row = top + down * BLOCK_M + m * SIDE + at / QUADS;
+      let column = left + across * BLOCK_N + at % QUADS * 4u;
+      let values = bitcast<vec4f>(staged[subgroup][at / QUADS * (QUADS + 1u) + at % QUADS]);
       if ((row < given.rows) & (column < given.columns)) { storeFour(group.z, row, column, values); }
     }
   }

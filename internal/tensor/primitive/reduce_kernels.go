@@ -55,10 +55,10 @@ func (p *reductionPass) divide(b *codegen.Builder, x *codegen.Value) {
 		least = 16
 	}
 	p.laneBits = min(codegen.CeilLog(codegen.CeilDiv(p.Length, least)), threadBits-min(codegen.CeilLog(p.Inner), 5))
-	// Where far more is computed than read, as between all pairs of two sets, the order of reads hardly
-	// counts. Threads then share a result only to keep the GPU busy.
+	// Where much is computed from little, as the distances between all pairs of two sets are, the order of
+	// reads hardly counts. Threads then share a result only to keep the GPU busy.
 	const manyUses = 16
-	if probe.LargestRead().Bytes*manyUses <= x.Bytes() {
+	if !probe.IsShort() && probe.LargestRead().Bytes*manyUses <= x.Bytes() {
 		p.laneBits = min(p.laneBits, codegen.CeilLog(codegen.CeilDiv(busyGroups*b.Target.Threads/2, results)))
 	}
 	lanes := 1 << p.laneBits

@@ -1,6 +1,8 @@
 package primitive
 
 import (
+	"slices"
+
 	"example.com/weft/internal/tensor/codegen"
 	"example.com/weft/internal/tensor/ir"
 )
@@ -144,9 +146,19 @@ func repeating(elements, size int) codegen.Access {
 	return codegen.Moved
 }
 
-func (p *view) Transposes(v *codegen.Value) bool {
-	rank := len(p.from)
-	return p.from[rank-2] == len(v.Inputs[0].Shape)-1 && p.from[rank-1] != repeated
+func (*view) Transposes(*codegen.Value) bool { return false }
+
+func (p *view) Run(v *codegen.Value) codegen.Run {
+	shape := v.Inputs[0].Shape
+	last := len(shape) - 1
+	for last >= 0 && shape[last] == 1 {
+		last--
+	}
+	axis := slices.Index(p.from, last)
+	if last < 0 || axis < 0 || ir.Product(v.Shape[axis+1:]) == 1 || p.from[len(p.from)-1] == repeated && v.Shape[len(p.from)-1] > 1 {
+		return codegen.Run{}
+	}
+	return codegen.Run{Stride: ir.Product(v.Shape[axis+1:]), Length: v.Shape[axis]}
 }
 
 func (p *view) Emit(k *codegen.Kernel, v *codegen.Value, at *codegen.Index) string {
