@@ -122,7 +122,7 @@ func TestBackgroundTuningKeepsTheBits(t *testing.T) {
 		t.Fatal("the third use was not tuned")
 	}
 	r.exact("afterwards", x.Sum(), first)
-	if tried := r.stats().Compiles - compiles; tried != 3 {
+	if tried := r.stats().Compiles - compiles; tried != 2 {
 		t.Errorf("%d other variants were compiled", tried)
 	}
 }

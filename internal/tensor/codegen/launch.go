@@ -68,6 +68,8 @@ type ConstantUse struct{ Number, Constant int }
 // Variants are the ways to run a kernel. The first is the default.
 type Variants struct {
 	Count int
+	// Unlikely counts those at the end that are not worth timing for this shape.
+	Unlikely int
 	// Variant returns one of them. It must keep no [Value] alive.
 	Variant func(int) Variant
 	// Work is roughly how many elements' worth of memory traffic the launch takes, and Shape has the

@@ -147,7 +147,8 @@ func (p *Matmul) lowerSpans(b *codegen.Builder, v *codegen.Value, span int, resu
 		k.Storer("store", ir.F32, result, codegen.Dims{batches, p.Rows, p.Columns})
 	}
 	leftAlongDepth, rightAlongDepth := !left.Transposed(), right.Transposed()
-	choices := tilesFor(b.Target, batches, p.Rows, span, p.Columns)
+	likely, others := tilesFor(b.Target, batches, p.Rows, span, p.Columns)
+	choices := append(likely, others...)
 	variant := func(i int) codegen.Variant {
 		t := choices[i]
 		return codegen.Variant{
@@ -158,7 +159,7 @@ func (p *Matmul) lowerSpans(b *codegen.Builder, v *codegen.Value, span int, resu
 			Sizes:     append(p.sizes(span), codegen.Float("one", 1)),
 		}
 	}
-	p.launchBest(k, len(choices), variant)
+	p.launchBest(k, codegen.Variants{Count: len(choices), Unlikely: len(others), Variant: variant})
 }
 
 func (p *Matmul) sizes(span int) []codegen.Parameter {
@@ -171,9 +172,10 @@ func (p *Matmul) sizes(span int) []codegen.Parameter {
 	}
 }
 
-func (p *Matmul) launchBest(k *codegen.Kernel, count int, variant func(int) codegen.Variant) {
+func (p *Matmul) launchBest(k *codegen.Kernel, variants codegen.Variants) {
 	// A GPU does about this many multiplications in the time that it takes to load an element.
 	const productsPerLoad = 32
-	work := max(p.Rows*p.Depth*p.Columns/productsPerLoad, p.Depth*(p.Rows+p.Columns))
-	k.LaunchBest(codegen.Variants{Count: count, Variant: variant, Work: p.Batch * work, Shape: []int{p.Batch, p.Rows, p.Depth, p.Columns}})
+	variants.Work = p.Batch * max(p.Rows*p.Depth*p.Columns/productsPerLoad, p.Depth*(p.Rows+p.Columns))
+	variants.Shape = []int{p.Batch, p.Rows, p.Depth, p.Columns}
+	k.LaunchBest(variants)
 }

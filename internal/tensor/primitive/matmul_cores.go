@@ -121,7 +121,7 @@ func (p *Matmul) lowerOnCores(b *codegen.Builder, v *codegen.Value, span int, re
 	}
 	leftAlongDepth, rightAlongDepth := !left.Transposed(), right.Transposed()
 	choices := coreTilesFor(target, batches, p.Rows, p.Columns)
-	p.launchBest(k, len(choices), func(i int) codegen.Variant {
+	variant := func(i int) codegen.Variant {
 		t := choices[i]
 		rows, columns, threads := t.rows(target), t.columns(target), t.threads(target)
 		return codegen.Variant{
@@ -147,7 +147,8 @@ func (p *Matmul) lowerOnCores(b *codegen.Builder, v *codegen.Value, span int, re
 				codegen.Flag("B_ALONG_K", rightAlongDepth),
 			},
 		}
-	})
+	}
+	p.launchBest(k, codegen.Variants{Count: len(choices), Variant: variant})
 }
 
 // writeFragmentLoad defines a function that takes a matrix from workgroup memory. Its layout cannot be a define.

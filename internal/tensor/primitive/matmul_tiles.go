@@ -43,13 +43,13 @@ var (
 // flatTiles are for results with few rows, and tallTiles for those with few columns. The first is the default.
 var (
 	flatTiles = []tile{
-		{m: 16, n: 64, k: 32, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1},
 		{m: 16, n: 64, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1},
+		{m: 16, n: 64, k: 32, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1},
 		{m: 16, n: 128, k: 32, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1},
 	}
 	tallTiles = []tile{
-		{m: 64, n: 16, k: 32, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1},
 		{m: 64, n: 16, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1},
+		{m: 64, n: 16, k: 32, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1},
 		{m: 128, n: 16, k: 32, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1},
 	}
 )
@@ -75,13 +75,13 @@ func leastTile(rows, columns int) tile {
 
 // Which tile is fastest rests on how a compiler allots registers, so only timing them can tell.
 var tunedTiles = []tile{
+	{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 2, repeats: 4},
+	{m: 128, n: 128, k: 8, quadsM: 4, quadsN: 2, buffers: 2, repeats: 4},
 	largeTile,
 	doubleTile,
 	{m: 128, n: 128, k: 16, quadsM: 2, quadsN: 2, buffers: 1, repeats: 1},
 	{m: 128, n: 128, k: 8, quadsM: 4, quadsN: 2, buffers: 2, repeats: 1},
 	{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 4, buffers: 2, repeats: 1},
-	{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 2, repeats: 4},
-	{m: 128, n: 128, k: 8, quadsM: 4, quadsN: 2, buffers: 2, repeats: 4},
 	{m: 64, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 2, repeats: 1},
 	{m: 64, n: 128, k: 16, quadsM: 2, quadsN: 1, buffers: 1, repeats: 1},
 	{m: 64, n: 64, k: 16, quadsM: 1, quadsN: 2, buffers: 1, repeats: 1},
@@ -131,19 +131,32 @@ func (t tile) defines() []codegen.Parameter {
 	}
 }
 
-// tilesFor lists the tiles worth trying for a shape, with the default first.
-func tilesFor(target *codegen.Target, batch, rows, depth, columns int) []tile {
-	choices := []tile{firstTile(target, batch, rows, depth, columns)}
+// tilesFor lists the tiles that suit a shape, with the default first. Those after the likely ones seldom win.
+func tilesFor(target *codegen.Target, batch, rows, depth, columns int) (likely, others []tile) {
+	const mostLikely = 6
+	likely = []tile{firstTile(target, batch, rows, depth, columns)}
 	candidates := narrowTiles(rows, columns)
 	if candidates == nil {
 		candidates = tunedTiles
 	}
 	for _, t := range candidates {
-		if t.suits(target, rows, columns) {
-			choices = append(choices, t)
+		switch {
+		case !t.suits(target, rows, columns):
+		case len(likely) < mostLikely && t.mayWin(batch, rows, depth, columns):
+			likely = append(likely, t)
+		default:
+			others = append(others, t)
 		}
 	}
-	return choices
+	return likely, others
+}
+
+// mayWin leaves out a large tile with too few blocks to go round, and one that does several blocks where
+// each is long enough by itself.
+func (t tile) mayWin(batch, rows, depth, columns int) bool {
+	const enough, shallow = 192, 128
+	isLarge := t.m*t.n > 64*64
+	return (!isLarge || batch*t.count(rows, columns) >= enough) && (t.repeats == 1 || depth <= shallow)
 }
 
 func firstTile(target *codegen.Target, batch, rows, depth, columns int) tile {
@@ -165,6 +178,7 @@ func firstTile(target *codegen.Target, batch, rows, depth, columns int) tile {
 	if at := slices.IndexFunc(defaultTiles, pays); at >= 0 {
 		first = defaultTiles[at].tile
 	}
-	first.loopsStores, first.loopsSteps = true, true
+	// A narrow tile has few steps' worth of code in any case.
+	first.loopsStores, first.loopsSteps = true, narrowTiles(rows, columns) == nil || target.Software
 	return first
 }

@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"example.com/weft/internal/engine"
@@ -9,9 +10,9 @@ import (
 )
 
 const (
-	// Each variant is timed in this many rounds, for about this long in each.
+	// A variant is timed in at most this many rounds, for about this long in each.
 	trialRounds = 4
-	roundTime   = 3 * time.Millisecond
+	roundTime   = 2 * time.Millisecond
 	// In the background, the tuner rests this many times as long as it has worked.
 	restFactor = 9
 )
@@ -32,6 +33,8 @@ type trial struct {
 	sample
 	// slots are those of the launch's buffers, and sizes the slots' bytes.
 	slots, sizes []int
+	// verdicts has a function that waits for the compiler, for each variant that it has been given.
+	verdicts []func() error
 }
 
 func (t *Tuner) newTrial(l *codegen.Launch, c *choice, s *sample) *trial {
@@ -64,14 +67,13 @@ func (t *trial) run() (best int, decided bool) {
 			input.Dispose()
 		}
 	}()
-	usable := t.compile()
+	left := t.compile()
 	// An idle GPU runs at a fraction of its clock, so the variants take turns with no compiling between
 	// them, and each keeps its best time. The first round says how many runs fill the others.
 	times := make([]time.Duration, t.launch.Count)
-	for range trialRounds {
-		start := time.Now()
-		for _, variant := range usable {
-			runs := 1
+	for round := 0; round < trialRounds && len(left) > 1; round++ {
+		for _, variant := range left {
+			runs, start := 1, time.Now()
 			if times[variant] > 0 {
 				runs = min(max(int(roundTime/times[variant]), 1), 32)
 			}
@@ -80,16 +82,32 @@ func (t *trial) run() (best int, decided bool) {
 				return 0, false
 			}
 			times[variant] = min(max(took, 1), cmp.Or(times[variant], time.Hour))
+			t.rest(start)
 		}
-		t.rest(start)
+		if round > 0 {
+			left = contenders(left, times)
+		}
 	}
-	for _, variant := range usable {
-		// The default stays unless it is beaten by more than the noise.
+	if len(left) == 0 {
+		return 0, false
+	}
+	best = left[0]
+	for _, variant := range left {
+		// An earlier variant stays unless it is beaten by more than the noise.
 		if times[variant] < times[best]-times[best]/200 {
 			best = variant
 		}
 	}
-	return best, times[0] > 0
+	return best, true
+}
+
+// contenders drops the variants that are too far behind for more timing to change the order.
+func contenders(variants []int, times []time.Duration) []int {
+	least := time.Hour
+	for _, variant := range variants {
+		least = min(least, times[variant])
+	}
+	return slices.DeleteFunc(variants, func(variant int) bool { return times[variant] > least+least/12 })
 }
 
 // rest leaves the GPU and the CPU to the caller's own work, unless the caller waits for the tuner.
@@ -100,21 +118,23 @@ func (t *trial) rest(workingSince time.Time) {
 	}
 }
 
-// compile lists the variants that the device takes. They compile all at once for a caller who waits,
-// and otherwise one by one.
-func (t *trial) compile() (usable []int) {
-	verdicts := make([]func() error, t.launch.Count)
-	for variant := range verdicts {
-		v := t.launch.Variant(variant)
+// likely counts the variants that are worth timing, which are the first.
+func (t *trial) likely() int { return t.launch.Count - t.launch.Unlikely }
+
+// startCompiling gives the compiler the first count variants, as far as it lacks them.
+func (t *trial) startCompiling(count int) {
+	for len(t.verdicts) < count {
+		v := t.launch.Variant(len(t.verdicts))
 		shader := t.tuner.compiler.shader(t.launch, &v)
-		verdicts[variant] = started(func(done func(error)) error { return t.stream.Prepare(shader, done) })
-		if !t.tuner.inHurry() {
-			err := verdicts[variant]()
-			verdicts[variant] = func() error { return err }
-		}
+		t.verdicts = append(t.verdicts, started(func(done func(error)) error { return t.stream.Prepare(shader, done) }))
 	}
-	for variant, verdict := range verdicts {
-		if verdict() == nil {
+}
+
+// compile lists the variants that the device takes. Unless they have been started, they compile one by one.
+func (t *trial) compile() (usable []int) {
+	for variant := range t.likely() {
+		t.startCompiling(variant + 1)
+		if t.verdicts[variant]() == nil {
 			usable = append(usable, variant)
 		}
 	}

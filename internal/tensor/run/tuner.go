@@ -1,6 +1,7 @@
 package run
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -131,7 +132,7 @@ func (t *Tuner) tunablesOf(plan *schedule.Plan) (tunables []tunable) {
 		case l.Count < 2:
 		case t.forced > 0:
 			tunables = append(tunables, tunable{launch: l, variant: (t.forced - 1) % l.Count})
-		case l.Work >= worthTuning:
+		case l.Work >= worthTuning && l.Count-l.Unlikely > 1:
 			c := t.choiceFor(l)
 			tunables = append(tunables, tunable{launch: l, choice: c, variant: c.variant})
 		}
@@ -230,8 +231,14 @@ func (t *Tuner) enqueue(next *trial) {
 func (t *Tuner) runTrials() {
 	t.mu.Lock()
 	for len(t.waiting) > 0 {
-		next := t.waiting[0]
+		next, waiting := t.waiting[0], slices.Clone(t.waiting)
 		t.mu.Unlock()
+		// For a caller who waits, the variants of all the kernels compile at once.
+		if t.inHurry() {
+			for _, later := range waiting {
+				later.startCompiling(later.likely())
+			}
+		}
 		best, decided := next.run()
 		t.mu.Lock()
 		if decided {
