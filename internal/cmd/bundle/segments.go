@@ -34,8 +34,8 @@ type segment struct {
 	header, data []byte
 }
 
-// joinSegments returns a module that fills its memory in the same way, from fewer segments.
-func joinSegments(module []byte) ([]byte, error) {
+// shrinkData returns a module that fills its memory from fewer segments, and without line numbers.
+func shrinkData(module []byte) ([]byte, error) {
 	joined := slices.Clone(module[:wasmHeaderSize])
 	for rest := module[wasmHeaderSize:]; len(rest) > 0; {
 		id := rest[0]
@@ -49,6 +49,7 @@ func joinSegments(module []byte) ([]byte, error) {
 			if err != nil {
 				return nil, err
 			}
+			dropLines(segments)
 			section = writeSegments(joinNeighbours(segments))
 		}
 		joined = appendSized(append(joined, id), section)

@@ -50,7 +50,7 @@ func (e edition) buildWasm(out, build, goRoot string) error {
 	if err != nil {
 		return err
 	}
-	if module, err = joinSegments(module); err != nil {
+	if module, err = shrinkData(module); err != nil {
 		return err
 	}
 	return os.WriteFile(out, module, 0o644)
