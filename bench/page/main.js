@@ -10,6 +10,7 @@ import { startUpRows } from "./startup.js";
 import { sweepRows } from "./sweep/rows.js";
 import { tensorRows } from "./tensors.js";
 import { trainingRows } from "./training.js";
+import { weightRows } from "./weights.js";
 
 const query = new URL(import.meta.url).searchParams;
 const quick = query.get("quick") === "true";
@@ -21,6 +22,7 @@ const usualRows = () => [
   ...indexingRows(quick),
   ...signalRows(quick),
   ...linearRows(quick),
+  ...weightRows(quick),
   ...trainingRows(quick),
   ...startUpRows,
   ...networkRows(quick),

@@ -174,3 +174,19 @@ test("a tree is saved by dotted names, and comes back", async (gpu) => {
   throws(() => gpu.loadSafetensors(noTree, { tree: true }), "argument", "no tree");
   equal(gpu.stats().liveBytes, liveBytes);
 });
+
+test("a vector times f16 and packed weights", async (gpu) => {
+  const n = 256;
+  const weight = (k, j) => (k % 32 === 0 ? 7 : ((5 * k + j) % 15) - 7);
+  const factors = range(n, (k) => (k % 3) - 1);
+  const want = range(n, (j) => factors.reduce((sum, factor, k) => sum + factor * weight(k, j), 0));
+  const dtype = gpu.info.features.includes("shader-f16") ? "f16" : "f32";
+  const rows = range(n, (j) => range(n, (k) => weight(k, j)));
+  const [x, outIn] = [factors, rows].map((values) => gpu.tensor(values, undefined, { dtype }));
+  const matrices = [gpu.evaluate(outIn.quantize({ bits: 4 })).transpose()];
+  if (dtype === "f16") matrices.push(outIn.transpose(), gpu.evaluate(outIn.transpose()));
+  for (const w of matrices) {
+    const product = x.matmul(w);
+    equal([gpu.explain(product)[0].label, await gpu.readback(product)], ["matmul packed", want]);
+  }
+});

@@ -134,7 +134,7 @@ func (k *Kernel) compute(v *Value, at *Index) string {
 
 // read writes a load from v's buffer. The first one decides how that is bound.
 func (k *Kernel) read(v *Value, at *Index) string {
-	quad, byQuad := quadOf(at)
+	quad, place, byQuad := k.quadInRun(at)
 	slot := slices.IndexFunc(k.reads, func(b binding) bool { return b.buffer == v.Buffer })
 	if slot < 0 {
 		slot = len(k.reads)
@@ -145,7 +145,7 @@ func (k *Kernel) read(v *Value, at *Index) string {
 	case !b.quads:
 		return k.Let("$0($1[$2])", computed, b.name, k.Flat(at))
 	case byQuad:
-		return k.Let("$0($1[lane])", computed, k.Let("$0[$1]", b.name, k.sum(quad)))
+		return k.Let("$0($1[$2])", computed, k.Let("$0[$1]", b.name, k.sum(quad)), place)
 	default:
 		return k.Let("$0($1[$2 / 4u][$2 % 4u])", computed, b.name, k.Flat(at))
 	}

@@ -338,11 +338,12 @@ fn joinMoments(a: vec4f, b: vec4f) -> vec4f {
   return vec4f(a.x + moved, a.y + b.y + moved * a.z * gap, a.z + b.z, 0.0);
 }
 
-// An 8-bit float with 4 bits of exponent and 3 of mantissa. It has no infinity, and one NaN of each sign.
-fn fromE4M3(byte: u32) -> f32 {
-  let magnitude = (byte & 0x7fu) << 20u;
-  let normal = fromBits(magnitude + 0x3c000000u);
-  // A subnormal number has no leading 1, and a doubled rest. For all the others that would be more.
-  let size = min(normal, fma(normal, 2.0, -0x1p-6f));
-  return fromBits(select(bitcast<u32>(size), 0x7fc00000u, magnitude == 0x7f00000u) | ((byte & 0x80u) << 24u));
+// The top byte of a word, as a float with 4 bits of exponent and 3 of mantissa. It has no infinity, and one
+// NaN of each sign. Most of the steps are on floats, since a GPU has more units for those.
+fn fromE4M3(word: u32) -> f32 {
+  // This is 256 times the number, if that is normal.
+  let scaled = fromBits((bitcast<u32>(bitcast<i32>(word) >> 4u) & 0x87f00000u) | 0x40000000u);
+  // A subnormal one lies between 2 and 4 here, and must be spread from 0 to 4.
+  let size = fma(saturate(fma(abs(scaled), -0.5, 2.0)), -0x1p-7f, abs(scaled) * 0x1p-8f);
+  return withSign(select(size, notANumber(), size > 448.0), scaled);
 }

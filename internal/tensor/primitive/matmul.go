@@ -87,7 +87,7 @@ func (p *Matmul) Fusion(v *codegen.Value, target *codegen.Target) (codegen.Fusio
 		// Each input may be bound a second time, as octets.
 		fusion.Bindings = 2
 	}
-	return fusion, v.DType.IsFloat() && p.paysToTile()
+	return fusion, v.DType.IsFloat() && (p.paysToTile() || p.asPacked(v, target) != nil)
 }
 
 // paysToTile is false where each element is used so few times that a tile would be mostly empty.
@@ -105,6 +105,10 @@ func (p *Matmul) paysToTile() bool {
 
 // Lower implements [codegen.Launched].
 func (p *Matmul) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Result) {
+	if packed := p.asPacked(v, b.Target); packed != nil {
+		packed.lower(b, results[0])
+		return
+	}
 	span := p.span()
 	parts := codegen.CeilDiv(p.Depth, span)
 	if parts == 1 {

@@ -110,6 +110,9 @@ func (p *Shear) Emit(k *codegen.Kernel, v *codegen.Value, at *codegen.Index) str
 
 // emitIndex returns where in its input an element is, and whether it is in there at all: see emitPlace.
 func (p *Shear) emitIndex(k *codegen.Kernel, v *codegen.Value, at *codegen.Index) (source *codegen.Index, inside string) {
+	if p.cutsPackedEnd(v) {
+		return indexWith(k, v, at, p.Axis, placeAlong(k, v, at, p.Axis)), ""
+	}
 	moved := codegen.NewIndex()
 	moved.Add(placeAlong(k, v, at, p.Axis), p.Step)
 	if p.OtherStep != 0 {
@@ -119,6 +122,13 @@ func (p *Shear) emitIndex(k *codegen.Kernel, v *codegen.Value, at *codegen.Index
 	return movedAlong(k, v, at, p.Axis, place), inside
 }
 
+// cutsPackedEnd reports whether the shear only drops the end of a packed axis, as quantize does with its
+// padding. Its places then keep their terms, which lets a kernel read runs of neighbours at once.
+func (p *Shear) cutsPackedEnd(v *codegen.Value) bool {
+	bits, _ := v.Inputs[0].Narrow()
+	return bits != 0 && p.Step == 1 && p.Offset == 0 && p.Divisor == 1 && p.OtherStep == 0 && p.Size <= v.Inputs[0].Shape[p.Axis]
+}
+
 // placeAlong returns where one of v's elements is along an axis.
 func placeAlong(k *codegen.Kernel, v *codegen.Value, at *codegen.Index, axis int) []codegen.Term {
 	return k.Digit(at, ir.Product(v.Shape[axis+1:]), v.Shape[axis])
@@ -126,11 +136,16 @@ func placeAlong(k *codegen.Kernel, v *codegen.Value, at *codegen.Index, axis int
 
 // movedAlong returns the index in v's input that has another place along one axis, and the same along the others.
 func movedAlong(k *codegen.Kernel, v *codegen.Value, at *codegen.Index, moved int, place string) *codegen.Index {
+	return indexWith(k, v, at, moved, []codegen.Term{{Factor: 1, Name: place, Bound: v.Inputs[0].Shape[moved]}})
+}
+
+// indexWith is movedAlong for a place that is a sum of terms.
+func indexWith(k *codegen.Kernel, v *codegen.Value, at *codegen.Index, moved int, place []codegen.Term) *codegen.Index {
 	// Axis by axis, so that the terms stay small enough for the next view to tell apart.
 	x, source, stride := v.Inputs[0], codegen.NewIndex(), 1
 	for axis := len(v.Shape) - 1; axis >= 0; axis-- {
 		if axis == moved {
-			source.Add([]codegen.Term{{Factor: 1, Name: place, Bound: x.Shape[axis]}}, stride)
+			source.Add(place, stride)
 		} else {
 			source.Add(placeAlong(k, v, at, axis), stride)
 		}

@@ -37,7 +37,7 @@ var packings = [...]struct {
 	Uint16:     {16, ir.U32, "($0 >> $1) & 0xffffu"},
 	Float16:    {16, ir.F32, "unpack2x16float($0 >> $1).x"},
 	BFloat16:   {16, ir.F32, "fromBits(($0 << $2) & 0xffff0000u)"},
-	Float8E4M3: {8, ir.F32, "fromE4M3($0 >> $1)"},
+	Float8E4M3: {8, ir.F32, "fromE4M3($0 << $2)"},
 	Float8E5M2: {8, ir.F32, "unpack2x16float(($0 << $2) & 0xff000000u).y"},
 }
 

@@ -28,9 +28,9 @@ type usage struct {
 	packedDepth int
 }
 
-// packedWeight is the weight of a packed value under any views. It leaves room for a cast and a scale,
-// since a product must not read a widened copy.
-const packedWeight = 2
+// packedWeight is the weight of a packed value under any views. It leaves room for a cast, an offset
+// and a scale, since a product must not read a widened copy.
+const packedWeight = 1
 
 func (it *item) isView() bool {
 	_, ok := it.fused.(codegen.View)
