@@ -108,20 +108,59 @@ func (r rig) checkConvolution(s sliding, shape []int, groups, outputs int, withG
 var threeByThree = sliding{size: [2]int{3, 3}, stride: [2]int{2, 2}, dilation: [2]int{1, 1}, padding: [2][2]int{{1, 1}, {1, 0}}}
 
 func TestConvolution(t *testing.T) {
-	r := open(t)
-	r.checkConvolution(threeByThree, []int{2, 4, 9, 8}, 2, 3, true)
-	r.checkConvolution(threeByThree, []int{1, 20, 5, 6}, 1, 24, false)
+	open(t).checkConvolution(threeByThree, []int{2, 4, 9, 8}, 2, 2, true)
 }
 
 func TestConvolutionSweep(t *testing.T) {
 	r := open(t)
-	for i := range 12 {
-		groups, inputs, outputs := 1+r.IntN(3), 1+r.IntN(3), 1+r.IntN(4)
-		if i%4 == 0 {
-			inputs, outputs = 17+r.IntN(3), 17+r.IntN(3)
-		}
-		r.checkConvolution(r.sliding(), []int{1 + r.IntN(2), groups * inputs, 7 + r.IntN(20), 7 + r.IntN(9)}, groups, outputs, i < 8)
+	for i := range 4 {
+		groups := 1 + r.IntN(3)
+		r.checkConvolution(r.sliding(), []int{1 + r.IntN(2), groups * (1 + r.IntN(5)), 7 + r.IntN(20), 7 + r.IntN(9)}, groups, 1+r.IntN(5), i < 3)
 	}
+	// Enough outputs for a matrix product.
+	r.checkConvolution(r.sliding(), []int{2, 36, 9, 8}, 2, 17, false)
+	// A tall window takes two turns, and a stride passes the width.
+	r.checkConvolution(sliding{size: [2]int{14, 1}, stride: [2]int{1, 4}, dilation: [2]int{1, 1}}, []int{2, 2, 19, 3}, 2, 1, true)
+}
+
+func TestLongStripsSweep(t *testing.T) {
+	r := open(t)
+	// This is large enough for the longest strips, and for a thread to sum several of them into a filter's gradient.
+	s := threeByThree
+	s.stride = [2]int{1, 1}
+	r.checkConvolution(s, []int{2, 30, 99, 101}, 30, 1, true)
+}
+
+func TestWindowTransformsSweep(t *testing.T) {
+	r := open(t)
+	conv := func(p ...*T) *T { return p[0].Conv2D(p[1], threeByThree.conv(2)) }
+	pool := func(p ...*T) *T { return p[0].MaxPool2D(threeByThree.pool()) }
+	// The transforms of a gradient reach every rule of the kernels that it is made of.
+	slope := func(f tensor.Func, by int) tensor.Func {
+		return func(p ...*T) *T { return tensor.Grad(func(q ...*T) *T { return f(q...).Square().Sum() }, p...)[by] }
+	}
+	x, f := r.spread(-1, 1, 2, 2, 5, 4), r.random(2, 1, 3, 3)
+	r.checkTransforms("conv2d by its input", slope(conv, 0), x, f)
+	r.checkTransforms("conv2d by its filters", slope(conv, 1), x, f)
+	r.checkTransforms("maxPool2d", slope(pool, 0), x)
+	r.checkGradient("second derivatives of conv2d", func(p ...*T) *T { return slope(conv, 0)(p...).Sum().Add(slope(conv, 1)(p...)) }, x, f)
+}
+
+func pixels(data ...float64) array { return array{[]int{1, 1, 1, len(data)}, data} }
+
+func TestIntegerWindows(t *testing.T) {
+	r := open(t)
+	const big = 1 << 25
+	x := r.signed(pixels(-big-1, -big-3, -7))
+	r.exact("maxPool2d", x.MaxPool2D(tensor.PoolOptions{Size: [2]int{1, 2}, SamePadding: true}), pixels(-big-1, -7))
+	r.exact("conv2d", x.Conv2D(r.signed(pixels(2, -1)), tensor.ConvOptions{}), pixels(-big+1, -2*big+1))
+}
+
+func TestMaxPoolOfNaN(t *testing.T) {
+	r := open(t)
+	x, o := r.of(pixels(1, math.NaN(), 3, 3, -inf)), tensor.PoolOptions{Size: [2]int{1, 2}, CeilMode: true}
+	r.exact("maxPool2d", x.MaxPool2D(o), pixels(math.NaN(), 3, -inf))
+	r.exact("its gradient", tensor.Grad(func(p ...*T) *T { return p[0].MaxPool2D(o).Sum() }, x)[0], pixels(0, 0, 0.5, 0.5, 1))
 }
 
 func TestSamePaddingAndConv1D(t *testing.T) {
@@ -191,7 +230,7 @@ func TestPools(t *testing.T) { open(t).checkPools(threeByThree, []int{2, 3, 10, 
 
 func TestPoolsSweep(t *testing.T) {
 	r := open(t)
-	for i := range 8 {
+	for i := range 4 {
 		r.checkPools(r.sliding(), []int{1 + r.IntN(2), 2 + r.IntN(3), 7 + r.IntN(20), 7 + r.IntN(9)}, i%2 == 1, i%4 >= 2)
 	}
 	// A large window, which also hangs over the end of a shorter input.

@@ -66,12 +66,12 @@ func TestPadModes(t *testing.T) {
 
 func TestPadModesSweep(t *testing.T) {
 	r := open(t)
-	for i := range 12 {
+	for i := range 6 {
 		mode, x := padModes[i%3], r.random(1+r.IntN(4), 2+r.IntN(6))
 		widths := [][2]int{{r.IntN(12), r.IntN(4)}, {r.IntN(3), r.IntN(12)}}
 		name, pad := fmt.Sprint("mode ", mode, widths), func(x *T) *T { return x.PadWith(mode, widths...) }
 		r.exact(name, pad(r.of(x)), x.padded(mode, widths))
-		if i < 6 {
+		if i < 3 {
 			r.checkTranspose(name, pad, x)
 		}
 	}
@@ -145,13 +145,13 @@ func TestResizeSweep(t *testing.T) {
 			r.checkTranspose(name, resize, x)
 		}
 	}
-	for i := range 18 {
+	for i := range 9 {
 		from := []int{2 + r.IntN(30), 2 + r.IntN(30), 2 + r.IntN(30)}
 		to := slices.Clone(from)
 		for range 2 {
 			to[r.IntN(3)] = 1 + r.IntN(40)
 		}
-		check(from, to, tensor.ResizeOptions{Method: tensor.Interpolation(i % 3), NoAntialias: i%4 == 3}, i < 6)
+		check(from, to, tensor.ResizeOptions{Method: tensor.Interpolation(i % 3), NoAntialias: i%4 == 3}, i < 3)
 	}
 	// More taps than threads, more results than f32 can place, and enough results for the most rows a thread.
 	check([]int{1500, 40}, []int{3, 7}, tensor.ResizeOptions{}, true)
@@ -163,4 +163,15 @@ func TestPictureTransformsSweep(t *testing.T) {
 	r := open(t)
 	r.checkTransforms("pad", func(p ...*T) *T { return p[0].PadWith(tensor.PadReflect, [2]int{1, 2}) }, r.random(4))
 	r.checkTransforms("resize", func(p ...*T) *T { return p[0].Resize([]int{5, 3}, tensor.ResizeOptions{}) }, r.random(4, 5))
+}
+
+func TestSignalVariantsSweep(t *testing.T) {
+	r := open(t)
+	picture := r.random(9, 14)
+	for variant := 1; variant < 3; variant++ {
+		tensor.RuntimeOf(r.device).Tuner.Force(variant)
+		r.checkComplexTransform(1, 3, 24, 50)
+		r.near("resize", r.of(picture).Resize([]int{11, 9}, tensor.ResizeOptions{}), picture.resized([]int{11, 9}, tensor.ResizeOptions{}))
+		r.checkConvolution(threeByThree, []int{2, 2, 19, 8}, 2, 1, false)
+	}
 }

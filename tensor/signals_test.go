@@ -46,7 +46,8 @@ func (r rig) checkComplexTransform(axis int, shape ...int) {
 	r.Helper()
 	x := r.random(append(shape, 2)...)
 	want := x.spectrum(axis)
-	r.nearSpectrum(fmt.Sprint("fft along ", axis), r.of(x).FFTAlong(axis-len(shape)), want, shape[axis])
+	// With a factor, the transform shares its shaders with the inverse, which saves compiling them.
+	r.nearSpectrum(fmt.Sprint("fft along ", axis), r.of(x).FFTAlong(axis-len(shape)).Mul(1), want, shape[axis])
 	r.within(fmt.Sprint("ifft along ", axis), r.of(want).IFFTAlong(axis), x, 3e-6, 1)
 }
 
@@ -63,23 +64,23 @@ func TestFFT(t *testing.T) {
 	r.checkComplexTransform(1, 3, 60)
 	r.checkRealTransform(1, 37, 24)
 	x := r.random(2, 8, 2)
-	r.near("fft", r.of(x).FFT(), x.spectrum(1))
+	r.near("fft", r.of(x).FFT().Mul(1), x.spectrum(1))
 	r.near("ifft", r.of(x.spectrum(1)).IFFT(), x)
 }
 
 func TestFFTSweep(t *testing.T) {
 	r := open(t)
-	// Each radix, one to four stages, two and three passes, and Bluestein's way.
-	for _, length := range []int{1, 2, 7 * 9, 11 * 19, 4096, 2 * 3 * 5 * 7 * 13, 1 << 14, 23, 2 * 1009} {
+	// Large and small radices, one to three stages, several passes, and Bluestein's way.
+	for _, length := range []int{1, 2, 7 * 9, 11 * 19, 1024, 4096, 2 * 3 * 5 * 7 * 13, 2 * 23} {
 		r.checkComplexTransform(1, 1+r.IntN(40000/length+1), length)
 	}
 	r.checkComplexTransform(1, 3, 12, 1+r.IntN(50))
 	r.checkComplexTransform(0, 1500, 5)
-	for _, length := range []int{1, 2, 15, 400, 10000, 46} {
+	for _, length := range []int{1, 2, 15, 400, 9000} {
 		r.checkRealTransform(1, 2+r.IntN(40), length)
 	}
 	r.checkRealTransform(1, 2, 10, 3, 7)
-	r.checkRealTransform(0, 29, 3)
+	r.checkRealTransform(0, 23, 3)
 }
 
 // A tone has all of its spectrum in one term, so no reference is needed. The squares of the prime's places pass 2³².

@@ -50,3 +50,19 @@ test("a filter in the frequency domain is recorded with its gradient", async (gp
   close(await gpu.readback(slope(gpu.tensor([1, 2, 3, 4]), 1)), [2, 4, 6, 8], 1e-5);
   close(await gpu.readback(slope(gpu.tensor([0, 1, 0, -1]), 2)), [0, 8, 0, -8], 1e-5);
 });
+
+test("signals and pictures keep the narrowest float type", async (gpu) => {
+  const dtype = gpu.info.features.includes("shader-f16") ? "f16" : "f32";
+  const image = gpu.tensor([1, 3, 3, 2], [1, 1, 1, 4], { dtype });
+  const cases = [
+    [image.rfft(), [9, 0, -2, -1, -1, 0]],
+    [image.reshape([2, 2]).fft(), [4, 5, -2, 1]],
+    [image.resize([2], { axes: 3, antialias: false }), [2, 2.5]],
+    [image.conv2d(image, { padding: [0, [1, 0]] }), [18, 23]],
+    [gpu.grad((x) => x.maxPool2d([1, 2], { stride: 1 }).sum())(image), [0, 1.5, 1.5, 0]],
+  ];
+  await checkEach(cases, async (tensor, want) => {
+    equal(tensor.dtype, dtype);
+    close(await gpu.readback(tensor.cast("f32")), want, 1e-5);
+  });
+});

@@ -30,8 +30,8 @@ type binding struct {
 	buffer *Buffer
 	dtype  ir.DType
 	// element is the WGSL type of the array's elements.
-	element string
-	quads   bool
+	element      string
+	quads, pairs bool
 }
 
 // Write appends a format in which $0 to $9 stand for args.
@@ -139,9 +139,14 @@ func (k *Kernel) read(v *Value, at *Index) string {
 	if slot < 0 {
 		slot = len(k.reads)
 		k.reads = append(k.reads, bind("in"+strconv.Itoa(slot), v, byQuad && v.Size%4 == 0))
+		if _, byPair := pairOf(at); byPair && v.Size%2 == 0 {
+			k.reads[slot].toPairs()
+		}
 	}
 	b, computed := k.reads[slot], v.DType.Format().Computed
 	switch {
+	case b.pairs:
+		return k.Let("$0($1)", computed, k.inPair(b, at))
 	case !b.quads:
 		return k.Let("$0($1[$2])", computed, b.name, k.Flat(at))
 	case byQuad:

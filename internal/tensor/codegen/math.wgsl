@@ -179,14 +179,13 @@ fn circle(r: f32, quarters: u32) -> vec2f {
   return select(vec2f(c, s), vec2f(-s, c), (quarters & 1u) == 1u) * select(1.0, -1.0, (quarters & 2u) == 2u);
 }
 
-// exp(-2πi k / n), for k up to n. Whole quarter turns are taken off in integers, so the angle keeps its digits.
+// exp(-2πi k / n), for k up to n, and n up to 2²⁹. Whole quarter turns are taken off in integers, so the angle keeps its digits.
 fn rootOfUnity(k: u32, n: u32) -> vec2f {
-  let quarter = 4.0 / f32(n);
-  let quarters = u32(f32(k) * quarter + 0.5);
-  return circle(f32(bitcast<i32>(quarters * n - 4u * k)) * (quarter * 0.3926990817), 4u - quarters);
+  let quarters = (4u * k + n / 2u) / n;
+  return circle(f32(bitcast<i32>(quarters * n - 4u * k)) * (1.5707963268 / f32(n)), 4u - quarters);
 }
 
-// exp(-2πi k² / n), for k and n below 2³⁰. The square is reduced bit by bit, since it may not fit 32 bits.
+// exp(-2πi k² / n), for k and n up to 2²⁹. The square is reduced bit by bit, since it may not fit 32 bits.
 fn chirp(k: u32, n: u32) -> vec2f {
   var square = 0u;
   for (var bit = 1u << firstLeadingBit(k | 1u); bit > 0u; bit >>= 1u) {

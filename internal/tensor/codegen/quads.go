@@ -16,12 +16,15 @@ func (d Dims) quadIndex() *Index {
 func quadOf(x *Index) (quad []Term, ok bool) { return groupOf(x, 4) }
 
 // groupOf returns x / size, if the remainder is the lane.
-func groupOf(x *Index, size int) (group []Term, ok bool) {
+func groupOf(x *Index, size int) (group []Term, ok bool) { return quotientOf(x, size, lane) }
+
+// quotientOf returns x / size, if the remainder is the named variable.
+func quotientOf(x *Index, size int, remainder string) (group []Term, ok bool) {
 	for _, t := range x.terms {
 		switch {
-		case t.Name == lane && t.Factor == 1:
+		case t.Name == remainder && t.Factor == 1:
 			ok = true
-		case t.Factor%size == 0 && t.Name != lane:
+		case t.Factor%size == 0 && t.Name != remainder:
 			group = append(group, Term{t.Factor / size, t.Name, t.Bound})
 		default:
 			return nil, false

@@ -32,10 +32,14 @@ func Extend(x *ir.Node, axis, before, after int, mode PadMode) *ir.Node {
 	}
 	// Padding that is wider than the axis grows in steps, by whole copies of the axis until the last.
 	for before+after > 0 {
-		grown, most := x.Shape[axis], max(before, after)
-		if mode == PadReflect {
+		var most int
+		grown := x.Shape[axis]
+		switch mode {
+		case PadEdge:
+			most = max(before, after)
+		case PadReflect:
 			most = (grown - 1) / (size - 1) * (size - 1)
-		} else if mode == PadWrap {
+		default:
 			most = grown / size * size
 		}
 		first, last := min(before, most), min(after, most)

@@ -1,6 +1,6 @@
-// One pass of a Fourier transform of given.whole points. It sees its input as [outer, LENGTH, given.rest,
-// given.done, given.inner], transforms each column along the second axis, and exchanges that axis with the
-// third. given.done is the product of the earlier passes' lengths, and given.rest that of the later ones'.
+// One pass of a Fourier transform of given.whole points. It sees its input as [outer, LENGTH, REST, DONE,
+// given.inner], transforms each column along the second axis, and exchanges that axis with the third. DONE is
+// the product of the earlier passes' lengths, and REST that of the later ones'.
 //
 // A workgroup takes COLUMNS columns. The generated function stages transforms them, and place(k) is where it
 // leaves frequency k. The inverse is the same transform between two conjugations, which given.sign makes.
@@ -10,24 +10,20 @@ const POINTS = COLUMNS * PITCH;
 var<workgroup> points: array<vec2f, POINTS>;
 
 // Neighbouring threads take neighbouring columns where those are neighbours in memory.
-const STORES_ACROSS = HAS_DONE || HAS_INNER;
-const LOADS_ACROSS = HAS_REST || STORES_ACROSS;
+const STORES_ACROSS = (DONE > 1u) || HAS_INNER;
+const LOADS_ACROSS = (REST > 1u) || STORES_ACROSS;
 
 struct Column { outer: u32, rest: u32, done: u32, inner: u32 }
 
-// An axis of size 1 is known to the compiler, and so costs no division.
-fn rests() -> u32 { return select(1u, given.rest, HAS_REST); }
-fn dones() -> u32 { return select(1u, given.done, HAS_DONE); }
-
 fn columnAt(index: u32) -> Column {
+  // A size that the compiler knows costs no division.
   let inners = select(1u, given.inner, HAS_INNER);
   let line = index / inners;
-  let plane = line / dones();
-  return Column(plane / rests(), plane % rests(), line % dones(), index % inners);
+  return Column(line / (REST * DONE), line / DONE % REST, line % DONE, index - line * inners);
 }
 
-// Mixes high bits into low ones, so that points which are a power of two apart do not share a bank.
-fn spot(at: u32) -> u32 { return select(at, at ^ (((at >> 4u) ^ (at >> 8u)) & 15u), PITCH % 16u == 0u); }
+// Where there is no room for padding, this keeps points that are a power of two apart out of one bank.
+fn spot(at: u32) -> u32 { return select(at, at ^ (((at >> 4u) ^ (at >> 8u)) & 15u), SHUFFLES); }
 
 fn times(a: vec2f, b: vec2f) -> vec2f { return vec2f(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
 
@@ -49,15 +45,13 @@ fn loadPoint(column: Column, at: u32) -> vec2f {
 }
 
 fn fetch(column: Column, n: u32) -> vec2f {
-  let point = loadPoint(column, (n * rests() + column.rest) * dones() + column.done);
+  let point = loadPoint(column, (n * REST + column.rest) * DONE + column.done);
   if (PACKED && TAKES_HALF) { return repack(point, loadPoint(column, LENGTH - n), n); }
   return point;
 }
 
-fn put(column: Column, k: u32, term: vec2f) {
-  var point = term;
-  if (HAS_REST) { point = times(term, rootOfUnity(k * column.rest, LENGTH * given.rest)); }
-  let at = (column.rest * LENGTH + k) * dones() + column.done;
+fn put(column: Column, k: u32, point: vec2f) {
+  let at = (column.rest * LENGTH + k) * DONE + column.done;
   if (!GIVES_HALF | (2u * at <= given.whole)) { store(column.outer, at, column.inner, vec2f(point.x, point.y * given.sign)); }
 }
 

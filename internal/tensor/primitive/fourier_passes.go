@@ -17,11 +17,20 @@ const (
 	// maxPrimeRadix is the largest prime factor that has a butterfly, whose code grows with its square.
 	maxPrimeRadix = 19
 	// maxRadix is the most points that a thread takes at a time, but for a prime.
-	maxRadix = 16
+	maxRadix = 20
 	// maxGroupPoints is the most points that a workgroup holds, if the device has room.
 	maxGroupPoints = 4096
-	pointBytes     = 8
 )
+
+// roomForPoints is how many points fit in workgroup memory.
+func roomForPoints(target *codegen.Target) int {
+	const pointBytes = 8
+	if target.Software {
+		// SwiftShader's time to compile grows steeply with the workgroup memory that it must clear.
+		return 1024
+	}
+	return target.WorkgroupBytes / pointBytes
+}
 
 // primesOf returns the prime factors of n, largest first, and whether all are small enough for a butterfly.
 func primesOf(n int) (primes []int, small bool) {
@@ -56,8 +65,8 @@ func (p *fourier) Fusion(*codegen.Value, *codegen.Target) (codegen.Fusion, bool)
 }
 
 func (p *fourier) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Result) {
-	room := min(b.Target.WorkgroupBytes/pointBytes/16*16, maxGroupPoints)
-	pass := fourierPass{fourier: p, room: room, done: 1, rest: 1}
+	room := min(roomForPoints(b.Target), maxGroupPoints)
+	pass := fourierPass{fourier: p, done: 1, rest: 1}
 	if p.real && p.Inner == 1 && p.Length%2 == 0 && p.Length/2 <= room {
 		pass.length, pass.packed = p.Length/2, true
 		pass.lower(b, v.Inputs[0], results[0])
@@ -86,20 +95,21 @@ type fourierPass struct {
 	length, rest, done int
 	// packed is set if a real signal is seen as half as many complex numbers.
 	packed bool
-	// room is how many points a workgroup can hold.
-	room int
 }
+
+// takesHalf and givesHalf report whether the pass's input, or its output, is half of a real signal's spectrum.
+func (p fourierPass) takesHalf() bool { return p.real && p.inverse && p.done == 1 }
+func (p fourierPass) givesHalf() bool { return p.real && !p.inverse && p.rest == 1 }
 
 func (p fourierPass) lower(b *codegen.Builder, x *codegen.Value, result *codegen.Result) {
 	k := b.NewKernel()
 	realEnd := p.real && !p.packed
-	takesHalf, givesHalf := p.real && p.inverse && p.done == 1, p.real && !p.inverse && p.rest == 1
 	in := codegen.Dims{p.Outer, p.length * p.rest * p.done, p.Inner}
 	out := in
-	if takesHalf {
+	if p.takesHalf() {
 		in[1] = p.bins()
 	}
-	if givesHalf {
+	if p.givesHalf() {
 		out[1] = p.bins()
 	}
 	if realEnd && !p.inverse && p.done == 1 {
@@ -115,25 +125,41 @@ func (p fourierPass) lower(b *codegen.Builder, x *codegen.Value, result *codegen
 		k.PairStorer("store", result, out)
 	}
 	radices := evenFactors(p.length, maxRadix)
-	writeStages(k, radices, p.packed && givesHalf)
+	p.writeStages(k, radices)
+	k.LaunchBest(p.variants(b.Target, radices, x.Size))
+}
 
-	// Rows of an odd pitch start in different banks. fourier.wgsl shuffles the others.
-	pitch := p.length
-	if pitch%16 != 0 {
-		pitch |= 1
+// variants differ in the size of a workgroup. It takes about as many columns as give each thread one butterfly.
+func (p fourierPass) variants(target *codegen.Target, radices []int, work int) codegen.Variants {
+	// Odd steps between the first stage's terms, and between columns, spread them over the banks of workgroup memory.
+	room, firstStep := roomForPoints(target), p.length/radices[0]|1
+	pitch := radices[0]*firstStep | 1
+	padded := pitch <= room
+	if !padded {
+		firstStep, pitch = p.length/radices[0], p.length
+	}
+	if target.Software {
+		// More columns would gain nothing there, and take longer to compile.
+		room /= 8
 	}
 	sign := 1.0
 	if p.inverse {
 		sign = -1
 	}
 	columns, butterflies := p.Outer*p.rest*p.done*p.Inner, p.length/slices.Max(radices)
-	choices := []int{b.Target.Threads / 2, b.Target.Threads, b.Target.Threads / 4}
-	if p.rest*p.done*p.Inner > 1 || butterflies > choices[0] {
+	choices := []int{target.Threads / 2, target.Threads, target.Threads / 4}
+	across := p.rest*p.done*p.Inner > 1
+	if across && choices[0] < 8*butterflies || choices[0] < butterflies {
+		// The smaller workgroup would not hold one column, or eight where they lie side by side.
 		choices[0], choices[1] = choices[1], choices[0]
 	}
 	variant := func(i int) codegen.Variant {
 		threads := choices[i]
-		taken := max(min(threads/butterflies, p.room/pitch), 1)
+		taken := max(min(threads/butterflies, room/pitch), 1)
+		if across {
+			// A power of two takes whole lines of memory.
+			taken = 1 << (codegen.CeilLog(taken+1) - 1)
+		}
 		return codegen.Variant{
 			Templates: []*codegen.Template{fourierTemplate},
 			Threads:   threads,
@@ -142,22 +168,22 @@ func (p fourierPass) lower(b *codegen.Builder, x *codegen.Value, result *codegen
 				codegen.Int("LENGTH", p.length),
 				codegen.Int("COLUMNS", taken),
 				codegen.Int("PITCH", pitch),
-				codegen.Flag("HAS_REST", p.rest > 1),
-				codegen.Flag("HAS_DONE", p.done > 1),
+				codegen.Int("FIRST_STEP", firstStep),
+				codegen.Int("REST", p.rest),
+				codegen.Int("DONE", p.done),
+				codegen.Flag("SHUFFLES", !padded && pitch%16 == 0),
 				codegen.Flag("HAS_INNER", p.Inner > 1),
 				codegen.Flag("PACKED", p.packed),
-				codegen.Flag("TAKES_HALF", takesHalf),
-				codegen.Flag("GIVES_HALF", givesHalf),
+				codegen.Flag("TAKES_HALF", p.takesHalf()),
+				codegen.Flag("GIVES_HALF", p.givesHalf()),
 			},
 			Sizes: []codegen.Parameter{
 				codegen.Int("columns", columns),
-				codegen.Int("rest", p.rest),
-				codegen.Int("done", p.done),
 				codegen.Int("inner", p.Inner),
 				codegen.Int("whole", p.Length),
 				codegen.Float("sign", sign),
 			},
 		}
 	}
-	k.LaunchBest(codegen.Variants{Count: len(choices), Variant: variant, Work: x.Size, Shape: []int{columns, p.length}})
+	return codegen.Variants{Count: len(choices), Variant: variant, Work: work, Shape: []int{columns, p.length}}
 }

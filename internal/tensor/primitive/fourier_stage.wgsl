@@ -13,14 +13,16 @@ fn stage$0(first: u32, local: u32) {
       let low = butterfly % before;
       let n = butterfly / before;
       let start = slot * PITCH + place(low) + n;
+      let step = select(after, FIRST_STEP, before == 1u);
       var x: array<vec2f, $1>;
       for (var m = 0u; m < $1; m++) { // unroll
-        let at = start + m * after;
+        let at = start + m * step;
         x[m] = $5;
       }
-      butterfly$0(&x, n);
+      // The last stage turns its terms for the next pass.
+      butterfly$0(&x, select(0u, low * column.rest, after == 1u), select(n, before * column.rest, after == 1u));
       for (var m = 0u; m < $1; m++) { // unroll
-        let at = start + m * after;
+        let at = start + m * step;
         $6;
       }
     }

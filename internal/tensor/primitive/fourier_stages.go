@@ -18,47 +18,55 @@ func unsignedText(n int) string { return strconv.Itoa(n) + "u" }
 
 func floatText(x float64) string { return strconv.FormatFloat(x, 'f', 10, 64) }
 
-// writeStages defines stages and place. The last stage stores its results, unless they are to be kept in
-// workgroup memory.
-func writeStages(k *codegen.Kernel, radices []int, keep bool) {
+// writeStages defines stages and place. The last stage stores its results, unless they are to be repacked
+// from workgroup memory.
+func (p fourierPass) writeStages(k *codegen.Kernel, radices []int) {
+	keep := p.packed && p.givesHalf()
 	calls, place := "", "0u"
 	for i, radix := range radices {
 		name, before, after := strconv.Itoa(i), ir.Product(radices[:i]), ir.Product(radices[i+1:])
 		source, sink, across := "points[spot(at)]", "points[spot(at)] = x[m]", "STORES_ACROSS"
+		step, period := unsignedText(after), radix*after
 		if i == 0 {
-			source, across = "fetch(column, n + m * after)", "LOADS_ACROSS"
+			source, across, step = "fetch(column, n + m * after)", "LOADS_ACROSS", "FIRST_STEP"
 		} else {
 			calls += "workgroupBarrier();\n"
 		}
-		if i == len(radices)-1 && !keep {
-			sink = "put(column, low + m * before, x[m])"
+		if after == 1 && !keep {
+			sink, period = "put(column, low + m * before, x[m])", p.length*p.rest
 		}
 		k.Write(fourierStageText, name, unsignedText(radix), unsignedText(before), unsignedText(after), across, source, sink)
-		writeButterfly(k, name, radix, after)
+		writeButterfly(k, name, radix, period, after > 1 || p.rest > 1)
 		calls += "stage" + name + "(first, local);\n"
-		place += " + k / " + unsignedText(before) + " % " + unsignedText(radix) + " * " + unsignedText(after)
+		place += " + k / " + unsignedText(before) + " % " + unsignedText(radix) + " * " + step
 	}
 	k.Write("fn stages(first: u32, local: u32) {\n$0}\nfn place(k: u32) -> u32 { return $1; }\n", calls, place)
 }
 
-// writeButterfly defines a function that transforms radix points, and turns the results for the later stages.
-func writeButterfly(k *codegen.Kernel, name string, radix, after int) {
-	k.Write("fn butterfly$0(x: ptr<function, array<vec2f, $1>>, n: u32) {\n", name, unsignedText(radix))
-	points, turns := make([]string, radix), make([]string, radix)
+// writeButterfly defines a function that transforms radix points. If it turns them, term m is then multiplied by
+// exp(-2πi (first + m * step) / period).
+func writeButterfly(k *codegen.Kernel, name string, radix, period int, turns bool) {
+	k.Write("fn butterfly$0(x: ptr<function, array<vec2f, $1>>, first: u32, step: u32) {\n", name, unsignedText(radix))
+	points, factors, roots := make([]string, radix), make([]string, radix), make([]string, radix)
 	for m := range points {
 		points[m] = k.Let("(*x)[$0]", unsignedText(m))
 	}
-	for m, point := range writeTransform(k, points) {
-		if m > 0 && after > 1 {
-			// A product is cheaper than a root, and few of them lose little.
-			if lowBit := m & -m; lowBit == m {
-				turns[m] = k.Let("rootOfUnity($0 * n, $1)", unsignedText(m), unsignedText(radix*after))
-			} else {
-				turns[m] = k.Let("times($0, $1)", turns[lowBit], turns[m-lowBit])
+	for m, term := range writeTransform(k, points) {
+		if turns {
+			// A product is cheaper than a root, and a few of them lose little.
+			lowBit := m & -m
+			switch m {
+			case 0:
+				factors[m] = k.Let("rootOfUnity(first, $0)", unsignedText(period))
+			case lowBit:
+				roots[m] = k.Let("rootOfUnity($0 * step, $1)", unsignedText(m), unsignedText(period))
+				fallthrough
+			default:
+				factors[m] = k.Let("times($0, $1)", factors[m-lowBit], roots[lowBit])
 			}
-			point = k.Let("times($0, $1)", point, turns[m])
+			term = k.Let("times($0, $1)", term, factors[m])
 		}
-		k.Write("(*x)[$0] = $1;\n", unsignedText(m), point)
+		k.Write("(*x)[$0] = $1;\n", unsignedText(m), term)
 	}
 	k.Write("}\n")
 }

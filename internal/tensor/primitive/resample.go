@@ -175,29 +175,41 @@ func (p *resample) Lower(b *codegen.Builder, v *codegen.Value, results []*codege
 
 	lines, columnTaps := p.outer*p.columns.results*p.inner, p.columns.taps(1)
 	taps := min(1<<codegen.CeilLog(columnTaps), loads)
-	rows := 8
-	if p.rows.results < rows || v.Size < rows*threads*busyGroups/2 {
-		rows = min(p.rows.results, 2)
+	choices := p.rowChoices(v.Size)
+	variant := func(i int) codegen.Variant {
+		rows := choices[i]
+		return codegen.Variant{
+			Templates: []*codegen.Template{resampleTemplate},
+			Threads:   threads,
+			Groups:    [3]int{codegen.CeilDiv(lines, threads), codegen.CeilDiv(p.rows.results, rows), 1},
+			Defines: []codegen.Parameter{
+				codegen.Int("ROWS", rows),
+				codegen.Int("TAPS", taps),
+				codegen.Int("ROWS_A_TURN", min(loads/taps, rows, 4)),
+				codegen.Flag("AVERAGES", p.averages),
+			},
+			Sizes: []codegen.Parameter{
+				codegen.Int("lines", lines),
+				codegen.Int("inner", p.inner),
+				codegen.Int("rowTaps", p.rows.taps(rows)),
+				codegen.Int("columnTaps", columnTaps),
+			},
+		}
 	}
-	if p.rows.resultStep > p.rows.high-p.rows.low+p.rows.sourceStep {
-		// Neighbouring results have unused sources between them.
-		rows = 1
-	}
-	k.Launch(codegen.Variant{
-		Templates: []*codegen.Template{resampleTemplate},
-		Threads:   threads,
-		Groups:    [3]int{codegen.CeilDiv(lines, threads), codegen.CeilDiv(p.rows.results, rows), 1},
-		Defines: []codegen.Parameter{
-			codegen.Int("ROWS", rows),
-			codegen.Int("TAPS", taps),
-			codegen.Int("ROWS_A_TURN", min(loads/taps, rows, 4)),
-			codegen.Flag("AVERAGES", p.averages),
-		},
-		Sizes: []codegen.Parameter{
-			codegen.Int("lines", lines),
-			codegen.Int("inner", p.inner),
-			codegen.Int("rowTaps", p.rows.taps(rows)),
-			codegen.Int("columnTaps", columnTaps),
-		},
+	k.LaunchBest(codegen.Variants{
+		Count: len(choices), Variant: variant, Work: v.Size + v.Inputs[0].Size,
+		Shape: []int{lines, p.rows.sources, p.rows.results}, Reorders: true,
 	})
+}
+
+// rowChoices lists how many rows of results a thread may take, with the default first.
+func (p *resample) rowChoices(size int) []int {
+	switch rows := p.rows; {
+	case rows.results == 1 || rows.resultStep > rows.high-rows.low+rows.sourceStep:
+		// A second row would not exist, or would have unused sources before it.
+		return []int{1}
+	case rows.results < 8 || size < 4*busyThreads:
+		return []int{2, 4}
+	}
+	return []int{8, 4}
 }

@@ -5,7 +5,9 @@
 // See band in resample.go.
 struct Band { sources: i32, results: i32, sourceStep: i32, resultStep: i32, offset: i32, low: i32, high: i32, width: i32 }
 
-var<workgroup> rowWeights: array<array<f32, ROWS>, THREADS>;
+// The weights of HELD rows of the source, in each of the ROWS results.
+const HELD = 128u;
+var<workgroup> rowWeights: array<array<f32, ROWS>, HELD>;
 
 // The first source that has a weight in a result. The products may wrap around, but their difference is small.
 fn firstSource(band: Band, result: i32) -> i32 {
@@ -40,9 +42,9 @@ fn work(group: vec3u, local: u32) {
   var sums: array<Item, ROWS>; // unroll
   var rowTotals: array<f32, ROWS>; // unroll
   var columnTotal = 0.0;
-  for (var rowsDone = 0u; rowsDone < given.rowTaps; rowsDone += THREADS) {
+  for (var rowsDone = 0u; rowsDone < given.rowTaps; rowsDone += HELD) {
     workgroupBarrier();
-    if (rowsDone + local < given.rowTaps + ROWS_A_TURN) {
+    if (local < min(given.rowTaps + ROWS_A_TURN - rowsDone, HELD)) {
       for (var r = 0u; r < ROWS; r++) { // unroll
         rowWeights[local][r] = weightOf(down, i32(firstRow + rowsDone + local), i32(top + r));
       }
@@ -59,7 +61,7 @@ fn work(group: vec3u, local: u32) {
         places[t] = u32(min(source, across.sources - 1)) * given.inner + inner;
         columnTotal += weights[t];
       }
-      for (var turn = 0u; turn < min(given.rowTaps - rowsDone, THREADS); turn += ROWS_A_TURN) {
+      for (var turn = 0u; turn < min(given.rowTaps - rowsDone, HELD); turn += ROWS_A_TURN) {
         for (var i = 0u; i < ROWS_A_TURN; i++) { // unroll
           let row = min(firstRow + rowsDone + turn + i, u32(down.sources - 1));
           var alongRow = Item();

@@ -29,21 +29,48 @@ func (w Window) patches(x *ir.Node, fill float64) *ir.Node {
 	return x
 }
 
-// Max takes the greatest value of each window.
-func (w Window) Max(x *ir.Node) *ir.Node {
-	return Max.Over(w.patches(x, x.DType.Format().Least), []int{2, 3}, false)
+// shape is that of the results, with some channels.
+func (w Window) shape(x *ir.Node, channels int) []int {
+	return []int{x.Shape[0], channels, w[0].Results, w[1].Results}
 }
 
+// suitsOneThread reports whether a thread should take all of a window's taps, in some channels of x. It waits for
+// memory in each of its turns, which pays only if they are few, or if there are enough windows to keep the GPU busy.
+func (w Window) suitsOneThread(x *ir.Node, channels int) bool {
+	const fewTurns = 32
+	if x.Size == 0 {
+		return false
+	}
+	taps, tapsATurn := channels*w[0].Size*w[1].Size, w[0].walk(toResults).tapsATurn()
+	windows := ir.SizeOf(w.shape(x, x.Shape[1]/channels))
+	return taps <= fewTurns*tapsATurn || taps <= 8*maxSerial && windows*tapsATurn >= busyThreads/4
+}
+
+// Max takes the greatest value of each window.
+func (w Window) Max(x *ir.Node) *ir.Node { return w.pool(x, greatest, Max, x.DType.Format().Least) }
+
 // Sum adds up each window of f32.
-func (w Window) Sum(x *ir.Node) *ir.Node {
-	return Sum.Over(w.patches(x, 0), []int{2, 3}, false)
+func (w Window) Sum(x *ir.Node) *ir.Node { return w.pool(x, summed, Sum, 0) }
+
+func (w Window) pool(x *ir.Node, t tapping, fold Fold, fill float64) *ir.Node {
+	shape := w.shape(x, x.Shape[1])
+	if !w.suitsOneThread(x, 1) {
+		return fold.Over(w.patches(x, fill), []int{2, 3}, false)
+	}
+	p := sliding{Window: w, tapping: t, batch: shape[0] * shape[1], groups: 1, inputs: 1, outputs: 1, exact: t == greatest && x.Traced()}
+	return p.of(shape, x)
 }
 
 // Correlate weighs each window by filters of [outputs, channels/groups, height, width]. Both have one type, which
 // is its own [ir.Format.Summed].
 func (w Window) Correlate(x, filters *ir.Node, groups int) *ir.Node {
+	// More outputs a group than this fill the tiles of a matrix product well enough.
+	const fewOutputs = 16
 	batch, f := x.Shape[0], filters.Shape
-	shape := []int{batch, f[0], w[0].Results, w[1].Results}
-	product := Matmul{Batch: batch * groups, Rows: f[0] / groups, Depth: ir.Product(f[1:]), Columns: shape[2] * shape[3]}
+	shape, outputs := w.shape(x, f[0]), f[0]/groups
+	if outputs <= fewOutputs && w.suitsOneThread(x, f[1]) {
+		return sliding{Window: w, tapping: weighted, batch: batch, groups: groups, inputs: f[1], outputs: outputs}.of(shape, x, filters)
+	}
+	product := Matmul{Batch: batch * groups, Rows: outputs, Depth: ir.Product(f[1:]), Columns: shape[2] * shape[3]}
 	return product.Of(BroadcastTo(filters, ir.Join([]int{batch}, f)), w.patches(x, 0), shape)
 }
