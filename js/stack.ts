@@ -5,9 +5,13 @@
 // function would have to fill its frame, which takes longer than the call that it guards.
 //
 //   (import "weft" "give" (func $give (result v128 ...)))  ;; a thousand values, or 16 KB
-//   (import "weft" "take" (func $take (param v128 ...)))
+//   (import "weft" "next" (func $next (param i32)))
 //   (func (export "check") (param $never i32)
-//     (if (local.get $never) (then (call $give) (call $give) ... (call $take) (call $take) ...)))
+//     (if (local.get $never) (then (call $give) unreachable))
+//     (call $next (local.get $never)))
+//
+// A larger frame takes milliseconds to compile. So several instances call each other, which also keeps an
+// engine from merging their frames.
 
 /** Each throws the engine's own error if the stack is too full. */
 export interface StackChecks {
@@ -35,47 +39,61 @@ function name(text: string): number[] {
   return counted([...new TextEncoder().encode(text)]);
 }
 
-function repeat<T>(times: number, item: T): T[] {
-  return Array(times).fill(item);
-}
-
-function assemble(kilobytes: number): Uint8Array<ArrayBuffer> {
+function assemble(): Uint8Array<ArrayBuffer> {
   const sections = { type: 1, import: 2, function: 3, export: 7, code: 10 };
   const type = { func: 0x60, none: 0x40, i32: 0x7f, v128: 0x7b };
-  const op = { if: 0x04, end: 0x0b, call: 0x10, localGet: 0x20 };
+  const op = { unreachable: 0x00, if: 0x04, end: 0x0b, call: 0x10, localGet: 0x20 };
   const functionKind = 0;
-  // Each function has the type of the same index.
-  const [give, take, check] = [0, 1, 2] as const;
+  const [givingType, checkingType] = [0, 1] as const;
+  const [give, next, check, nothing] = [0, 1, 2, 3] as const;
   const none = counted([]);
-  const thousand = counted(repeat(1000, type.v128));
-  const calls = [give, take].flatMap((callee) => repeat(kilobytes / 16, [op.call, callee]).flat());
+  const never = [op.localGet, 0];
   return new Uint8Array([
     ...wasmHeader,
     ...section(
       sections.type,
-      [type.func, ...none, ...thousand],
-      [type.func, ...thousand, ...none],
+      [type.func, ...none, ...counted(Array(1000).fill(type.v128))],
       [type.func, ...counted([type.i32]), ...none],
     ),
     ...section(
       sections.import,
-      [...name("weft"), ...name("give"), functionKind, give],
-      [...name("weft"), ...name("take"), functionKind, take],
+      [...name("weft"), ...name("give"), functionKind, givingType],
+      [...name("weft"), ...name("next"), functionKind, checkingType],
     ),
-    ...section(sections.function, [check]),
-    ...section(sections.export, [...name("check"), functionKind, check]),
-    ...section(sections.code, counted([...none, op.localGet, 0, op.if, type.none, ...calls, op.end, op.end])),
+    ...section(sections.function, [checkingType], [checkingType]),
+    ...section(sections.export, [...name("check"), functionKind, check], [...name("nothing"), functionKind, nothing]),
+    ...section(
+      sections.code,
+      counted([
+        ...none,
+        ...never,
+        op.if,
+        type.none,
+        op.call,
+        give,
+        op.unreachable,
+        op.end,
+        ...never,
+        op.call,
+        next,
+        op.end,
+      ]),
+      counted([...none, op.end]),
+    ),
   ]);
 }
 
-async function createCheck(kilobytes: number): Promise<() => void> {
-  const unused = (): void => undefined;
-  const { instance } = await WebAssembly.instantiate(assemble(kilobytes), { weft: { give: unused, take: unused } });
-  const check = instance.exports.check as (never: number) => void;
-  return () => check(0);
-}
+type Check = (never: number) => void;
 
 export async function createStackChecks(): Promise<StackChecks> {
-  const [call, release] = await Promise.all([createCheck(64), createCheck(32)]);
-  return { call, release };
+  const module = await WebAssembly.compile(assemble());
+  const give = (): void => undefined;
+  const around = (next: Check) =>
+    new WebAssembly.Instance(module, { weft: { give, next } }).exports as Record<"check" | "nothing", Check>;
+  const deeper = (frames: number, check: Check): Check =>
+    frames > 0 ? deeper(frames - 1, around(check).check) : check;
+  // The innermost call stays in WebAssembly, where it is cheaper.
+  const for48KB = deeper(3, around(give).nothing);
+  const for80KB = deeper(2, for48KB);
+  return { call: () => for80KB(0), release: () => for48KB(0) };
 }
