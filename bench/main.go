@@ -26,6 +26,7 @@ var (
 	quick   = flag.Bool("quick", false, "use small sizes and few rounds, to check the benchmark itself")
 	sweep   = flag.Bool("sweep", false, "in place of the usual rows, time each family of operations over many shapes, and list the worst")
 	limit   = flag.Duration("limit", time.Minute, "fail a contender that takes longer than this to set up, or for one turn")
+	python  = flag.String("python", "", "also time PyTorch on CUDA, with this Python")
 	pack    = flag.String("pack", "", "write one binary that holds the whole benchmark, for a host without Go or Node")
 )
 
@@ -73,6 +74,12 @@ func run() error {
 		log.Printf("%s (took %.1f s)\n%s", row.Name, time.Since(start).Seconds(), row.describe())
 		measured.Rows, measured.Notes = append(measured.Rows, row), runner.notes
 		if err := measured.save(*out); err != nil {
+			return err
+		}
+	}
+	if *python != "" {
+		runner.closePage()
+		if err := errors.Join(measured.addCUDA(ctx, *python), measured.save(*out)); err != nil {
 			return err
 		}
 	}

@@ -38,7 +38,7 @@ async function describeRun() {
     adapter: [vendor, architecture, description].filter(Boolean).join(", "),
     browser: navigator.userAgent.match(/(Chrome|Firefox)\/[\d.]+/)?.[0],
     date: new Date().toISOString().slice(0, 10),
-    contenders: chosen,
+    contenders: chosen.filter((contender) => rows.some((row) => row[contender])),
     rows: rows
       .filter(({ name }) => name.match(query.get("only")))
       .map((row) => {

@@ -118,6 +118,26 @@ function coldRow(name, build, cores) {
   };
 }
 
+/** How long `tune` takes on a network that has just run once. */
+function tuningRow(name, build) {
+  return {
+    name: `tuning, cold: ${name}`,
+    once: true,
+    cold: true,
+    async "Weft, recorded"(open) {
+      const [{ gpu }, graph] = [await open(), build()];
+      const forward = upload(gpu, graph);
+      const { infer } = weftModel(gpu, graph, forward);
+      await infer();
+      const [start, { compiles }] = [performance.now(), gpu.stats()];
+      await gpu.tune(infer);
+      const ms = performance.now() - start;
+      checkPlausible(await infer());
+      return { ms, details: { shaders: gpu.stats().compiles - compiles } };
+    },
+  };
+}
+
 function rowsOf(isQuick, row) {
   return networks.map(({ name, build, sizes, quick }) =>
     row(name, () => build(isQuick ? { ...sizes, ...quick } : sizes)),
@@ -130,5 +150,6 @@ export function networkRows(quick) {
     ...rowsOf(quick, (name, build) => steadyRow(`network: ${name}`, build)),
     ...rowsOf(quick, coldRow),
     ...rowsOf(quick, (name, build) => coldRow(name, build, 4)),
+    ...rowsOf(quick, tuningRow).filter(({ name }) => name.includes("ResNet")),
   ];
 }
