@@ -143,6 +143,7 @@ func (p *Matmul) lowerOnCores(b *codegen.Builder, v *codegen.Value, span int, re
 				codegen.Int("BUFFERS", t.buffers),
 				codegen.Int("BLOCKS", t.blocks()),
 				codegen.Int("OCTETS", t.octets(target)),
+				codegen.Flag("WHOLE_SLICES", span%t.k == 0 && p.Depth%t.k == 0),
 				codegen.Flag("A_ALONG_K", leftAlongDepth),
 				codegen.Flag("B_ALONG_K", rightAlongDepth),
 			},

@@ -67,13 +67,13 @@ fn work(group: vec3u, local: u32) {
     let side = k / TILE_K % BUFFERS * (BLOCKS_A + BLOCKS_B);
     for (var i = 0u; i < FETCHES_A; i++) { // unroll
       let at = local + i * THREADS;
-      let counts = place(at, LINE_A, A_ALONG_K, top, given.rows, k, end).z != 0u;
+      let counts = WHOLE_SLICES | (place(at, LINE_A, A_ALONG_K, top, given.rows, k, end).z != 0u);
       let to = stagedAt(at, LINE_A, A_ALONG_K, BLOCK_M, PITCH_A);
       staged[side + to.x][to.y] = select(vec4u(), nextA[i], counts);
     }
     for (var i = 0u; i < FETCHES_B; i++) { // unroll
       let at = local + i * THREADS;
-      let counts = place(at, LINE_B, B_ALONG_K, left, given.columns, k, end).z != 0u;
+      let counts = WHOLE_SLICES | (place(at, LINE_B, B_ALONG_K, left, given.columns, k, end).z != 0u);
       let to = stagedAt(at, LINE_B, B_ALONG_K, BLOCK_N, PITCH_B);
       staged[side + BLOCKS_A + to.x][to.y] = select(vec4u(), nextB[i], counts);
     }
