@@ -78,13 +78,13 @@ function tableRows(rows, width, count) {
 function concat(count, n) {
   const inputs = Array.from({ length: count }, () => input([n]));
   const want = (i, ...parts) => parts[Math.floor(i / n)][i % n];
-  const row = (functions) => operation("concat of 16 times 1M", moving(2 * count * n), inputs, want, functions);
-  const joining = (cell) => (context) => row({ weft: (...parts) => context.gpu.concat(parts) })[cell](context);
-  return {
-    ...row({ jax: (...parts) => np.concatenate(parts), tfjs: (...parts) => tf.concat(parts) }),
-    "Weft, plain": joining("Weft, plain"),
-    "Weft, recorded": joining("Weft, recorded"),
-  };
+  return operation("concat of 16 times 1M", moving(2 * count * n), inputs, want, {
+    // The device comes after the inputs.
+    weft: (...given) => given[count].concat(given.slice(0, count)),
+    jax: (...parts) => np.concatenate(parts),
+    tfjs: (...parts) => tf.concat(parts),
+    tolerance: 0,
+  });
 }
 
 /** @param {boolean} quick */
