@@ -120,7 +120,7 @@ native_tests() {
   step go test ./internal/format -run '^$' -fuzz FuzzReadNpy -fuzztime 3s
   step go test ./internal/format -run '^$' -fuzz FuzzReadSafetensors -fuzztime 3s
   step go test ./internal/format -run '^$' -fuzz FuzzReadIndex -fuzztime 2s
-  step go test ./internal/format -run '^$' -fuzz FuzzReadNpz -fuzztime 2s
+  step go test ./internal/format -run '^$' -fuzz FuzzReadNpz -fuzztime 2s -fuzzminimizetime 100x
   step go test ./internal/tensor/run -run '^$' -fuzz FuzzStoredTuning -fuzztime 3s
   step go test ./internal/tensor/ops -run '^$' -fuzz FuzzEinsum -fuzztime 3s
 }

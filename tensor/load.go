@@ -226,9 +226,10 @@ func (f *feeder) feed(ctx context.Context, from io.Reader) error {
 		if len(f.room) < f.load.Wanted() {
 			f.room = make([]byte, f.load.Wanted())
 		}
-		// The load says what it means if the file has ended.
 		n, err := io.ReadFull(from, f.room[:f.load.Wanted()])
-		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		// The load says what it means if the file has ended. Without any bytes, an unexpected end is the file's own error.
+		ended := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) && n > 0
+		if err != nil && !ended {
 			return err
 		}
 		var tookData bool

@@ -139,7 +139,7 @@ func TestQuantizeUnderTransforms(t *testing.T) {
 }
 
 // The device has no room for a widened copy, so none can be made on the way either.
-func TestPackedWeightsStayPacked(t *testing.T) {
+func TestPackedWeightsStayPackedSweep(t *testing.T) {
 	const n = 256
 	r := open(t, gpu.MemoryLimit(4*n*n))
 	ctx := t.Context()
@@ -196,6 +196,29 @@ func TestPackedWeightsStayPacked(t *testing.T) {
 		}
 		r.ok(recording.Close())
 		r.ok(x.Close())
+	}
+}
+
+func TestAnyFirstUseLetsGoOfWhatWasQuantized(t *testing.T) {
+	r := open(t)
+	const n = 64
+	sevens := generate([]int{n, n}, func([]int) float64 { return 7 })
+	for name, use := range map[string]func(w *T){
+		"a readback": func(w *T) { r.exact("the values", w, sevens) },
+		"a sum": func(w *T) {
+			sum := w.Sum()
+			r.exact("the sum", sum, scalar(7*n*n))
+			r.ok(sum.Close())
+		},
+	} {
+		x := r.of(sevens)
+		w := x.Quantize(4, 8)
+		r.ok(x.Close())
+		use(w)
+		if live, want := r.stats().LiveBytes, n*n/2+4*n*n/8; live != want {
+			t.Errorf("after %s %d bytes are live, want %d", name, live, want)
+		}
+		r.ok(w.Close())
 	}
 }
 

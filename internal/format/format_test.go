@@ -259,6 +259,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 	for _, f := range []Format{Safetensors, FirstOfNpy, Npz} {
 		refusals = append(refusals,
 			refusal{f, nil, "empty"},
+			refusal{f, []byte("Invalid username or password.\n"), `text, which starts "Invalid`},
 			refusal{f, []byte("version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n"), "Git LFS pointer"},
 			refusal{f, []byte("<!DOCTYPE html><title>Sign in</title>"), "HTML"},
 			refusal{f, []byte(byteOrderMark + "\r\n\r\n        <html></html>"), "HTML"})

@@ -40,6 +40,9 @@ func failAsMistaken(start, otherwise string) {
 	if len(start) > 8 && start[8] == '{' && littleEndian(start[:8])>>24 == 0 {
 		fail("the file is a safetensors file")
 	}
+	if len(start) > numpyPrefixBytes && !strings.ContainsFunc(start, isUnprintable) {
+		fail("the file is text, which starts %q", start[:min(len(start), 60)])
+	}
 	fail("%s", otherwise)
 }
 
@@ -48,3 +51,5 @@ func startsAsText(file, start string) bool {
 	rest, found := strings.CutPrefix(strings.TrimLeft(strings.TrimPrefix(file, byteOrderMark), " \t\r\n"), start)
 	return found && (len(start) > 1 || !strings.Contains(rest, "\x00"))
 }
+
+func isUnprintable(c rune) bool { return c < ' ' && c != '\t' && c != '\r' && c != '\n' }

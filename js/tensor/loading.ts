@@ -7,7 +7,17 @@ import { inner } from "../resource.ts";
 import type { TensorContext } from "./context.ts";
 import type { Tree } from "./gradient.ts";
 import { arrangementKey, nested } from "./names.ts";
-import { type Bytes, isSlow, type Opened, open, Pieces, unlessAborted, unreadable, unzipped } from "./pieces.ts";
+import {
+  type Bytes,
+  blobOf,
+  isSlow,
+  type Opened,
+  open,
+  Pieces,
+  unlessAborted,
+  unreadable,
+  unzipped,
+} from "./pieces.ts";
 import { readGiven, type Tensor } from "./tensor.ts";
 
 /** A file that is all in memory. */
@@ -198,7 +208,7 @@ class Load {
     for (let size = wanted; ; ) {
       const piece = await pieces.read(size);
       signal?.throwIfAborted();
-      const fed = this.#call<Fed>("feed", handle, bytesOf(piece));
+      const fed = this.#call<Fed>("feed", handle, piece);
       const { loaded, total, relief } = fed;
       if (fed.tookData) onProgress?.({ loaded, total: total === unknownSize ? undefined : total });
       if (relief) {
@@ -219,7 +229,7 @@ class Load {
     let loaded = 0;
     try {
       for (let piece = await pieces.read(pieceBytes); piece.length > 0; piece = await pieces.read(pieceBytes)) {
-        parts.push(new Blob([piece.slice()]));
+        parts.push(blobOf(piece));
         loaded += piece.length;
         const { claimedSize = 0 } = file;
         onProgress?.({ loaded, total: claimedSize >= loaded ? claimedSize : undefined });

@@ -1,5 +1,5 @@
 // The page's ways to hold a file, as streams of bytes.
-import { allocate, viewOf } from "../data.ts";
+import { allocate, bytesOf } from "../data.ts";
 import { tagOf, WeftError } from "../errors.ts";
 
 /** @internal */
@@ -27,8 +27,8 @@ export function unreadable(op: string, message: string, cause?: unknown): WeftEr
 
 /** @internal Takes bytes, or a file that is slow. Bytes are copied before it returns. */
 export async function open(op: string, file: unknown, signal: AbortSignal | undefined): Promise<Opened> {
-  const bytes = viewOf(file);
-  if (bytes) return ofBlob(new Blob([bytes.slice()]));
+  const bytes = bytesOf(file);
+  if (bytes) return ofBlob(blobOf(bytes));
   switch (tagOf(file)) {
     case "ReadableStream":
       return { stream: () => file as Bytes };
@@ -44,6 +44,11 @@ export async function open(op: string, file: unknown, signal: AbortSignal | unde
     default:
       return ofBlob(file as Blob);
   }
+}
+
+/** @internal Copies bytes. A blob takes no shared memory as it is. */
+export function blobOf(bytes: Uint8Array): Blob {
+  return new Blob([tagOf(bytes.buffer) === "ArrayBuffer" ? (bytes as Uint8Array<ArrayBuffer>) : bytes.slice()]);
 }
 
 function ofBlob(blob: Blob): Opened {
@@ -112,7 +117,7 @@ export class Pieces {
     const reading = this.#reader.read().catch((cause: unknown) => Promise.reject(this.failure(cause)));
     const { done, value } = await unlessAborted(reading, this.signal);
     if (done) return false;
-    const bytes = viewOf(value);
+    const bytes = bytesOf(value);
     if (!bytes) throw new WeftError("argument", this.op, "the stream must give bytes");
     this.#left = bytes;
     return true;

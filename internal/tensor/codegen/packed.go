@@ -13,6 +13,8 @@ type Packed interface {
 	View
 	// Bits is the size of an element in memory.
 	Bits() int
+	// Parts counts the first inputs, which hold the value and so are always stored.
+	Parts() int
 }
 
 // MaxPackedDepth is the most views and aliases in a row that count as packed. A loop that kept adding

@@ -38,7 +38,7 @@ func FormOf(n *ir.Node) (form Form) {
 // AppendParts adds a tensor's parts to a list.
 func AppendParts(parts []*ir.Node, n *ir.Node) []*ir.Node {
 	if widened := widenUnder(n); widened != nil {
-		return append(parts, widened.Inputs[:widened.Op.(Widen).parts()]...)
+		return append(parts, widened.Inputs[:widened.Op.(Widen).Parts()]...)
 	}
 	return append(parts, n)
 }
@@ -48,15 +48,7 @@ func (f Form) Parts() int {
 	if len(f) == 0 {
 		return 1
 	}
-	return f[0].op.(Widen).parts()
-}
-
-// parts counts the inputs that hold the value: the words, and any scales.
-func (p Widen) parts() int {
-	if p.Block == 0 {
-		return 1
-	}
-	return 2
+	return f[0].op.(Widen).Parts()
 }
 
 // IsPacked reports whether n is a [Widen], or a view of one, with no memory of its own.

@@ -102,6 +102,14 @@ func (p Widen) Vectorize(n *ir.Node, s Samples) *ir.Node {
 	return Reshape(Part(newFused(p, whole, inputs...), 1, 0, n.Size), s.Shape(n.Shape))
 }
 
+// Parts implements [codegen.Packed].
+func (p Widen) Parts() int {
+	if p.Block == 0 {
+		return 1
+	}
+	return 2
+}
+
 // Cost implements [codegen.Fused].
 func (p Widen) Cost(*codegen.Value) int {
 	if p.Block == 0 {

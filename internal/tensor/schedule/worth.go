@@ -82,7 +82,7 @@ func findRegions(items []*item) {
 				continue
 			}
 			in.reread = in.reread || in.region != nil || access == codegen.Repeated || passesOn && it.reread
-			in.exact = in.exact || input == 0 && it.fusion.Exact || passesOn && it.exact
+			in.exact = in.exact || input == 0 && it.fusion.Exact || passesOn && it.exact || it.isPackedIn(input)
 			in.head, in.region = true, in
 		}
 	}
@@ -134,6 +134,13 @@ func (it *item) findPackedDepth() int {
 		return in.packedDepth + 1
 	}
 	return 0
+}
+
+// isPackedIn reports whether an input holds a packed value's words or scales. Fusing those would pack the
+// value anew at each use, and keep the wide original alive.
+func (it *item) isPackedIn(input int) bool {
+	packed, ok := it.fused.(codegen.Packed)
+	return ok && input < packed.Parts()
 }
 
 // staysPacked reports whether the value must not outlive the plan, even if a kernel needs it stored.
