@@ -19,12 +19,6 @@ function realPart({ real, imag }) {
 /** Joins the cells of the peers, whose data has a layout of its own, to Weft's row. */
 const withPeers = (row, peers) => ({ ...row, "jax-js": row["jax-js"] ?? peers["jax-js"], "TF.js": peers["TF.js"] });
 
-/** Makes a row whose Weft cells need the device, which they get only when they start. */
-function usingGpu(rowFor) {
-  const cell = (name) => [name, (context) => rowFor(context.gpu)[name](context)];
-  return { ...rowFor(), ...Object.fromEntries(["Weft, plain", "Weft, recorded"].map(cell)) };
-}
-
 function realFourier(rows, n) {
   const name = "rfft 30,000×400";
   const bins = n / 2 + 1;
@@ -151,7 +145,7 @@ function maxPools(batch, channels, side) {
   return [
     withPeers(forward(first, { weft: weftPool, jax: jaxPool }), forward(last, { tfjs: tfPool })),
     withPeers(
-      usingGpu((gpu) => backward(first, { weft: (x) => gpu.grad((x) => weftPool(x).square().sum())(x) })),
+      backward(first, { weft: (x, gpu) => gpu.grad((x) => weftPool(x).square().sum())(x) }),
       backward(last, { tfjs: (x) => tf.grad((x) => tf.sum(tf.square(tfPool(x))))(x) }),
     ),
   ];
