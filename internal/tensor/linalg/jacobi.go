@@ -19,14 +19,11 @@ var (
 func jacobiRoutine(name string, symmetric bool) *routine {
 	lower := func(b *codegen.Builder, inputs []*codegen.Value, results []*codegen.Result) {
 		batch, size, _ := inputs[0].Matrices()
-		w, v := memoryOf(b, results[0], ir.F32, inputs[0].Size), memoryOf(b, results[1], ir.F32, inputs[0].Size)
-		worst := memoryOf(b, results[2], ir.U32, batch*mostSweeps)
-		b.Map(inputs[0], w)
-		b.Map(inputs[1], v)
+		columns, worst := memoryOf(b, results[0], ir.F32, inputs[0].Size), memoryOf(b, results[1], ir.U32, batch*mostSweeps)
+		b.Map(inputs[0], columns)
 		b.Clear(worst)
 		k := b.NewKernel()
-		k.Workspace("w", w)
-		k.Workspace("v", v)
+		k.Workspace("columns", columns)
 		k.Atomics("worst", worst)
 
 		// A workgroup has a thread for every four products of its columns.
@@ -64,12 +61,16 @@ func jacobiRoutine(name string, symmetric bool) *routine {
 // the power of two that W has been divided by, which is NaN if the method failed.
 func diagonalise(r *routine, byColumns *ir.Node) (w, v, scale *ir.Node) {
 	w, scale = scaled(byColumns, -2, -1)
-	v = primitive.BroadcastTo(identity(rowsOf(w)), w.Shape)
-	results := r.of([]ir.Type{w.Type, w.Type, each(w, 1, mostSweeps).As(ir.U32)}, w, v)
+	size, axis := rowsOf(w), len(w.Shape)-1
+	both := ops.Concat(ir.List(w, primitive.BroadcastTo(identity(size), w.Shape)), axis)
+	results := r.of([]ir.Type{both.Type, each(w, 1, mostSweeps).As(ir.U32)}, both)
 	// A last sweep that met no more than this has left far less.
 	const tolerated = 0x1p-12
-	last := ops.Bitcast(primitive.Part(results[2], len(w.Shape)-1, mostSweeps-1, 1), ir.F32)
-	return results[0], results[1], nanWhere(primitive.Less.Of(ir.Number(tolerated), last), scale)
+	last := ops.Bitcast(primitive.Part(results[1], axis, mostSweeps-1, 1), ir.F32)
+	w, v = primitive.Part(results[0], axis, 0, size), primitive.Part(results[0], axis, size, size)
+	// Over thousands of rotations, lengths drift further than angles do.
+	lengths := primitive.Sqrt.Of(dots(v, v))
+	return div(w, lengths), div(v, lengths), nanWhere(primitive.Less.Of(ir.Number(tolerated), last), scale)
 }
 
 // dots multiplies the rows of two matrices in pairs, and gives a column.

@@ -1,6 +1,7 @@
-// Jacobi's method in blocks. `w` and `v` hold the columns of rotation.wgsl's W and V, each as a row.
-// A workgroup takes two blocks of HALF columns. It finds their products, sweeps once over that small
-// matrix, and applies all of those rotations at once. In a sweep, each block meets every other.
+// Jacobi's method in blocks. Each row of `columns` has a column of rotation.wgsl's W, and then that of V.
+// A workgroup takes two blocks of HALF columns. It finds their products, turns each column of one block
+// against each of the other within that small matrix, and applies all of those rotations at once. In a
+// sweep, each block meets every other, and in the first round its own columns meet too.
 //
 // `worst` has the bits of the greatest coupling that each sweep met. Once that is small, later
 // dispatches end at once.
@@ -32,32 +33,39 @@ fn opponents(players: u32, round: u32, table: u32) -> vec2u {
   return vec2u(min(one, other), max(one, other));
 }
 
+// Which of the workgroup's columns are turned against each other.
+fn pairAt(round: u32, table: u32) -> vec2u {
+  return select(vec2u(table, HALF + (table + round) % HALF), opponents(WIDTH, round, table), given.round == 0u);
+}
+
 // Columns past the matrix count as zero, and so are never turned.
 fn columnOf(i: u32) -> u32 { return select(blocks.x, blocks.y, i >= HALF) * HALF + i % HALF; }
 
-fn element(ofV: bool, i: u32, k: u32) -> f32 {
-  let at = origin + min(columnOf(i), given.size - 1u) * given.size + min(k, given.size - 1u);
-  var value: f32;
-  if (ofV) { value = v[at]; } else { value = w[at]; }
-  return select(0.0, value, max(columnOf(i), k) < given.size);
+fn startsOf(indices: vec4u) -> vec4u { return origin + min(indices, vec4u(given.size - 1u)) * (2u * given.size); }
+
+fn gather(at: vec4u, inside: vec4<bool>) -> vec4f {
+  return select(vec4f(), vec4f(columns[at.x], columns[at.y], columns[at.z], columns[at.w]), inside);
 }
 
-fn quad(ofV: bool, start: u32) -> vec4f {
-  let i = thread / QUADS;
-  let k = start + thread % QUADS;
-  return vec4f(element(ofV, i, k), element(ofV, i, k + QUADS), element(ofV, i, k + 2u * QUADS), element(ofV, i, k + 3u * QUADS));
+// The thread's quads of a tile's two sides.
+fn fetchQuads(start: u32) -> mat2x4f {
+  let column = vec4u(columnOf(thread / QUADS));
+  let k = start + thread % QUADS + QUADS * vec4u(0u, 1u, 2u, 3u);
+  let at = startsOf(column) + min(k, vec4u(given.size - 1u));
+  let inside = max(column, k) < vec4u(given.size);
+  return mat2x4f(gather(at + select(0u, given.size, SYMMETRIC), inside), gather(at, inside));
 }
 
 fn findProducts() {
   let i = thread / HALF;
   let j = thread % HALF;
   var sums = vec4f();
-  var next = mat2x4f(quad(SYMMETRIC, 0u), quad(false, 0u));
+  var next = fetchQuads(0u);
   for (var start = 0u; start < given.size; start += WIDTH) {
     tileLeft[thread / QUADS][thread % QUADS] = next[0];
     tileRight[thread / QUADS][thread % QUADS] = next[1];
     workgroupBarrier();
-    next = mat2x4f(quad(SYMMETRIC, start + WIDTH), quad(false, start + WIDTH));
+    next = fetchQuads(start + WIDTH);
     var ofTile = vec4f();
     for (var k = 0u; k < QUADS; k++) {
       let right = mat2x4f(tileRight[j][k], tileRight[j + HALF][k]);
@@ -82,9 +90,9 @@ fn rowsRotated(block: vec4f, by: vec2f) -> vec4f {
 // In each round the products fall into blocks of 2 × 2, one to a thread.
 fn sweepProducts() {
   var met = 0.0;
-  for (var round = 0u; round < WIDTH - 1u; round++) {
-    let i = opponents(WIDTH, round, thread / HALF);
-    let j = opponents(WIDTH, round, thread % HALF);
+  for (var round = 0u; round < select(HALF, WIDTH - 1u, given.round == 0u); round++) {
+    let i = pairAt(round, thread / HALF);
+    let j = pairAt(round, thread % HALF);
     if (thread < HALF) {
       let both = 0.5 * (products[j.x][j.y] + products[j.y][j.x]);
       met = max(met, coupling(products[j.x][j.x], products[j.y][j.y], both));
@@ -114,41 +122,37 @@ fn sweepProducts() {
   workgroupBarrier();
 }
 
-// A thread mixes one element of all the columns, of w or of v.
+// A thread mixes one element of all the columns.
 fn mixColumns() {
-  for (var job = thread; job < 2u * given.size; job += THREADS) {
-    let ofV = job >= given.size;
-    let k = job - select(0u, given.size, ofV);
+  for (var k = thread; k < 2u * given.size; k += THREADS) {
     var old: array<vec4f, QUADS>; // unroll
     for (var q = 0u; q < QUADS; q++) { // unroll
-      old[q] = vec4f(element(ofV, 4u * q, k), element(ofV, 4u * q + 1u, k), element(ofV, 4u * q + 2u, k), element(ofV, 4u * q + 3u, k));
+      let four = columnOf(4u * q) + vec4u(0u, 1u, 2u, 3u);
+      old[q] = gather(startsOf(four) + k, four < vec4u(given.size));
     }
     for (var i = 0u; i < WIDTH; i++) {
       var sums = vec4f();
       for (var q = 0u; q < QUADS; q++) { // unroll
         sums = fma(tileLeft[i][q], old[q], sums);
       }
-      let sum = sums.x + sums.y + sums.z + sums.w;
-      let at = origin + columnOf(i) * given.size + k;
-      if (columnOf(i) >= given.size) { break; }
-      if (ofV) { v[at] = sum; } else { w[at] = sum; }
+      if (columnOf(i) < given.size) { columns[startsOf(vec4u(columnOf(i))).x + k] = sums.x + sums.y + sums.z + sums.w; }
     }
   }
 }
 
 fn work(group: vec3u, local: u32) {
   thread = local;
-  origin = group.y * given.size * given.size;
+  origin = group.y * given.size * 2u * given.size;
   blocks = opponents(given.blocks, given.round, group.x);
-  let log = group.y * given.sweeps;
-  if (local == 0u) { news = select(0x3f800000u, atomicLoad(&worst[log + max(given.begin, 1u) - 1u]), given.begin > 0u); }
+  let sweepsBefore = group.y * given.sweeps;
+  if (local == 0u) { news = select(0x3f800000u, atomicLoad(&worst[sweepsBefore + max(given.begin, 1u) - 1u]), given.begin > 0u); }
   for (var sweep = given.begin; sweep < given.end; sweep++) {
-    if (bitcast<f32>(workgroupUniformLoad(&news)) < SETTLED) { return; }
+    if (bitcast<f32>(workgroupUniformLoad(&news)) < SETTLED) { break; }
     findProducts();
     sweepProducts();
     if (local == 0u) {
       news = atomicExchange(&strongest, 0u);
-      atomicMax(&worst[log + sweep], news);
+      atomicMax(&worst[sweepsBefore + sweep], news);
     }
     if (bitcast<f32>(workgroupUniformLoad(&news)) > NEGLIGIBLE) { mixColumns(); }
     storageBarrier();

@@ -11,8 +11,8 @@ const SHORT = 0x1p-8f;
 // How far from diagonal the products of columns p and q are.
 fn coupling(pp: f32, qq: f32, pq: f32) -> f32 {
   let longer = max(abs(pp), abs(qq));
-  if (SYMMETRIC) { return abs(pq) / max(longer, SHORT); }
-  return abs(pq) * inverseSqrt(max(longer, 0x1p-80f)) * inverseSqrt(max(min(pp, qq), SHORT * SHORT));
+  let overLengths = inverseSqrt(max(longer, 0x1p-80f)) * inverseSqrt(max(min(pp, qq), SHORT * SHORT));
+  return abs(pq) * select(overLengths, 1.0 / max(longer, SHORT), SYMMETRIC);
 }
 
 // The sine of the angle that makes pq zero, and the tangent of half of it.
@@ -24,6 +24,6 @@ fn rotation(pp: f32, qq: f32, pq: f32) -> vec2f {
   return select(vec2f(), slope * cosine * vec2f(1.0, 1.0 / (1.0 + cosine)), turns);
 }
 
-// What p becomes; for q, swap them and negate the rotation. With no cosine, which would round to 1 for
-// every small angle, lengths do not creep up.
+// What p becomes; for q, swap them and negate the rotation. In this form a small angle's
+// rounding errors are small too.
 fn rotated(p: vec4f, q: vec4f, by: vec2f) -> vec4f { return p - by.x * (q + by.y * p); }

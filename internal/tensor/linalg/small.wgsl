@@ -2,13 +2,14 @@
 // Matrices come and go through workgroup memory, so that neighbouring threads touch neighbouring elements.
 // The next template defines compute, which calls fetch and put.
 
+const LANES = vec4u(0u, 1u, 2u, 3u);
 const ROOM = 17u * THREADS;
 var<workgroup> staged: array<f32, ROOM>;
 var<private> thread: u32;
 var<private> firstMatrix: u32;
 
 // A gap after every 32 elements keeps the threads' matrices off a single bank.
-fn slot(at: u32) -> u32 { return at + at / 32u; }
+fn slots(at: vec4u) -> vec4u { return at + (at >> vec4u(5u)); }
 
 fn diagonalMatrix(x: f32) -> mat4x4f {
   return mat4x4f(vec4f(x, 0.0, 0.0, 0.0), vec4f(0.0, x, 0.0, 0.0), vec4f(0.0, 0.0, x, 0.0), vec4f(0.0, 0.0, 0.0, x));
@@ -20,21 +21,20 @@ fn fetch(input: u32, rows: u32, columns: u32, padding: f32) -> mat4x4f {
   let last = min(firstMatrix + THREADS, given.count) * size - 1u;
   workgroupBarrier();
   for (var turn = 0u; turn < size; turn += 4u) {
-    let start = turn * THREADS + thread;
-    var values: vec4f;
+    let at = (turn + LANES) * THREADS + thread;
+    let sources = min(firstMatrix * size + at, vec4u(last));
+    let values = vec4f(load(input, sources.x), load(input, sources.y), load(input, sources.z), load(input, sources.w));
+    let places = slots(at);
     for (var i = 0u; i < 4u; i++) { // unroll
-      values[i] = load(input, min(firstMatrix * size + start + i * THREADS, last));
-    }
-    for (var i = 0u; i < 4u; i++) { // unroll
-      staged[slot(start + i * THREADS)] = values[i];
+      staged[places[i]] = values[i];
     }
   }
   workgroupBarrier();
   var m = diagonalMatrix(padding);
   for (var i = 0u; i < 4u; i++) { // unroll
-    let at = thread * size + i * columns;
-    let row = vec4f(staged[slot(at)], staged[slot(at + 1u)], staged[slot(at + 2u)], staged[slot(at + 3u)]);
-    m[i] = select(m[i], row, vec4u(0u, 1u, 2u, 3u) < vec4u(select(0u, columns, i < rows)));
+    let at = slots(thread * size + i * columns + LANES);
+    let row = vec4f(staged[at.x], staged[at.y], staged[at.z], staged[at.w]);
+    m[i] = select(m[i], row, LANES < vec4u(select(0u, columns, i < rows)));
   }
   return m;
 }
@@ -44,14 +44,18 @@ fn put(result: u32, rows: u32, columns: u32, values: mat4x4f, valid: bool) {
   let size = rows * columns;
   var m = values;
   workgroupBarrier();
-  for (var i = 0u; i < 4u; i++) { // unroll
-    for (var j = 0u; j < 4u; j++) { // unroll
-      if ((i < rows) & (j < columns)) { staged[slot(thread * size + i * columns + j)] = select(notANumber(), m[i][j], valid); }
-    }
+  // Going backwards, what lies outside the matrix is overwritten by its last row or column, with no branch.
+  for (var turn = 0u; turn < 4u; turn++) { // unroll
+    let at = slots(thread * size + min(3u - turn, rows - 1u) * columns + min(LANES, vec4u(columns - 1u)));
+    let row = select(vec4f(notANumber()), m[3u - turn], valid);
+    staged[at.w] = row.w;
+    staged[at.z] = row.z;
+    staged[at.y] = row.y;
+    staged[at.x] = row.x;
   }
   workgroupBarrier();
   let total = min(THREADS, given.count - firstMatrix) * size;
-  for (var at = thread; at < total; at += THREADS) { store(result, firstMatrix * size + at, staged[slot(at)]); }
+  for (var at = thread; at < total; at += THREADS) { store(result, firstMatrix * size + at, staged[slots(vec4u(at)).x]); }
 }
 
 // The greatest magnitude, or NaN if there is one.
@@ -62,15 +66,6 @@ fn largestOf(m: mat4x4f) -> f32 {
 }
 
 fn symmetricPart(m: mat4x4f) -> mat4x4f { return m * 0.5 + transpose(m) * 0.5; }
-
-// Exchanges two rows, if told to.
-fn exchanged(m: mat4x4f, i: u32, j: u32, exchanges: bool) -> mat4x4f {
-  var rows = m;
-  let other = rows[j];
-  rows[j] = select(other, rows[i], exchanges);
-  rows[i] = select(rows[i], other, exchanges);
-  return rows;
-}
 
 fn work(group: vec3u, local: u32) {
   thread = local;

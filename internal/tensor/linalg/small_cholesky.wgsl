@@ -8,7 +8,7 @@ fn compute() {
     for (var i = 0u; i < 4u; i++) { // unroll
       if (i > j) { a[i] -= factors[i] * a[j]; }
     }
-    a[j] = select(vec4f(), quotients(a[j], sqrt(pivot)), vec4u(0u, 1u, 2u, 3u) >= vec4u(j));
+    a[j] = select(vec4f(), quotients(a[j], sqrt(pivot)), LANES >= vec4u(j));
   }
   put(0u, given.rows, given.rows, transpose(a), definite);
 }

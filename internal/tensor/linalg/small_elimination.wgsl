@@ -7,10 +7,15 @@ fn compute() {
   var regular = true;
   for (var j = 0u; j < 4u; j++) { // unroll
     for (var i = 0u; i < 4u; i++) { // unroll
-      let exchanges = PIVOTS & (i > j) & (abs(a[i][j]) > abs(a[j][j]));
-      a = exchanged(a, i, j, exchanges);
-      x = exchanged(x, i, j, exchanges);
-      product.x = select(product.x, -product.x, exchanges);
+      if (PIVOTS & (i > j)) {
+        let exchanges = abs(a[i][j]) > abs(a[j][j]);
+        let old = mat2x4f(a[j], x[j]);
+        a[j] = select(a[j], a[i], exchanges);
+        x[j] = select(x[j], x[i], exchanges);
+        a[i] = select(a[i], old[0], exchanges);
+        x[i] = select(x[i], old[1], exchanges);
+        product.x = select(product.x, -product.x, exchanges);
+      }
     }
     let pivot = a[j][j];
     regular &= isNormal(pivot);

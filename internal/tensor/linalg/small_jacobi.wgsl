@@ -6,25 +6,27 @@ fn compute() {
   let exponent = clamp(split(largest).y, -126.0, 126.0);
   w = transpose(w) * twoToThe(-exponent);
   var v = diagonalMatrix(1.0);
-  for (var sweep = 0u; sweep < 16u; sweep++) {
-    var worst = 0.0;
-    for (var p = 0u; p < 3u; p++) { // unroll
-      for (var q = 0u; q < 4u; q++) { // unroll
-        if (q > p) {
-          let left = select(w[p], v[p], SYMMETRIC);
-          let right = select(w[q], v[q], SYMMETRIC);
-          let products = vec3f(dot(left, w[p]), dot(right, w[q]), 0.5 * (dot(left, w[q]) + dot(right, w[p])));
-          worst = max(worst, coupling(products.x, products.y, products.z));
-          let by = rotation(products.x, products.y, products.z);
-          let old = mat2x4f(w[p], v[p]);
-          w[p] = rotated(w[p], w[q], by);
-          v[p] = rotated(v[p], v[q], by);
-          w[q] = rotated(w[q], old[0], -by);
-          v[q] = rotated(v[q], old[1], -by);
-        }
-      }
+  // A round turns columns 0 and 1, and 2 and 3. The last three then move on, and are back after a sweep.
+  var worst = 0.0;
+  for (var round = 1u; round <= 48u; round++) {
+    for (var pair = 0u; pair < 2u; pair++) { // unroll
+      let ofW = mat2x4f(w[2u * pair], w[2u * pair + 1u]);
+      let ofV = mat2x4f(v[2u * pair], v[2u * pair + 1u]);
+      let products = vec4f(select(ofW[0], ofV[0], SYMMETRIC) * ofW, select(ofW[1], ofV[1], SYMMETRIC) * ofW);
+      let both = 0.5 * (products.y + products.z);
+      worst = max(worst, coupling(products.x, products.w, both));
+      let by = rotation(products.x, products.w, both);
+      w[2u * pair] = rotated(ofW[0], ofW[1], by);
+      v[2u * pair] = rotated(ofV[0], ofV[1], by);
+      w[2u * pair + 1u] = rotated(ofW[1], ofW[0], -by);
+      v[2u * pair + 1u] = rotated(ofV[1], ofV[0], -by);
     }
-    if (worst < SETTLED) { break; }
+    w = mat4x4f(w[0], w[2], w[3], w[1]);
+    v = mat4x4f(v[0], v[2], v[3], v[1]);
+    if (round % 3u == 0u) {
+      if (worst < SETTLED) { break; }
+      worst = 0.0;
+    }
   }
 
   // Keys ascend, and those of the padding come last.
@@ -33,16 +35,15 @@ fn compute() {
     let key = select(-length(w[i]) / length(v[i]), dot(v[i], w[i]) / dot(v[i], v[i]), SYMMETRIC);
     keys[i] = select(64.0, key, i < given.columns);
   }
-  for (var p = 0u; p < 3u; p++) { // unroll
-    for (var q = 0u; q < 4u; q++) { // unroll
-      let exchanges = (q > p) & (keys[q] < keys[p]);
-      w = exchanged(w, p, q, exchanges);
-      v = exchanged(v, p, q, exchanges);
-      let key = keys[p];
-      keys[p] = select(key, keys[q], exchanges);
-      keys[q] = select(keys[q], key, exchanges);
-    }
+  // A column's rank is the number of those that come before it.
+  var ranks = vec4u();
+  for (var i = 0u; i < 4u; i++) { // unroll
+    ranks += vec4u(select(vec4f(keys[i]) < keys, vec4f(keys[i]) <= keys, vec4u(i) < LANES));
   }
+  let sorting = mat4x4f(vec4f(ranks == vec4u(0u)), vec4f(ranks == vec4u(1u)), vec4f(ranks == vec4u(2u)), vec4f(ranks == vec4u(3u)));
+  w = w * sorting;
+  v = v * sorting;
+  keys = keys * sorting;
   let finite = isFinite32(largest);
   let values = select(abs(keys), keys, SYMMETRIC) * twoToThe(exponent);
   put(0u, 1u, given.columns, mat4x4f(values, values, values, values), finite);

@@ -19,7 +19,7 @@ func factoriseSymmetric(a *ir.Node) []*ir.Node {
 		return smallEigh.of([]ir.Type{ofValues, a.Type}, a)
 	}
 	w, v, scale := diagonalise(eighRoutine, symmetricPart(a))
-	values := mul(div(dots(v, w), dots(v, v)), scale)
+	values := mul(dots(v, w), scale)
 	order := ops.ArgSort(values, -2, false, ops.Absent)
 	return ir.List(primitive.Reshape(inOrder(values, order, scale), ofValues.Shape), transposed(inOrder(v, order, scale)))
 }
@@ -66,7 +66,7 @@ func factoriseSingular(a *ir.Node) []*ir.Node {
 	// The rows of R take fewer sweeps than the columns of a. From Rᵀ V = W follows a = Q V Wᵀ.
 	q, r := factoriseQR(a)
 	w, v, scale := diagonalise(svdRoutine, r)
-	s := mul(primitive.Sqrt.Of(div(dots(w, w), dots(v, v))), scale)
+	s := mul(primitive.Sqrt.Of(dots(w, w)), scale)
 	order := ops.ArgSort(s, -2, true, ops.Absent)
 	// Unlike a division by s, this gives orthonormal columns where some of s are zero too.
 	right, _ := factoriseQR(transposed(inOrder(w, order, scale)))
