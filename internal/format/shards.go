@@ -36,7 +36,7 @@ func (r *Reader) readIndex(start string) {
 
 // checkShardName keeps an index from leading out of its own folder.
 func checkShardName(name string) {
-	for part := range strings.SplitSeq(name, "/") {
+	for _, part := range strings.Split(name, "/") {
 		if part == "" || part == "." || part == ".." || strings.ContainsAny(part, `\:`) {
 			fail("the index names the shard %q, which is no path within the index's own folder", brief(name))
 		}
