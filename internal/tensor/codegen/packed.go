@@ -127,9 +127,12 @@ func (v *Value) narrow(depth int) (bits int, transposed bool) {
 	if v.Alias {
 		return v.Inputs[0].narrow(depth - 1)
 	}
-	if view, ok := op.(View); ok {
+	if _, isView := op.(View); isView {
 		bits, transposed = v.Inputs[0].narrow(depth - 1)
-		return bits, transposed != (len(v.Shape) > 1 && view.Transposes(v))
+		if view, ok := op.(Relocating); ok && v.runsDownColumns(view.Run(v)) {
+			transposed = !transposed
+		}
+		return bits, transposed
 	}
 	// A scale is broadcast from few numbers, so the weights are the input that is read in place and in full.
 	for i, in := range v.Inputs {

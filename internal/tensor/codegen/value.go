@@ -81,8 +81,8 @@ const (
 // nothing that storing that input would not, and it may be far larger.
 type View interface {
 	Fused
-	// Transposes reports whether v's last axis but one is its input's last.
-	Transposes(v *Value) bool
+	// OnlyMoves marks it as one.
+	OnlyMoves()
 }
 
 // Relocating is a [View] all of whose elements are its input's.
@@ -134,9 +134,11 @@ type Result struct{ Out, Root, Anchor *Value }
 func Into(out *Value) *Result { return &Result{out, out, out} }
 
 // Transposed reports whether v is read from memory that is contiguous along its last axis but one.
-func (v *Value) Transposed() bool {
+func (v *Value) Transposed() bool { return v.runsDownColumns(v.run(lookThrough)) }
+
+func (v *Value) runsDownColumns(run Run) bool {
 	_, _, columns := v.Matrices()
-	return columns > 1 && v.run(lookThrough).Stride == columns
+	return run.Stride == columns
 }
 
 // lookThrough is how many elementwise operations and aliases may hide a view from run.

@@ -92,7 +92,7 @@ func (p extension) Vectorize(n *ir.Node, s Samples) *ir.Node {
 
 func (extension) Cost(*codegen.Value) int                   { return 4 }
 func (extension) Access(*codegen.Value, int) codegen.Access { return codegen.Moved }
-func (extension) Transposes(*codegen.Value) bool            { return false }
+func (extension) OnlyMoves()                                {}
 
 func (p extension) Emit(k *codegen.Kernel, v *codegen.Value, at *codegen.Index) string {
 	x := v.Inputs[0]

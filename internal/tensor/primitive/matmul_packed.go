@@ -63,6 +63,10 @@ func (p *Matmul) asPacked(v *codegen.Value, target *codegen.Target) *packedProdu
 		return nil
 	}
 	elementBits, transposed := q.weights.Narrow()
+	if elementBits == 0 && q.count == 1 && q.weights.Transposed() {
+		// A sum of products would read across their memory.
+		elementBits, transposed = 32, true
+	}
 	if elementBits == 0 {
 		return nil
 	}

@@ -83,8 +83,8 @@ func (*Shear) Cost(*codegen.Value) int { return 4 }
 // Access implements [codegen.Fused].
 func (*Shear) Access(*codegen.Value, int) codegen.Access { return codegen.Moved }
 
-// Transposes implements [codegen.View].
-func (*Shear) Transposes(*codegen.Value) bool { return false }
+// OnlyMoves implements [codegen.View].
+func (*Shear) OnlyMoves() {}
 
 // Emit implements [codegen.Fused]. It reads through a run of shears with one fill, such as a window's
 // two axes, under one condition.

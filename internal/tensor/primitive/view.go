@@ -146,7 +146,7 @@ func repeating(elements, size int) codegen.Access {
 	return codegen.Moved
 }
 
-func (*view) Transposes(*codegen.Value) bool { return false }
+func (*view) OnlyMoves() {}
 
 func (p *view) Run(v *codegen.Value) codegen.Run {
 	shape := v.Inputs[0].Shape

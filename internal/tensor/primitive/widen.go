@@ -121,8 +121,8 @@ func (p Widen) Cost(*codegen.Value) int {
 // Access implements [codegen.Fused].
 func (Widen) Access(*codegen.Value, int) codegen.Access { return codegen.Moved }
 
-// Transposes implements [codegen.View].
-func (Widen) Transposes(*codegen.Value) bool { return false }
+// OnlyMoves implements [codegen.View].
+func (Widen) OnlyMoves() {}
 
 // Emit implements [codegen.Fused].
 func (p Widen) Emit(k *codegen.Kernel, v *codegen.Value, at *codegen.Index) string {
