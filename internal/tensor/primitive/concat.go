@@ -55,8 +55,11 @@ func (p *concat) Define(t ir.Type, inputs []*ir.Node) *ir.Node {
 	return joined
 }
 
-func (*concat) Fusion(v *codegen.Value, _ *codegen.Target) (codegen.Fusion, bool) {
-	return codegen.Fusion{Before: codegen.MaxCost, Inputs: codegen.Moved, Apart: true}, len(v.Inputs) > maxSelectedParts
+func (p *concat) Fusion(v *codegen.Value, _ *codegen.Target) (codegen.Fusion, bool) {
+	// Among three large parts, choosing costs more than a copy does, unless the copy would write in short runs.
+	const large, longRun = 1 << 21, 64
+	paysToCopy := len(v.Inputs) > 2 && v.Size >= large && ir.Product(v.Shape[p.axis:]) >= longRun*len(v.Inputs)
+	return codegen.Fusion{Before: codegen.MaxCost, Inputs: codegen.Moved, Apart: true}, len(v.Inputs) > maxSelectedParts || paysToCopy
 }
 
 func (p *concat) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Result) {

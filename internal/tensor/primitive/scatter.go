@@ -65,7 +65,20 @@ func (scatter) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Re
 	}
 }
 
+// scatterFloats deals many terms for few slots out among copies of those, or they would queue for them.
 func scatterFloats(b *codegen.Builder, k *codegen.Kernel, count int, out *codegen.Value) {
+	const manyTerms, enoughSlots, termsASlot = 1 << 15, 1 << 17, 16
+	copies := min(enoughSlots, count/termsASlot) / out.Size
+	if count < manyTerms || copies < 4 {
+		scatterCopies(b, k, count, 1, out)
+		return
+	}
+	partial := b.NewValue(ir.F32, copies, out.Size)
+	scatterCopies(b, k, count, copies, partial)
+	lowerReduction(b, Sum, partial, Grouping{1, copies, out.Size}, codegen.Into(out))
+}
+
+func scatterCopies(b *codegen.Builder, k *codegen.Kernel, count, copies int, out *codegen.Value) {
 	state := b.NewValue(ir.U32, out.Size, 4)
 	b.Clear(state)
 	k.Atomics("state", state)
@@ -76,7 +89,7 @@ func scatterFloats(b *codegen.Builder, k *codegen.Kernel, count int, out *codege
 			Threads:   b.Target.Threads,
 			Groups:    [3]int{codegen.CeilDiv(threads, b.Target.Threads), 1, 1},
 			Defines:   []codegen.Parameter{codegen.Int("PHASE", phase)},
-			Sizes:     []codegen.Parameter{codegen.Int("count", count), codegen.Int("slots", out.Size)},
+			Sizes:     []codegen.Parameter{codegen.Int("count", count), codegen.Int("slots", out.Size/copies), codegen.Int("copies", copies)},
 		})
 	}
 }

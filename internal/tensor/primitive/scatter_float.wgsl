@@ -1,6 +1,6 @@
 // Adds floats to slots, with a result that does not depend on the order of the threads. The first phase
 // finds each slot's largest term, the second sums in 64-bit fixed point at that scale, and the third
-// converts.
+// converts. The terms take turns among given.copies sets of the slots.
 //
 // state has four words a slot: the largest exponent, the sum's low and high words, and the specials seen.
 const MEASURE = 0u;
@@ -11,7 +11,7 @@ const MINUS_INFINITY = 2u;
 
 fn gather(slot: u32, term: f32) {
   let exponent = magnitudeBits(term) >> 23u;
-  if ((slot >= given.slots) | (exponent == 0u)) { return; }
+  if (exponent == 0u) { return; }
   if (exponent == 255u) {
     atomicOr(&state[4u * slot + 3u], select(select(PLUS_INFINITY, MINUS_INFINITY, term < 0.0), PLUS_INFINITY | MINUS_INFINITY, isNaN(term)));
   } else if (PHASE == MEASURE) {
@@ -45,6 +45,10 @@ fn total(slot: u32) -> f32 {
 
 fn work(group: vec3u, local: u32) {
   let at = group.x * THREADS + local;
-  if ((PHASE != CONVERT) & (at < given.count)) { gather(bitcast<u32>(loadSlot(0u, 0u, at)), load(0u, 0u, at)); }
-  if ((PHASE == CONVERT) & (at < given.slots)) { store(0u, 0u, at, total(at)); }
+  if ((PHASE != CONVERT) & (at < given.count)) {
+    let slot = bitcast<u32>(loadSlot(0u, 0u, at));
+    let term = load(0u, 0u, at);
+    if (slot < given.slots) { gather(at % given.copies * given.slots + slot, term); }
+  }
+  if ((PHASE == CONVERT) & (at < given.copies * given.slots)) { store(0u, 0u, at, total(at)); }
 }
