@@ -42,25 +42,30 @@ func holdsHalves(v *codegen.Value) bool {
 type coreTile struct {
 	// A workgroup has groupsM × groupsN subgroups, each with the sums of fragmentsM × fragmentsN matrices.
 	groupsM, groupsN, fragmentsM, fragmentsN int
-	// k is the depth of a slice, and buffers says whether workgroup memory has one slice or two.
-	k, buffers int
+	// k is the depth of a slice. ahead counts those that are being loaded, and buffers those in workgroup memory.
+	k, ahead, buffers int
 }
 
 var (
-	smallCoreTile = coreTile{groupsM: 2, groupsN: 2, fragmentsM: 2, fragmentsN: 2, k: 32, buffers: 1}
+	smallCoreTile = coreTile{groupsM: 2, groupsN: 2, fragmentsM: 2, fragmentsN: 2, k: 32, ahead: 1, buffers: 1}
 	// coreTiles are in order of preference.
 	coreTiles = []coreTile{
-		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, buffers: 2},
-		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, buffers: 1},
-		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 64, buffers: 1},
-		{groupsM: 2, groupsN: 4, fragmentsM: 4, fragmentsN: 4, k: 32, buffers: 1},
-		{groupsM: 4, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, buffers: 1},
-		{groupsM: 2, groupsN: 4, fragmentsM: 4, fragmentsN: 2, k: 32, buffers: 2},
-		{groupsM: 2, groupsN: 4, fragmentsM: 4, fragmentsN: 2, k: 64, buffers: 1},
-		{groupsM: 2, groupsN: 2, fragmentsM: 2, fragmentsN: 4, k: 32, buffers: 2},
-		{groupsM: 2, groupsN: 4, fragmentsM: 4, fragmentsN: 2, k: 32, buffers: 1},
-		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 16, buffers: 2},
-		{groupsM: 2, groupsN: 4, fragmentsM: 4, fragmentsN: 4, k: 16, buffers: 2},
+		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 1, buffers: 1},
+		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 64, ahead: 1, buffers: 1},
+		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 2, buffers: 1},
+		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 2, buffers: 2},
+		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 16, ahead: 2, buffers: 1},
+		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 16, ahead: 2, buffers: 2},
+		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 48, ahead: 1, buffers: 1},
+		{groupsM: 2, groupsN: 4, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 2, buffers: 1},
+		{groupsM: 4, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 2, buffers: 1},
+		{groupsM: 1, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 1, buffers: 1},
+		{groupsM: 2, groupsN: 1, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 1, buffers: 1},
+		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 2, k: 32, ahead: 2, buffers: 1},
+		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 2, k: 64, ahead: 1, buffers: 1},
+		{groupsM: 2, groupsN: 2, fragmentsM: 5, fragmentsN: 4, k: 32, ahead: 1, buffers: 1},
+		{groupsM: 2, groupsN: 2, fragmentsM: 6, fragmentsN: 4, k: 32, ahead: 1, buffers: 1},
+		{groupsM: 2, groupsN: 2, fragmentsM: 3, fragmentsN: 4, k: 32, ahead: 1, buffers: 1},
 		smallCoreTile,
 	}
 )
@@ -140,10 +145,11 @@ func (p *Matmul) lowerOnCores(b *codegen.Builder, v *codegen.Value, span int, re
 				codegen.Int("FRAGMENTS_N", t.fragmentsN),
 				codegen.Int("FETCHES_A", rows*t.k/8/threads),
 				codegen.Int("FETCHES_B", columns*t.k/8/threads),
+				codegen.Int("AHEAD", t.ahead),
 				codegen.Int("BUFFERS", t.buffers),
 				codegen.Int("BLOCKS", t.blocks()),
 				codegen.Int("OCTETS", t.octets(target)),
-				codegen.Flag("WHOLE_SLICES", span%t.k == 0 && p.Depth%t.k == 0),
+				codegen.Flag("WHOLE_SLICES", span%(t.ahead*t.k) == 0 && p.Depth%(t.ahead*t.k) == 0),
 				codegen.Flag("A_ALONG_K", leftAlongDepth),
 				codegen.Flag("B_ALONG_K", rightAlongDepth),
 			},

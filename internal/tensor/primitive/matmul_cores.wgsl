@@ -21,12 +21,25 @@ const QUADS = BLOCK_N / 4u;
 
 var<workgroup> staged: array<array<vec4u, OCTETS>, BLOCKS>;
 
-// The line and the octet of an input that is a slice's at-th, kept inside the input, and whether it counts.
-fn place(at: u32, line: u32, alongK: bool, first: u32, size: u32, k: u32, end: u32) -> vec3u {
-  if (alongK) {
-    return vec3u(min(first + at / line, size - 1u), min(k / 8u + at % line, (end - 1u) / 8u), u32(k + at % line * 8u < end));
-  }
-  return vec3u(min(k + at / line, end - 1u), min(first / 8u + at % line, (size - 1u) / 8u), u32(k + at / line < end));
+// The line and the octet of an input that is a slice's at-th, kept inside the input.
+fn place(at: u32, line: u32, alongK: bool, first: u32, size: u32, k: u32, end: u32) -> vec2u {
+  if (alongK) { return vec2u(min(first + at / line, size - 1u), min(k / 8u + at % line, (end - 1u) / 8u)); }
+  return vec2u(min(k + at / line, end - 1u), min(first / 8u + at % line, (size - 1u) / 8u));
+}
+
+fn fetchA(batch: u32, at: u32, top: u32, k: u32, end: u32) -> vec4u {
+  let source = place(at, LINE_A, A_ALONG_K, top, given.rows, k, end);
+  return loadA(batch, source.x, source.y);
+}
+
+fn fetchB(batch: u32, at: u32, left: u32, k: u32, end: u32) -> vec4u {
+  let source = place(at, LINE_B, B_ALONG_K, left, given.columns, k, end);
+  return loadB(batch, source.x, source.y);
+}
+
+// Whether that octet lies before the end of the span.
+fn counts(at: u32, line: u32, alongK: bool, k: u32, end: u32) -> bool {
+  return WHOLE_SLICES | (k + select(at / line, at % line * 8u, alongK) < end);
 }
 
 // The block, and the place in that, of a slice's at-th octet.
@@ -51,56 +64,55 @@ fn work(group: vec3u, local: u32) {
   let down = subgroup / BLOCKS_B;
   let across = subgroup % BLOCKS_B;
 
-  var nextA: array<vec4u, FETCHES_A>; // unroll
-  var nextB: array<vec4u, FETCHES_B>; // unroll
-  for (var i = 0u; i < FETCHES_A; i++) { // unroll
-    let at = place(local + i * THREADS, LINE_A, A_ALONG_K, top, given.rows, begin, end);
-    nextA[i] = loadA(batch, at.x, at.y);
-  }
-  for (var i = 0u; i < FETCHES_B; i++) { // unroll
-    let at = place(local + i * THREADS, LINE_B, B_ALONG_K, left, given.columns, begin, end);
-    nextB[i] = loadB(batch, at.x, at.y);
+  // AHEAD slices are on their way from memory at all times, each in registers of its own.
+  var nextA: array<array<vec4u, FETCHES_A>, AHEAD>; // unroll
+  var nextB: array<array<vec4u, FETCHES_B>, AHEAD>; // unroll
+  for (var turn = 0u; turn < AHEAD; turn++) { // unroll
+    for (var i = 0u; i < FETCHES_A; i++) { // unroll
+      nextA[turn][i] = fetchA(batch, local + i * THREADS, top, begin + turn * TILE_K, end);
+    }
+    for (var i = 0u; i < FETCHES_B; i++) { // unroll
+      nextB[turn][i] = fetchB(batch, local + i * THREADS, left, begin + turn * TILE_K, end);
+    }
   }
 
   var sums: array<array<Sums, FRAGMENTS_N>, FRAGMENTS_M>; // unroll
-  for (var k = begin; k < end; k += TILE_K) {
-    let side = k / TILE_K % BUFFERS * (BLOCKS_A + BLOCKS_B);
-    for (var i = 0u; i < FETCHES_A; i++) { // unroll
-      let at = local + i * THREADS;
-      let counts = WHOLE_SLICES | (place(at, LINE_A, A_ALONG_K, top, given.rows, k, end).z != 0u);
-      let to = stagedAt(at, LINE_A, A_ALONG_K, BLOCK_M, PITCH_A);
-      staged[side + to.x][to.y] = select(vec4u(), nextA[i], counts);
-    }
-    for (var i = 0u; i < FETCHES_B; i++) { // unroll
-      let at = local + i * THREADS;
-      let counts = WHOLE_SLICES | (place(at, LINE_B, B_ALONG_K, left, given.columns, k, end).z != 0u);
-      let to = stagedAt(at, LINE_B, B_ALONG_K, BLOCK_N, PITCH_B);
-      staged[side + BLOCKS_A + to.x][to.y] = select(vec4u(), nextB[i], counts);
-    }
-    workgroupBarrier();
-
-    // The next slice is on its way while this one is multiplied.
-    for (var i = 0u; i < FETCHES_A; i++) { // unroll
-      let at = place(local + i * THREADS, LINE_A, A_ALONG_K, top, given.rows, k + TILE_K, end);
-      nextA[i] = loadA(batch, at.x, at.y);
-    }
-    for (var i = 0u; i < FETCHES_B; i++) { // unroll
-      let at = place(local + i * THREADS, LINE_B, B_ALONG_K, left, given.columns, k + TILE_K, end);
-      nextB[i] = loadB(batch, at.x, at.y);
-    }
-    for (var step = 0u; step < STEPS; step++) { // unroll
-      var fragmentsB: array<FragmentB, FRAGMENTS_N>; // unroll
-      for (var n = 0u; n < FRAGMENTS_N; n++) { // unroll
-        fragmentsB[n] = takeB(side + BLOCKS_A + across, fragmentAt(n * SIDE, step, B_ALONG_K, PITCH_B));
+  for (var first = begin; first < end; first += AHEAD * TILE_K) {
+    for (var turn = 0u; turn < AHEAD; turn++) { // unroll
+      let k = first + turn * TILE_K;
+      let side = turn % BUFFERS * (BLOCKS_A + BLOCKS_B);
+      for (var i = 0u; i < FETCHES_A; i++) { // unroll
+        let at = local + i * THREADS;
+        let to = stagedAt(at, LINE_A, A_ALONG_K, BLOCK_M, PITCH_A);
+        staged[side + to.x][to.y] = select(vec4u(), nextA[turn][i], counts(at, LINE_A, A_ALONG_K, k, end));
       }
-      for (var m = 0u; m < FRAGMENTS_M; m++) { // unroll
-        let a = takeA(side + down, fragmentAt(m * SIDE, step, A_ALONG_K, PITCH_A));
+      for (var i = 0u; i < FETCHES_B; i++) { // unroll
+        let at = local + i * THREADS;
+        let to = stagedAt(at, LINE_B, B_ALONG_K, BLOCK_N, PITCH_B);
+        staged[side + BLOCKS_A + to.x][to.y] = select(vec4u(), nextB[turn][i], counts(at, LINE_B, B_ALONG_K, k, end));
+      }
+      workgroupBarrier();
+
+      for (var i = 0u; i < FETCHES_A; i++) { // unroll
+        nextA[turn][i] = fetchA(batch, local + i * THREADS, top, k + AHEAD * TILE_K, end);
+      }
+      for (var i = 0u; i < FETCHES_B; i++) { // unroll
+        nextB[turn][i] = fetchB(batch, local + i * THREADS, left, k + AHEAD * TILE_K, end);
+      }
+      for (var step = 0u; step < STEPS; step++) { // unroll
+        var fragmentsB: array<FragmentB, FRAGMENTS_N>; // unroll
         for (var n = 0u; n < FRAGMENTS_N; n++) { // unroll
-          sums[m][n] = subgroupMatrixMultiplyAccumulate(a, fragmentsB[n], sums[m][n]);
+          fragmentsB[n] = takeB(side + BLOCKS_A + across, fragmentAt(n * SIDE, step, B_ALONG_K, PITCH_B));
+        }
+        for (var m = 0u; m < FRAGMENTS_M; m++) { // unroll
+          let a = takeA(side + down, fragmentAt(m * SIDE, step, A_ALONG_K, PITCH_A));
+          for (var n = 0u; n < FRAGMENTS_N; n++) { // unroll
+            sums[m][n] = subgroupMatrixMultiplyAccumulate(a, fragmentsB[n], sums[m][n]);
+          }
         }
       }
+      if (BUFFERS == 1u) { workgroupBarrier(); }
     }
-    if (BUFFERS == 1u) { workgroupBarrier(); }
   }
 
   // No thread knows which sums it holds, so a row of fragments at a time goes through workgroup memory.
