@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -76,6 +77,71 @@ func TestStatisticsInOnePass(t *testing.T) {
 	r.exact("NaN", r.of(vector(1, nan, inf)).LogSumExp(), scalar(nan))
 	r.exact("the lowest number", r.of(vector(-math.MaxFloat32, -inf)).LogSumExp(), scalar(-math.MaxFloat32))
 	r.exact("the least of spreads", r.of(vector(3e38, 3e38, 3e38)).Variance(0), scalar(0))
+}
+
+func (r rig) wgslOf(t *T) (label, wgsl string) {
+	kernels, err := tensor.Explain(t)
+	r.ok(err)
+	return kernels[0].Label, kernels[0].WGSL
+}
+
+func TestAllPairsSweep(t *testing.T) {
+	r := open(t)
+	points, centres := r.integers(-4, 4, 2, 37, 1, 19), r.integers(-4, 4, 2, 1, 18, 19)
+	for name, c := range map[string]struct {
+		got    func(a, b *T) *T
+		want   func(a, b float64) float64
+		kernel string
+	}{
+		"squares":  {func(a, b *T) *T { return a.Sub(b).Square() }, func(a, b float64) float64 { return (a - b) * (a - b) }, "distances"},
+		"gaps":     {func(a, b *T) *T { return b.Sub(a).Abs() }, func(a, b float64) float64 { return math.Abs(a - b) }, "distances"},
+		"products": {func(a, b *T) *T { return b.Mul(a) }, func(a, b float64) float64 { return a * b }, "matmul"},
+		"others":   {func(a, b *T) *T { return a.Add(b).Square() }, func(a, b float64) float64 { return (a + b) * (a + b) }, "reduce"},
+	} {
+		sums := c.got(r.of(points), r.of(centres)).Sum(-1)
+		if label, _ := r.wgslOf(sums); label != c.kernel {
+			t.Errorf("%s: the kernel is %s", name, label)
+		}
+		terms := generate([]int{2, 37, 18, 19}, func(at []int) float64 { return c.want(points.at(at...), centres.at(at...)) })
+		r.exact(name, sums, terms.fold(3, floats.Sum))
+	}
+	// The second side varies before the first has ended, so this is no product.
+	a, b := r.integers(-4, 4, 16, 1, 2, 17), r.integers(-4, 4, 1, 16, 1, 17)
+	terms := generate([]int{16, 16, 2, 17}, func(at []int) float64 { return a.at(at...) * b.at(at...) })
+	r.exact("interleaved", r.of(a).Mul(r.of(b)).Sum(-1), terms.fold(3, floats.Sum))
+	r.checkAll("distances", func(p ...*T) *T { return p[0].Sub(p[1]).Square().Mean(-1) }, r.random(16, 1, 17), r.random(16, 17))
+}
+
+func TestAVectorReadsTransposedWeightsAlongMemory(t *testing.T) {
+	r := open(t)
+	weights, x := r.integers(-7, 7, 300, 256), r.integers(-3, 3, 1, 256)
+	// Each block has a 7, so its scale is 1.
+	for i := 0; i < len(weights.data); i += 32 {
+		weights.data[i] = 7
+	}
+	packed := r.of(weights).Quantize(4, 32)
+	r.ok(tensor.Evaluate(t.Context(), packed))
+	for name, w := range map[string]*T{"f32": r.of(weights), "packed": packed} {
+		y := r.of(x).Matmul(w.Transpose())
+		if _, wgsl := r.wgslOf(y); !strings.Contains(wgsl, "const ALONG_DEPTH = true") {
+			t.Errorf("%s weights are read across their rows", name)
+		}
+		r.near(name, y, product(x, weights.transposed(1, 0)))
+	}
+}
+
+func TestManyTermsForFewSlots(t *testing.T) {
+	r := open(t)
+	const count = 40_001
+	places, terms := r.integers(-1, 3, count), r.integers(-9, 9, count, 3)
+	want := array{[]int{3, 3}, make([]float64, 9)}
+	for i, term := range terms.data {
+		// -1 is the last place, and 3 is outside.
+		if place := int(places.data[i/3]); place < 3 {
+			want.data[(place+3)%3*3+i%3] += term
+		}
+	}
+	r.exact("sums", tensor.Zeros(r.device, tensor.F32, 3, 3).ScatterAdd(r.signed(places), r.of(terms), 0), want)
 }
 
 func TestEveryOrderOfAxesSweep(t *testing.T) {

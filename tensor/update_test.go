@@ -104,7 +104,9 @@ func TestTransformsOfBlocksSweep(t *testing.T) {
 		samples := []array{f(0, 2), f(1, 0), f(2, 3)}
 		return generate(append([]int{3}, samples[0].shape...), func(at []int) float64 { return samples[at[0]].at(at[1:]...) })
 	}
-	own := func(sample int) array { return generate(x.shape, func(at []int) float64 { return many.at(sample, at[0], at[1]) }) }
+	own := func(sample int) array {
+		return generate(x.shape, func(at []int) float64 { return many.at(sample, at[0], at[1]) })
+	}
 	sliced := func(a array, start int) array {
 		if start == 3 {
 			return values.apply(func(float64) float64 { return math.NaN() })

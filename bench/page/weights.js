@@ -54,11 +54,8 @@ function products(n, rows, packing, layout) {
 
 export function weightRows(quick) {
   if (quick) return [products(256, 1, "4-bit", "[out, in]")];
-  const cases = [
-    ...["4-bit", "8-bit", "bf16"].flatMap((packing) => [1, 8, 512].map((rows) => [rows, packing])),
-    [512, "f32"],
-  ];
-  return cases.flatMap(([rows, packing]) =>
-    ["[in, out]", "[out, in]"].map((layout) => products(8192, rows, packing, layout)),
-  );
+  return Object.keys(packings).flatMap((packing) => [
+    products(8192, 1, packing, "[in, out]"),
+    ...[1, 8, 512].map((rows) => products(8192, rows, packing, "[out, in]")),
+  ]);
 }

@@ -172,7 +172,7 @@ export const families = {
   },
   "Fourier transforms"(shapes) {
     const longest = Math.log2(shapes.most / 8);
-    const length = shapes.pick(2 ** shapes.size(2, longest), shapes.size(3, 2 ** longest));
+    const length = shapes.pick(2 ** Math.min(shapes.size(2, longest), longest), shapes.size(3, 2 ** longest));
     const shape = [shapes.countOf(2 * length), length, 2];
     return { name: show(shape), inputs: [shape], compute: (x) => x.fft() };
   },

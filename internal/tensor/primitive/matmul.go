@@ -75,14 +75,22 @@ func (p *Matmul) Vectorize(n *ir.Node, s Samples) *ir.Node {
 
 // Define implements [ir.Composite].
 func (p *Matmul) Define(t ir.Type, inputs []*ir.Node) *ir.Node {
-	a := Reshape(inputs[0], []int{p.Batch, p.Rows, p.Depth, 1})
-	b := Reshape(inputs[1], []int{p.Batch, 1, p.Depth, p.Columns})
-	return Sum.along(Mul.Of(a, b), Grouping{p.Batch * p.Rows, p.Depth, p.Columns}, t.Shape)
+	a, b, g := p.broadcasting(inputs)
+	return Sum.along(Mul.Of(a, b), g, t.Shape)
 }
+
+// broadcasting shapes the inputs so that each row meets each column, and says how to fold the result.
+func (p *Matmul) broadcasting(inputs []*ir.Node) (a, b *ir.Node, g Grouping) {
+	a = Reshape(inputs[0], []int{p.Batch, p.Rows, p.Depth, 1})
+	b = Reshape(inputs[1], []int{p.Batch, 1, p.Depth, p.Columns})
+	return a, b, Grouping{p.Batch * p.Rows, p.Depth, p.Columns}
+}
+
+var tileFusion = codegen.Fusion{Before: 32, After: 32, Inputs: codegen.Repeated}
 
 // Fusion implements [codegen.Launched].
 func (p *Matmul) Fusion(v *codegen.Value, target *codegen.Target) (codegen.Fusion, bool) {
-	fusion := codegen.Fusion{Before: 32, After: 32, Inputs: codegen.Repeated}
+	fusion := tileFusion
 	if p.suitsCores(v, target) {
 		// Each input may be bound a second time, as octets.
 		fusion.Bindings = 2
@@ -109,15 +117,26 @@ func (p *Matmul) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.
 		packed.lower(b, results[0])
 		return
 	}
-	span := p.span()
+	p.inSpans(b, results[0], func(span int, result *codegen.Result) {
+		if p.suitsCores(v, b.Target) {
+			p.lowerOnCores(b, v, span, result)
+		} else {
+			p.lowerTiles(b, b.NewKernel(), matmulTemplate, v, span, result)
+		}
+	})
+}
+
+// inSpans has lower add the kernel that sums each span of the shared axis, and adds those up if there are several.
+func (p *Matmul) inSpans(b *codegen.Builder, result *codegen.Result, lower func(span int, result *codegen.Result)) {
+	span, size := p.span(), p.Batch*p.Rows*p.Columns
 	parts := codegen.CeilDiv(p.Depth, span)
 	if parts == 1 {
-		p.lowerSpans(b, v, span, results[0])
+		lower(span, result)
 		return
 	}
-	partial := b.NewValue(ir.F32, parts, v.Size)
-	p.lowerSpans(b, v, span, codegen.Into(partial))
-	lowerReduction(b, Sum, partial, Grouping{1, parts, v.Size}, results[0])
+	partial := b.NewValue(ir.F32, parts, size)
+	lower(span, codegen.Into(partial))
+	lowerReduction(b, Sum, partial, Grouping{1, parts, size}, result)
 }
 
 // span is how much of the shared axis a workgroup sums. Few results with a long one are summed in
@@ -131,17 +150,12 @@ func (p *Matmul) span() int {
 	return roundUp(codegen.CeilDiv(p.Depth, parts), 16)
 }
 
-func (p *Matmul) lowerSpans(b *codegen.Builder, v *codegen.Value, span int, result *codegen.Result) {
-	if p.suitsCores(v, b.Target) {
-		p.lowerOnCores(b, v, span, result)
-		return
-	}
+func (p *Matmul) lowerTiles(b *codegen.Builder, k *codegen.Kernel, template *codegen.Template, v *codegen.Value, span int, result *codegen.Result) {
 	left, right := v.Inputs[0], v.Inputs[1]
 	batches := p.Batch * codegen.CeilDiv(p.Depth, span)
-	k := b.NewKernel()
 	k.ArithmeticBound = true
 	k.Loader("loadA", left, codegen.Dims{p.Batch, p.Rows, p.Depth})
-	templates := []*codegen.Template{matmulTemplate, matmulQuadsTemplate}
+	templates := []*codegen.Template{template, matmulQuadsTemplate}
 	if p.Columns%4 == 0 {
 		k.QuadLoader("loadB", right, codegen.Dims{p.Batch, p.Depth, p.Columns})
 		k.QuadStorer("store", result, codegen.Dims{batches, p.Rows, p.Columns})

@@ -94,6 +94,11 @@ func (p *reduction) of(x *ir.Node, t ir.Type) *ir.Node {
 	if p.fold == Product {
 		return newComposite(product{p}, t, x)
 	}
+	if p.fold == Sum {
+		if pairs := asPairs(x, p.Grouping, t.Shape); pairs != nil {
+			return pairs
+		}
+	}
 	return newLaunched(differentiableReduction{p}, t, x)
 }
 
