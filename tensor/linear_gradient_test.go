@@ -83,9 +83,9 @@ func everyFunction() (cases []gradientCase) {
 
 func TestLinearGradientsSweep(t *testing.T) {
 	r := open(t)
-	// The rules are the same for all sizes, but for solve's.
+	// The rules are the same for all sizes, but for solve's. Other tests here have inv, det and svd.
 	always := []gradientCase{
-		{"solve", 9, 9}, {"solveTriangular", 3, 3}, {"inv", 3, 3}, {"slogdet", 3, 3}, {"cholesky", 3, 3}, {"qr", 4, 3}, {"eigh", 3, 3}, {"svd", 4, 3},
+		{"solve", 9, 9}, {"solveTriangular", 3, 3}, {"slogdet", 3, 3}, {"cholesky", 3, 3}, {"qr", 4, 3}, {"eigh", 3, 3},
 	}
 	for _, c := range casesFor(r, always, everyFunction()) {
 		r.checkGradient(c.name, linearFunctions[c.name], r.argumentsOf(c.name, c.rows, c.columns)...)
@@ -136,4 +136,8 @@ func TestDegenerateGradientsSweep(t *testing.T) {
 		_, vectors := tensor.Eigh(p[0])
 		return vectors.Index(-1, -1).Square()
 	}, batched(diagonalMatrix(size, func(i int) float64 { return 1 + 2*truth(i == 0) }), a.matrices()[1]))
+	r.checkGradient("the nearest rotation", func(p ...*T) *T {
+		u, _, vh := tensor.SVD(p[0])
+		return u.Matmul(vh)
+	}, batched(identityMatrix(size), r.orthonormal(size, size)))
 }

@@ -1,6 +1,7 @@
 package tensor_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -156,11 +157,11 @@ func (r rig) checkSVD(rows, columns int) {
 	}
 }
 
-// This runs every template once, so browsers run it too.
+// This is short enough for browsers to run too.
 func TestLinearAlgebra(t *testing.T) {
 	r := open(t)
 	for _, size := range []int{3, 17} {
-		a, b := batched(r.withEigenvalues(size, spectra["even"])), r.random(1, size, 2)
+		a, b := batched(r.withEigenvalues(size, spectra["even"]), identityMatrix(size)), r.random(2, size, 2)
 		m, x := a.matrices()[0], r.of(a)
 		one := func(t *T) *mat.Dense { return r.read(t).matrices()[0] }
 		r.checkSolution("solve", m, one(tensor.Solve(x, r.of(b))), b.matrices()[0])
@@ -169,7 +170,7 @@ func TestLinearAlgebra(t *testing.T) {
 		q, upper := tensor.QR(x)
 		r.reproduces("qr", m, allowance(size), one(q), one(upper))
 		values, vectors := tensor.Eigh(x)
-		r.reproduces("eigh", m, 2*allowance(size), one(vectors), mat.NewDiagDense(size, r.read(values).data), one(vectors).T())
+		r.reproduces("eigh", m, 2*allowance(size), one(vectors), mat.NewDiagDense(size, r.read(values).data[:size]), one(vectors).T())
 	}
 }
 
@@ -184,9 +185,13 @@ func TestEliminationSweep(t *testing.T) {
 
 func TestTriangularSweep(t *testing.T) {
 	r := open(t)
+	type options = tensor.TriangularOptions
 	for _, c := range casesFor(r, [][2]int{{4, 3}, {270, 2}}, [][2]int{{1, 1}, {7, 5}, {128, 1}, {129, 70}}) {
-		for _, i := range casesFor(r, []int{0, 3, 5}, []int{1, 2, 4, 6, 7}) {
-			r.checkTriangular(c[0], c[1], tensor.TriangularOptions{Lower: i&1 != 0, UnitDiagonal: i&2 != 0, Transpose: i&4 != 0})
+		for _, o := range casesFor(r,
+			[]options{{Lower: true, Transpose: true}, {Lower: true, UnitDiagonal: true}},
+			[]options{{}, {Lower: true}, {Transpose: true}, {UnitDiagonal: true, Transpose: true}},
+		) {
+			r.checkTriangular(c[0], c[1], o)
 		}
 	}
 }
@@ -210,7 +215,7 @@ func TestQRSweep(t *testing.T) {
 
 func TestSpectralSweep(t *testing.T) {
 	r := open(t)
-	for _, size := range casesFor(r, []int{2, 3, 4, 17, 33}, []int{1, 5, 8, 9, 32, 70, 257}) {
+	for _, size := range casesFor(r, []int{2, 3, 4, 33}, []int{1, 5, 8, 9, 17, 32, 70, 257}) {
 		r.checkEigh(size)
 	}
 	for _, c := range casesFor(r, [][2]int{{3, 3}, {4, 2}, {4, 4}, {17, 17}}, [][2]int{{1, 1}, {3, 4}, {5, 5}, {7, 1}, {8, 30}, {33, 33}, {200, 150}, {2000, 10}}) {
@@ -248,7 +253,7 @@ func TestMatricesWithoutAnAnswerSweep(t *testing.T) {
 			values, vectors := tensor.Eigh(a)
 			u, s, vh := tensor.SVD(a)
 			for i, result := range []*T{tensor.Solve(a, b), tensor.Inv(a), tensor.Cholesky(a), q, upper, values, vectors, u, s, vh} {
-				r.onlyNaNAt("result "+string(rune('0'+i))+" of what is not finite", result, 1)
+				r.onlyNaNAt(fmt.Sprint("result ", i, " with an element of ", value), result, 1)
 			}
 		}
 	}

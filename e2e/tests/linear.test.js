@@ -37,6 +37,15 @@ test("a replay of a factorisation in blocks starts afresh", async (gpu) => {
   }
 });
 
+test("linear algebra keeps f16, and widens other types", (gpu) => {
+  const types = gpu.info.features.includes("shader-f16") ? ["bool", "i32", "f16"] : ["bool", "i32"];
+  for (const dtype of types) {
+    const m = gpu.eye(2, 2, { dtype });
+    equal([gpu.linalg.svd(m).s.dtype, gpu.einsum("ij,jk", m, m).dtype], [dtype === "f16" ? "f16" : "f32", dtype]);
+    equal(gpu.linalg.solve(m, gpu.ones([2])).dtype, "f32");
+  }
+});
+
 test("linear algebra names its results, and refuses what it cannot use", (gpu) => {
   const { linalg } = gpu;
   const m = gpu.eye(2);

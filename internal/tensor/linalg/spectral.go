@@ -88,9 +88,9 @@ func svdGradient(factors []*ir.Node, which int, g *ir.Node) *ir.Node {
 // leftVectorsGradient takes the gradient of u.
 func leftVectorsGradient(u, s, vh, g *ir.Node) *ir.Node {
 	within := product(transposed(u), g)
-	// The difference of squares is divided by in two parts, which do not overflow.
-	share := overUnlessNegligible(asRow(s), add(asRow(s), asColumn(s)), s)
-	sum := product(u, mul(overUnlessNegligible(sub(within, transposed(within)), gapsOf(s), s), share))
+	skew := mul(sub(within, transposed(within)), ir.Number(0.5))
+	// The first term turns u and v together, and the second apart. That one is defined for equal values too.
+	sum := product(u, add(overUnlessNegligible(skew, gapsOf(s), s), overUnlessNegligible(skew, add(asRow(s), asColumn(s)), s)))
 	if rowsOf(u) > columnsOf(u) {
 		sum = add(sum, overUnlessNegligible(sub(g, product(u, within)), asRow(s), s))
 	}
