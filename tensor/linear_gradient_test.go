@@ -60,9 +60,9 @@ func (r rig) argumentsOf(name string, rows, columns int) []array {
 	return []array{batched(one(), one())}
 }
 
-// slopeOf is the gradient by the first argument of a function's squares.
+// slopeOf is the gradient by the first argument of a function's mean square.
 func slopeOf(f tensor.Func) tensor.Func {
-	return func(p ...*T) *T { return tensor.Grad(func(p ...*T) *T { return f(p...).Square().Sum() }, p...)[0] }
+	return func(p ...*T) *T { return tensor.Grad(func(p ...*T) *T { return f(p...).Square().Mean() }, p...)[0] }
 }
 
 type gradientCase struct {
