@@ -1,4 +1,5 @@
-// The rows that measure linear algebra. TF.js has none of these operations.
+// The rows that measure linear algebra. TF.js has none of these operations, and jax-js's jit fails on
+// its solve and inv.
 import { np } from "./contenders.js";
 import { input, moving, operation, sumOf } from "./operation.js";
 
@@ -19,6 +20,7 @@ function solve(n) {
   return operation("solve 2048", {}, [a, b], solution, {
     weft: (a, b, gpu) => gpu.linalg.solve(a, b),
     jax: (a, b) => np.linalg.solve(a, b),
+    withoutJit: true,
   });
 }
 
@@ -82,6 +84,7 @@ function inverses(count) {
   return operation("a million 4×4 inverses", moving(32 * count), [regular([count], 4)], want, {
     weft: (a, gpu) => gpu.linalg.inv(a),
     jax: (a) => np.linalg.inv(a),
+    withoutJit: true,
   });
 }
 

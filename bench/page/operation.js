@@ -27,9 +27,10 @@ export function input(shape, fill) {
 /**
  * A row in which each library computes one function of inputs that are already on the GPU.
  * `want(i, ...data)` is the result's element i, and is checked at a few places. `byHand` is a plan, whose
- * result is read as `Values`. `weft` gets the device after its inputs.
+ * result is read as `Values`. `weft` gets the device after its inputs. With `withoutJit`, `jax` is run as it is.
  */
-export function operation(name, rate, inputs, want, { weft, jax, tfjs, byHand, Values, tolerance = 2e-3, ...others }) {
+export function operation(name, rate, inputs, want, libraries) {
+  const { weft, jax, tfjs, byHand, Values, tolerance = 2e-3, withoutJit, ...others } = libraries;
   const data = () => inputs.map((one, i) => one.data(i + 1));
   const check = (values) => {
     const arrays = data();
@@ -73,7 +74,7 @@ export function operation(name, rate, inputs, want, { weft, jax, tfjs, byHand, V
       jax &&
       (() => {
         const arrays = data().map((values, i) => np.array(values).reshape(inputs[i].shape));
-        const compiled = jit(jax);
+        const compiled = withoutJit ? jax : jit(jax);
         let last;
         return {
           run() {
@@ -83,7 +84,7 @@ export function operation(name, rate, inputs, want, { weft, jax, tfjs, byHand, V
           },
           wait: () => last.blockUntilReady(),
           check: async () => check(await last.ref.data()),
-          dispose: () => [last, compiled, ...arrays].map((owned) => owned.dispose()),
+          dispose: () => [last, compiled, ...arrays].map((owned) => owned.dispose?.()),
         };
       }),
     "TF.js":
