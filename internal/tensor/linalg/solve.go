@@ -47,15 +47,10 @@ func solutionGradient(x *ir.Node, input int, ofB *ir.Node) *ir.Node {
 	return primitive.Negative.Of(product(ofB, transposed(x)))
 }
 
-// product multiplies matrices, from the left.
+// product multiplies matrices, starting with the first two.
 func product(first *ir.Node, others ...*ir.Node) *ir.Node {
 	for _, next := range others {
-		if isSmall(first) && isSmall(next) {
-			// A tile of the matrix product would be nearly all padding.
-			first = ops.Sum(mul(asColumn(first), ops.ExpandDims(next, -3)), []int{-2}, false)
-		} else {
-			first = ops.Matmul(first, next)
-		}
+		first = ops.Matmul(first, next)
 	}
 	return first
 }
