@@ -75,6 +75,15 @@ ROWS: dict[str, Callable[[], Work]] = {
         lambda x, centres: (x - centres).square().sum(-1).argmin(-1), noise(2**20, 1, 3), noise(256, 3)
     ),
     "softmax 256×50257": lambda: on(lambda x: x.softmax(-1), noise(256, 50257)),
+    "attention 16×4096×64": lambda: on(functional.scaled_dot_product_attention, *heads()),
+    "attention 16×4096×64, written out": lambda: on(plain_attention, *heads()),
+    "causal attention 16×4096×64": lambda: on(
+        lambda *inputs: functional.scaled_dot_product_attention(*inputs, is_causal=True), *heads()
+    ),
+    # The heads that share keys count as four queries of one head.
+    "attention, 1 query on 32768 keys": lambda: on(
+        functional.scaled_dot_product_attention, noise(1, 8, 4, 128), *noise(2, 1, 8, 32768, 128)
+    ),
     "solve 2048": lambda: on(torch.linalg.solve, noise(2048, 2048), noise(2048)),
     "cholesky 2048": lambda: on(torch.linalg.cholesky, positive_definite(2048)),
     "eigh 512": lambda: on(eigh_and_product, noise(512, 512)),

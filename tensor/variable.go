@@ -31,7 +31,6 @@ func NewVariable(value *Tensor) (*Variable, error) {
 // Value returns the present value as a new tensor, in scope if that is not nil. It keeps that value
 // whatever is assigned later.
 func (v *Variable) Value(scope *Scope) *Tensor {
-	defer runtime.KeepAlive(v)
 	return build(v.runtime, "value", func(c *call) *ir.Node {
 		c.scope = scope
 		return v.state.Value()

@@ -1,4 +1,5 @@
 // Tells the Go program which rows there are, and then measures the cells that it asks for.
+import { attentionRows } from "./attention.js";
 import { measureRow } from "./compare.js";
 import { contenders } from "./contenders.js";
 import { indexingRows } from "./indexing.js";
@@ -20,6 +21,7 @@ const usualRows = () => [
   ...runtimeRows(quick, note),
   ...tensorRows(quick),
   ...indexingRows(quick),
+  ...attentionRows(quick),
   ...signalRows(quick),
   ...linearRows(quick),
   ...weightRows(quick),

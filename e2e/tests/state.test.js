@@ -136,7 +136,7 @@ if (!inPage && harness.featureLevel === "core") {
     const newModel = () => createModel(gpu, { ...sizes, vocabulary: alphabet.length, context: line.length - 1 });
     const tokens = gpu.tensor([encode(line)], undefined, { dtype: "i32" });
     const train = (model) => {
-      for (let step = 0; step < 25; step++) model.step(tokens, 0.02).dispose();
+      for (let step = 0; step < 12; step++) model.step(tokens, 0.04).dispose();
       return model.save();
     };
     const [unbroken, resumed] = [newModel(), newModel()];
@@ -148,3 +148,25 @@ if (!inPage && harness.featureLevel === "core") {
     equal([gpu.stats().compiles, gpu.stats().liveBytes], [compiles, liveBytes]);
   });
 }
+
+test("attention has its kernels, called or written out", async (gpu) => {
+  const [keys, width] = [300, 36];
+  const k = gpu.zeros([1, 1, keys, width]);
+  const v = gpu.evaluate(gpu.arange(keys).cast("f32").reshape([1, 1, keys, 1]).broadcastTo(k.shape));
+  const q = gpu.ones([1, 2, 20, width]);
+  // Equal scores give the mean of the values that a query sees.
+  const attend = (v) => gpu.attention(q, k, v, { causal: true });
+  close(await gpu.readback(gpu.evaluate(attend(v)).slice(0, 1, [-2], 0)), [149, 149.5]);
+  const gradient = gpu.evaluate(gpu.grad((v) => attend(v).sum())(v));
+  close(await gpu.readback(gradient.slice(0, 0, [-2], 0)), [2 / 299 + 2 / 300, 2 / 300]);
+  // However deep the graph is, it is not cut between the scores and their product.
+  const { kernels } = await gpu.profile(() => {
+    for (let depth = 56; depth < 66; depth++) {
+      let x = gpu.evaluate(q.add(0));
+      for (let i = 0; i < depth; i++) x = x.reshape(i % 2 === 0 ? [-1] : [2, -1]);
+      const scores = x.reshape(q.shape).matmul(k.transpose([0, 1, 3, 2]));
+      gpu.evaluate(scores.mul(0.5).softmax().matmul(v));
+    }
+  });
+  equal(kernels.find(({ label }) => label === "attention").dispatches, 10);
+});

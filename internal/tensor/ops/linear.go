@@ -18,7 +18,7 @@ func Matmul(a, b *ir.Node) *ir.Node {
 		// All of the left side's batches are rows of one matrix.
 		rows, columns := left[:len(left)-1], right[1:]
 		product := primitive.Matmul{Batch: 1, Rows: ir.Product(rows), Depth: depth, Columns: ir.Product(columns)}
-		return primitive.Cast(product.Of(a, b, ir.Join(rows, columns)), dtype)
+		return primitive.Cast(product.OrAttention(a, b, ir.Join(rows, columns)), dtype)
 	}
 	// rows is empty for a vector.
 	split := max(len(left)-2, 0)
@@ -29,5 +29,5 @@ func Matmul(a, b *ir.Node) *ir.Node {
 	}
 	a, b = primitive.BroadcastTo(a, ir.Join(batch, left[split:])), primitive.BroadcastTo(b, ir.Join(batch, right[len(right)-2:]))
 	product := primitive.Matmul{Batch: ir.Product(batch), Rows: ir.Product(rows), Depth: depth, Columns: columns[0]}
-	return primitive.Cast(product.Of(a, b, ir.Join(batch, rows, columns)), dtype)
+	return primitive.Cast(product.OrAttention(a, b, ir.Join(batch, rows, columns)), dtype)
 }

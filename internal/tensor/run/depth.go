@@ -5,6 +5,7 @@ import (
 
 	"example.com/weft/internal/engine"
 	"example.com/weft/internal/tensor/ir"
+	"example.com/weft/internal/tensor/primitive"
 )
 
 // A graph is computed once it is deep. That bounds a loop that never reads, and has the GPU start on a
@@ -21,6 +22,9 @@ const (
 func (r *Runtime) tooDeep(n *ir.Node) bool {
 	// A trace holds its whole graph in any case, and the backward pass fuses best with all of it in view.
 	if n.Depth <= maxDepth || n.Traced() {
+		return false
+	}
+	if n.Depth == maxDepth+1 && primitive.MayPrecedeAttention(n) {
 		return false
 	}
 	return engine.Inline || n.Depth > maxNativeDepth || r.countStranded() >= maxStranded
