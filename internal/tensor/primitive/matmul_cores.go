@@ -42,30 +42,20 @@ func holdsHalves(v *codegen.Value) bool {
 type coreTile struct {
 	// A workgroup has groupsM × groupsN subgroups, each with the sums of fragmentsM × fragmentsN matrices.
 	groupsM, groupsN, fragmentsM, fragmentsN int
-	// k is the depth of a slice. ahead counts those that are being loaded, and buffers those in workgroup memory.
-	k, ahead, buffers int
+	// k is the depth of a slice, and ahead counts those that are being loaded.
+	k, ahead int
 }
 
 var (
-	smallCoreTile = coreTile{groupsM: 2, groupsN: 2, fragmentsM: 2, fragmentsN: 2, k: 32, ahead: 1, buffers: 1}
+	smallCoreTile = coreTile{groupsM: 2, groupsN: 2, fragmentsM: 2, fragmentsN: 2, k: 32, ahead: 1}
 	// coreTiles are in order of preference.
 	coreTiles = []coreTile{
-		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 1, buffers: 1},
-		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 64, ahead: 1, buffers: 1},
-		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 2, buffers: 1},
-		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 2, buffers: 2},
-		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 16, ahead: 2, buffers: 1},
-		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 16, ahead: 2, buffers: 2},
-		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 48, ahead: 1, buffers: 1},
-		{groupsM: 2, groupsN: 4, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 2, buffers: 1},
-		{groupsM: 4, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 2, buffers: 1},
-		{groupsM: 1, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 1, buffers: 1},
-		{groupsM: 2, groupsN: 1, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 1, buffers: 1},
-		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 2, k: 32, ahead: 2, buffers: 1},
-		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 2, k: 64, ahead: 1, buffers: 1},
-		{groupsM: 2, groupsN: 2, fragmentsM: 5, fragmentsN: 4, k: 32, ahead: 1, buffers: 1},
-		{groupsM: 2, groupsN: 2, fragmentsM: 6, fragmentsN: 4, k: 32, ahead: 1, buffers: 1},
-		{groupsM: 2, groupsN: 2, fragmentsM: 3, fragmentsN: 4, k: 32, ahead: 1, buffers: 1},
+		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 2},
+		{groupsM: 4, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 2},
+		{groupsM: 2, groupsN: 4, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 2},
+		{groupsM: 4, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 3},
+		{groupsM: 2, groupsN: 4, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 3},
+		{groupsM: 1, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 1},
 		smallCoreTile,
 	}
 )
@@ -79,7 +69,7 @@ func (t coreTile) columns(target *codegen.Target) int {
 }
 
 // blocks counts the parts of workgroup memory. Each holds what a subgroup needs of a slice, and in the end some of its results.
-func (t coreTile) blocks() int { return max(t.buffers*(t.groupsM+t.groupsN), t.groupsM*t.groupsN) }
+func (t coreTile) blocks() int { return max(t.groupsM+t.groupsN, t.groupsM*t.groupsN) }
 
 // octets is the size of a block, which has room for either layout.
 func (t coreTile) octets(target *codegen.Target) int {
@@ -146,7 +136,6 @@ func (p *Matmul) lowerOnCores(b *codegen.Builder, v *codegen.Value, span int, re
 				codegen.Int("FETCHES_A", rows*t.k/8/threads),
 				codegen.Int("FETCHES_B", columns*t.k/8/threads),
 				codegen.Int("AHEAD", t.ahead),
-				codegen.Int("BUFFERS", t.buffers),
 				codegen.Int("BLOCKS", t.blocks()),
 				codegen.Int("OCTETS", t.octets(target)),
 				codegen.Flag("WHOLE_SLICES", span%(t.ahead*t.k) == 0 && p.Depth%(t.ahead*t.k) == 0),

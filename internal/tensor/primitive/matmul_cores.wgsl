@@ -64,7 +64,8 @@ fn work(group: vec3u, local: u32) {
   let down = subgroup / BLOCKS_B;
   let across = subgroup % BLOCKS_B;
 
-  // AHEAD slices are on their way from memory at all times, each in registers of its own.
+  // AHEAD slices are on their way from memory at all times, each in registers of its own. That gains more
+  // than a second slice in workgroup memory does.
   var nextA: array<array<vec4u, FETCHES_A>, AHEAD>; // unroll
   var nextB: array<array<vec4u, FETCHES_B>, AHEAD>; // unroll
   for (var turn = 0u; turn < AHEAD; turn++) { // unroll
@@ -80,16 +81,15 @@ fn work(group: vec3u, local: u32) {
   for (var first = begin; first < end; first += AHEAD * TILE_K) {
     for (var turn = 0u; turn < AHEAD; turn++) { // unroll
       let k = first + turn * TILE_K;
-      let side = turn % BUFFERS * (BLOCKS_A + BLOCKS_B);
       for (var i = 0u; i < FETCHES_A; i++) { // unroll
         let at = local + i * THREADS;
         let to = stagedAt(at, LINE_A, A_ALONG_K, BLOCK_M, PITCH_A);
-        staged[side + to.x][to.y] = select(vec4u(), nextA[turn][i], counts(at, LINE_A, A_ALONG_K, k, end));
+        staged[to.x][to.y] = select(vec4u(), nextA[turn][i], counts(at, LINE_A, A_ALONG_K, k, end));
       }
       for (var i = 0u; i < FETCHES_B; i++) { // unroll
         let at = local + i * THREADS;
         let to = stagedAt(at, LINE_B, B_ALONG_K, BLOCK_N, PITCH_B);
-        staged[side + BLOCKS_A + to.x][to.y] = select(vec4u(), nextB[turn][i], counts(at, LINE_B, B_ALONG_K, k, end));
+        staged[BLOCKS_A + to.x][to.y] = select(vec4u(), nextB[turn][i], counts(at, LINE_B, B_ALONG_K, k, end));
       }
       workgroupBarrier();
 
@@ -102,16 +102,16 @@ fn work(group: vec3u, local: u32) {
       for (var step = 0u; step < STEPS; step++) { // unroll
         var fragmentsB: array<FragmentB, FRAGMENTS_N>; // unroll
         for (var n = 0u; n < FRAGMENTS_N; n++) { // unroll
-          fragmentsB[n] = takeB(side + BLOCKS_A + across, fragmentAt(n * SIDE, step, B_ALONG_K, PITCH_B));
+          fragmentsB[n] = takeB(BLOCKS_A + across, fragmentAt(n * SIDE, step, B_ALONG_K, PITCH_B));
         }
         for (var m = 0u; m < FRAGMENTS_M; m++) { // unroll
-          let a = takeA(side + down, fragmentAt(m * SIDE, step, A_ALONG_K, PITCH_A));
+          let a = takeA(down, fragmentAt(m * SIDE, step, A_ALONG_K, PITCH_A));
           for (var n = 0u; n < FRAGMENTS_N; n++) { // unroll
             sums[m][n] = subgroupMatrixMultiplyAccumulate(a, fragmentsB[n], sums[m][n]);
           }
         }
       }
-      if (BUFFERS == 1u) { workgroupBarrier(); }
+      workgroupBarrier();
     }
   }
 

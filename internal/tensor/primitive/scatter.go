@@ -69,7 +69,9 @@ func (scatter) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Re
 func scatterFloats(b *codegen.Builder, k *codegen.Kernel, count int, out *codegen.Value) {
 	const manyTerms, enoughSlots, termsASlot = 1 << 15, 1 << 17, 16
 	copies := min(enoughSlots, count/termsASlot) / out.Size
-	if count < manyTerms || copies < 4 {
+	// With fewer, neighbours that no longer share a cache line cost more than the queues did.
+	const leastCopies = 32
+	if count < manyTerms || copies < leastCopies {
 		scatterCopies(b, k, count, 1, out)
 		return
 	}
