@@ -114,7 +114,11 @@ const words: Uint32Array = await gpu.readback(await gpu.upload([[1, 2]], { type:
 const wrong: Float32Array = await gpu.readback(await gpu.upload(new Uint8Array(1)));
 using sum = gpu.grad(({ w }: { w: Tensor }) => w.exp().sum())({ w: gpu.ones(2) }).w;
 const step = gpu.record((x: Tensor, rate: Tensor) => x.mul(rate));
-console.log(floats, ints, words, wrong, step(sum, 0.5).shape, WeftError.name);
+const [, tangent] = gpu.jvp((a, b) => a.mul(b).sort({ descending: true }).pad([1]), [sum, sum], [sum, null]);
+const file = new Blob([await gpu.saveSafetensors({ layers: [{ tangent }] })]);
+const tree = await gpu.loadSafetensors(file, { tree: true, onProgress: ({ loaded }) => console.log(loaded) });
+const restored: Tensor = tree.layers[0].tangent;
+console.log(floats, ints, words, wrong, restored, step(sum, 0.5).shape, WeftError.name);
 `
 
 // tensorContents uses a tensor's readback as each kind of array: as it is, after a cast, and after a check.

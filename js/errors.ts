@@ -35,6 +35,16 @@ export function throwing<T>(op: string, body: () => T): T {
   }
 }
 
+/** Runs one of the steps of a call. Go names only the step, which the caller has never heard of. */
+export function asStepOf<T>(op: string, step: () => T): T {
+  try {
+    return step();
+  } catch (thrown) {
+    if (!(thrown instanceof WeftError) || thrown.op === op) throw thrown;
+    throw new WeftError(thrown.code, op, thrown.message.slice(`${thrown.op}: `.length), { cause: thrown });
+  }
+}
+
 /** Runs the body of a call that rejects. */
 export function rejecting<T>(op: string, body: () => Promise<T>): Promise<T> {
   try {
@@ -54,6 +64,7 @@ export function describe(value: unknown): string {
     if (value instanceof Promise) return "a promise (await it first)";
     if (Array.isArray(value)) return `an array of ${value.length}`;
     const tag = tagOf(value);
+    if (tag === "Variable") return "a variable (use its value)";
     return tag === "Object" ? "an object" : `${/^[AEIO]/.test(tag) ? "an" : "a"} ${tag}`;
   } catch {
     return "an object that cannot be read";

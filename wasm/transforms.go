@@ -98,5 +98,10 @@ func beginMapping(a *arguments) any {
 }
 
 func finishMapping(a *arguments) any {
-	return a.give(0, a.runtime.Adopt(object[*transform.Mapping](a).Finish(a.operands(), a.ints()))...)
+	mapping, results := object[*transform.Mapping](a), a.operands()
+	axes := make([]int, a.int())
+	for i := range axes {
+		axes[i] = a.optionalInt()
+	}
+	return a.give(0, a.runtime.Adopt(mapping.Finish(results, axes))...)
 }

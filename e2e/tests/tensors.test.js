@@ -342,3 +342,21 @@ test("the kernels fit WebGPU's default limits", async () => {
   for (const [tensor, last] of cases) close(await gpu.readback(tensor, { offset: tensor.size - 1 }), [last]);
   await gpu.dispose();
 });
+
+test("options need no axis before them", async (gpu) => {
+  const x = gpu.tensor([3, 1, 2]);
+  equal(await gpu.readback(x.sortKeyVal(gpu.arange(3), { descending: true }).values), [0, 2, 1]);
+  equal(await gpu.readback(x.cumsum({ exclusive: true })), [0, 3, 4]);
+  equal(x.sum({ keepDims: true }).shape, [1]);
+  throws(() => x.sum({ axis: 0 }), "argument", "give it as argument 1");
+  throws(() => x.roll(1, { axis: 0 }), "argument", "give it as argument 2");
+  throws(() => x.sum({ keepDims: true }, { keepDims: false }), "argument", "axes must be");
+});
+
+test("other libraries' spellings are taken, or refused with the cure", (gpu) => {
+  const picture = gpu.ones([1, 1, 4, 4]);
+  equal(picture.maxPool2d(3, { stride: 1, padding: "valid" }).shape, [1, 1, 2, 2]);
+  throws(() => gpu.ones(3).pad([1, 2]), "argument", "[[before, after], ...]");
+  throws(() => picture.add(gpu.variable(picture)), "argument", "use its value");
+  throws(() => gpu.random.randint([2], 0, 2.5), "argument", "high must be a whole number");
+});

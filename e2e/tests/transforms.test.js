@@ -19,6 +19,14 @@ test("vmap maps trees along the axes that it is given", async (gpu) => {
   ]);
 });
 
+test("a result that does not depend on the samples needs no axis for them", async (gpu) => {
+  const [m, w] = [gpu.tensor(rows), gpu.tensor([1, 2])];
+  const f = (row) => [row.sum(), w.mul(2)];
+  const [sums, shared] = gpu.vmap(f, { outAxes: [0, null] })(m);
+  equal([shared.shape, ...(await readAll(gpu, [sums, shared]))], [[2], [6, 15], [2, 4]]);
+  throws(() => gpu.vmap(f, { outAxes: null })(m), "argument", "vmap: a result of shape [] depends on the samples");
+});
+
 test("vmap refuses what it cannot map", async (gpu) => {
   const m = gpu.tensor(rows);
   const same = (x) => x;
@@ -59,6 +67,32 @@ test("jvp, vjp and jacobian take trees", async (gpu) => {
   const { product, rest } = gpu.jacobian(f)(params, 2);
   equal([product.a.shape, product.b.shape, rest[0], rest[1].a.shape], [[2, 2], [2], null, [2]]);
   equal(await readAll(gpu, [product.a, product.b, rest[1].a, rest[1].b]), [[6, 0, 0, 6], [2, 4], [1, 1], [0]]);
+});
+
+test("a number stands for a tangent or a cotangent without axes", async (gpu) => {
+  const x = gpu.tensor([1, 2]);
+  const [, tangent] = gpu.jvp((scale) => x.mul(scale), [gpu.tensor(3)], [2]);
+  const [, pullback] = gpu.vjp((p) => p.square().sum(), x);
+  equal(await readAll(gpu, [tangent, pullback(0.5)[0]]), [
+    [2, 4],
+    [1, 2],
+  ]);
+  throws(() => gpu.jvp((p) => p, [x], [1]), "argument", "jvp: a tangent has shape []");
+  throws(() => gpu.vjp((p) => p, gpu.arange(2)), "argument", "vjp: only f32 and f16");
+  throws(() => gpu.jvp((p) => p, x, x), "argument", "not a Tensor");
+});
+
+test("jvp refuses a backward function that is not linear in its gradient", async (gpu) => {
+  const x = gpu.tensor([1, -2]);
+  const tangentBy = (backward) => gpu.jvp(gpu.vmap(gpu.customGrad((p) => p, backward)), [x], [x])[1];
+  const nonlinear = [(g) => g.sign(), (g) => g.mul(g), (g) => g.div(g.norm()), (g) => g.greater(0).where(g, 0)];
+  for (const backward of nonlinear) throws(() => tangentBy(backward), "argument", "linear in its gradient");
+  const linear = (g, [p]) => {
+    // What the gradient is not made of does not matter.
+    g.norm();
+    return p.less(0).where(g.div(p.abs()), g.mul(p.square()).negative());
+  };
+  equal(await gpu.readback(tangentBy(linear)), [-1, -1]);
 });
 
 test("a function may return more than what is differentiated", async (gpu) => {

@@ -104,9 +104,7 @@ class Derivative {
       op,
       backward(named(this.outputNames, ofOutputs), args, this.attach(inputs, plainOutputs)),
     );
-    if (!isRecord(result) || result instanceof Tensor) {
-      expected(op, "the result of backward", "an object, by binding name", result);
-    }
+    if (!isRecord(result)) expected(op, "the result of backward", "an object, by binding name", result);
     const unknown = Object.keys(result).find((name) => !inputNames.includes(name));
     if (unknown !== undefined) refuse(op, `backward returned a gradient for '${unknown}', which was given no tensor`);
     const ofInputs = inputNames.map((name, i) => {

@@ -5,6 +5,7 @@ import type { TensorContext } from "./context.ts";
 import { type Encoding, encoders } from "./encoders.ts";
 import { signatures } from "./operations.ts";
 import { readGiven, Tensor } from "./tensor.ts";
+import { isPlain } from "./tree.ts";
 
 interface Parameter {
   name: string;
@@ -33,10 +34,19 @@ type Operation = (context: TensorContext, self: Tensor | undefined, args: readon
 
 const listKinds: readonly Parameter["kind"][] = ["integers", "axesOrAll", "axesOrLast"];
 
+/** An axis that is left out needs no `undefined` before the options. */
+function withoutAxis({ name: op, options: named }: Signature, axisAt: number, args: readonly unknown[]) {
+  const given = args[axisAt] as object;
+  if ("axis" in given || "axes" in given) refuse(op, `the axis is no option: give it as argument ${axisAt + 1}`);
+  const isOptions = named !== undefined && Object.keys(given).length > 0 && args.length === axisAt + 1;
+  return isOptions ? [...args.slice(0, axisAt), undefined, given] : args;
+}
+
 function operationOf(signature: Signature, code: number): Operation {
   const { name: op, positional = [], options: named = [], results } = signature;
   const optionNames = named.map(({ name }) => name);
   const restAt = positional.findIndex(({ kind }) => kind === "ranges" || kind === "restTensors");
+  const axisAt = positional.findIndex(({ name }) => name === "axis" || name === "axes");
   const takesOneList = positional.length === 1 && positional.every(({ kind }) => listKinds.includes(kind));
   const arity = positional.length + (named.length > 0 ? 1 : 0);
   const encode = (call: Encoding, { name, kind, fallback, choices }: Parameter, value: unknown): void =>
@@ -45,7 +55,8 @@ function operationOf(signature: Signature, code: number): Operation {
   return (context, self, given) => {
     const call: Encoding = { context, op, self, numbers: [code, context.streamId], temporary: undefined };
     try {
-      const args = restAt < 0 ? given : [...given.slice(0, restAt), given.slice(restAt)];
+      let args = restAt < 0 ? given : [...given.slice(0, restAt), given.slice(restAt)];
+      if (axisAt >= 0 && isPlain(args[axisAt])) args = withoutAxis(signature, axisAt, args);
       if (takesOneList && args.length > 1 && args.every((arg) => typeof arg === "number")) {
         refuse(op, `several numbers go in an array: write ${op}([${args.join(", ")}])`);
       }

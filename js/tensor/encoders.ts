@@ -147,6 +147,9 @@ export const encoders = {
   widths(call, _, value) {
     const pairs: unknown[] = Array.isArray(value) ? value : (call.self as Tensor).shape.map(() => value);
     if (!Array.isArray(value)) count(call.op, "each width", value);
+    if (pairs.length !== call.self?.shape.length) {
+      refuse(call.op, `${call.self} needs a width for each axis, not ${pairs.length}: write [[before, after], ...]`);
+    }
     call.numbers.push(2 * pairs.length);
     for (const one of pairs) pair(call, "each width", one);
   },

@@ -3,7 +3,7 @@ import { enableUsing, inner, Resource } from "../resource.ts";
 import type { TensorContext } from "./context.ts";
 import { scope, synchronous } from "./scope.ts";
 import { Derivation } from "./tape.ts";
-import { makeOne, operand, operands, type Tensor } from "./tensor.ts";
+import { makeOne, type Operand, operand, operands, type Tensor } from "./tensor.ts";
 import { leavesOf, type Mapped, outline, spreadOver, withLeaves } from "./tree.ts";
 
 /** A tensor, or arrays and plain objects of them at any depth. Those may also hold null. */
@@ -12,8 +12,13 @@ export type Tree = Tensor | readonly (Tree | null)[] | { readonly [name: string]
 /** Returns the gradient of each input, given that of the output. null is zero. */
 export type Backward = (gradient: Tensor, inputs: Tensor[], output: Tensor) => Tensor | readonly (Tensor | null)[];
 
-/** A tangent or a cotangent for each tensor of `T`. null is zero, for all the tensors below its place. */
-export type Tangents<T> = null | (T extends Tensor ? Tensor : { readonly [K in keyof T]: Tangents<T[K]> });
+/**
+ * A tangent or a cotangent for each tensor of `T`. null is zero, for all the tensors below its place, and a number
+ * stands for a tensor without axes.
+ */
+export type Tangents<T> = Tree extends T
+  ? Tree | number | null
+  : null | (T extends Tensor ? Operand : { readonly [K in keyof T]: Tangents<T[K]> });
 
 /** It takes a cotangent for the result, and gives one for each argument. Disposing it frees the run that it holds. */
 export type Pullback<A, R> = ((cotangent: Tangents<R>) => A) & Disposable & { dispose(): void };

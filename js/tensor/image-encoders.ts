@@ -11,8 +11,9 @@ function both(op: string, name: string, value: unknown): unknown[] {
 }
 
 const padding: Encoder = ({ op, numbers }, name, value) => {
-  if (typeof value === "string" && value !== "same") expected(op, name, 'numbers or "same"', value);
-  for (const axis of both(op, name, value === "same" ? 0 : value)) {
+  const isWord = value === "same" || value === "valid";
+  if (typeof value === "string" && !isWord) expected(op, name, 'numbers, "valid" or "same"', value);
+  for (const axis of both(op, name, isWord ? 0 : value)) {
     for (const side of both(op, name, axis)) numbers.push(count(op, name, side));
   }
   numbers.push(value === "same" ? 1 : 0);

@@ -5,7 +5,6 @@ import { rejecting, tagOf, throwing, typed, WeftError } from "../errors.ts";
 import type { Progress } from "../load.ts";
 import { inner } from "../resource.ts";
 import type { TensorContext } from "./context.ts";
-import type { Tree } from "./gradient.ts";
 import { arrangementKey, nested } from "./names.ts";
 import {
   type Bytes,
@@ -50,25 +49,28 @@ export interface SafetensorsOptions extends NpzOptions {
   shards?: (name: string) => FileBytes | FileSource | Promise<FileBytes | FileSource>;
 }
 
-type Named<O> = O extends { tree: true } ? Record<string, Tree> : Record<string, Tensor>;
+// biome-ignore lint/suspicious/noExplicitAny: as with JSON.parse, only the caller knows how the file is arranged.
+type Named<O> = O extends { tree: true } ? Record<string, any> : Record<string, Tensor>;
 type WithMetadata<O> = O extends { metadata: true }
   ? { tensors: Named<O>; metadata: Record<string, string> }
   : Named<O>;
 type Arrays<O> = O extends { all: true } ? Tensor[] : Tensor;
-type None = Record<never, never>;
 
 /** The calls that load files. One that is given bytes has no need to wait, unless it says so. */
 export interface Loaders {
   /** Reads a file of NumPy's `save`. Wider and narrower numbers become 32-bit ones. */
-  loadNpy<const O extends NpyOptions = None>(file: FileSource, options?: O): Promise<Arrays<O>>;
+  loadNpy<const O extends NpyOptions = NpyOptions>(file: FileSource, options?: O): Promise<Arrays<O>>;
   loadNpy<const O extends NpyOptions>(file: FileBytes, options: O): Arrays<O>;
   loadNpy(file: FileBytes): Tensor;
 
   /** Reads a file of NumPy's `savez` or `savez_compressed`. */
-  loadNpz<const O extends NpzOptions = None>(file: FileBytes | FileSource, options?: O): Promise<Named<O>>;
+  loadNpz<const O extends NpzOptions = NpzOptions>(file: FileBytes | FileSource, options?: O): Promise<Named<O>>;
 
   /** Reads a safetensors file, or an index and its shards. */
-  loadSafetensors<const O extends SafetensorsOptions = None>(file: FileSource, options?: O): Promise<WithMetadata<O>>;
+  loadSafetensors<const O extends SafetensorsOptions = SafetensorsOptions>(
+    file: FileSource,
+    options?: O,
+  ): Promise<WithMetadata<O>>;
   loadSafetensors<const O extends SafetensorsOptions>(
     file: FileBytes,
     options: O,

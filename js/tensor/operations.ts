@@ -299,9 +299,9 @@ export interface TensorOperations {
   slice(...ranges: Range[]): Tensor;
   /**
    * It adds a value around the elements, or with `{ mode }` more of them. `widths` is one number for all sides, or
-   * `[before, after]` for each axis. By default `value` is 0.
+   * has for each axis one number or `[before, after]`. By default `value` is 0.
    */
-  pad(widths: number | readonly (readonly [number, number])[], value?: number | { mode?: "constant" | "edge" | "reflect" | "wrap" }): Tensor;
+  pad(widths: number | readonly Pair[], value?: number | { mode?: "constant" | "edge" | "reflect" | "wrap" }): Tensor;
   /**
    * It cuts an axis into a number of equal parts, or before each of a list of places. By default `axis` is 0.
    */
@@ -386,7 +386,17 @@ export interface TensorOperations {
    * It gives running sums along an axis. Exclusive ones leave out their own element, and reverse ones start from
    * the end. Without an axis, it runs through all the elements in order.
    */
+  cumsum(options: { exclusive?: boolean; reverse?: boolean }): Tensor;
+  /**
+   * It gives running sums along an axis. Exclusive ones leave out their own element, and reverse ones start from
+   * the end. Without an axis, it runs through all the elements in order.
+   */
   cumsum(axis?: number, options?: { exclusive?: boolean; reverse?: boolean }): Tensor;
+  /**
+   * It sorts along an axis. It is stable, and NaN is the greatest value. With `bits`, integer keys take fewer
+   * passes, and those that are negative or need more bits count as one greatest value. By default `axis` is -1.
+   */
+  sort(options: { descending?: boolean; bits?: number }): Tensor;
   /**
    * It sorts along an axis. It is stable, and NaN is the greatest value. With `bits`, integer keys take fewer
    * passes, and those that are negative or need more bits count as one greatest value. By default `axis` is -1.
@@ -396,7 +406,18 @@ export interface TensorOperations {
    * It gives the places that a sort takes its values from. With `bits`, integer keys take fewer passes, and those
    * that are negative or need more bits count as one greatest value. By default `axis` is -1.
    */
+  argsort(options: { descending?: boolean; bits?: number }): Tensor;
+  /**
+   * It gives the places that a sort takes its values from. With `bits`, integer keys take fewer passes, and those
+   * that are negative or need more bits count as one greatest value. By default `axis` is -1.
+   */
   argsort(axis?: number, options?: { descending?: boolean; bits?: number }): Tensor;
+  /**
+   * It sorts keys, and moves values along with them. Those have the keys' shape, and may have further axes. With
+   * `bits`, integer keys take fewer passes, and those that are negative or need more bits count as one greatest
+   * value. By default `axis` is -1.
+   */
+  sortKeyVal(values: Tensor, options: { descending?: boolean; bits?: number }): { keys: Tensor; values: Tensor };
   /**
    * It sorts keys, and moves values along with them. Those have the keys' shape, and may have further axes. With
    * `bits`, integer keys take fewer passes, and those that are negative or need more bits count as one greatest
@@ -419,7 +440,15 @@ export interface TensorOperations {
   /**
    * It adds up along the axes given, or else all.
    */
+  sum(options: { keepDims?: boolean }): Tensor;
+  /**
+   * It adds up along the axes given, or else all.
+   */
   sum(axes?: Axes, options?: { keepDims?: boolean }): Tensor;
+  /**
+   * It multiplies along the axes given, or else all.
+   */
+  prod(options: { keepDims?: boolean }): Tensor;
   /**
    * It multiplies along the axes given, or else all.
    */
@@ -427,7 +456,15 @@ export interface TensorOperations {
   /**
    * It averages along the axes given, or else all.
    */
+  mean(options: { keepDims?: boolean }): Tensor;
+  /**
+   * It averages along the axes given, or else all.
+   */
   mean(axes?: Axes, options?: { keepDims?: boolean }): Tensor;
+  /**
+   * It takes the greatest value, or NaN, along the axes given, or else all.
+   */
+  max(options: { keepDims?: boolean }): Tensor;
   /**
    * It takes the greatest value, or NaN, along the axes given, or else all.
    */
@@ -435,7 +472,15 @@ export interface TensorOperations {
   /**
    * It takes the least value, or NaN, along the axes given, or else all.
    */
+  min(options: { keepDims?: boolean }): Tensor;
+  /**
+   * It takes the least value, or NaN, along the axes given, or else all.
+   */
   min(axes?: Axes, options?: { keepDims?: boolean }): Tensor;
+  /**
+   * It gives the first place of the greatest value, as a flat index, along the axes given, or else all.
+   */
+  argmax(options: { keepDims?: boolean }): Tensor;
   /**
    * It gives the first place of the greatest value, as a flat index, along the axes given, or else all.
    */
@@ -443,7 +488,15 @@ export interface TensorOperations {
   /**
    * It gives the first place of the least value, as a flat index, along the axes given, or else all.
    */
+  argmin(options: { keepDims?: boolean }): Tensor;
+  /**
+   * It gives the first place of the least value, as a flat index, along the axes given, or else all.
+   */
   argmin(axes?: Axes, options?: { keepDims?: boolean }): Tensor;
+  /**
+   * It tells whether some value is true along the axes given, or else all.
+   */
+  any(options: { keepDims?: boolean }): Tensor;
   /**
    * It tells whether some value is true along the axes given, or else all.
    */
@@ -451,7 +504,15 @@ export interface TensorOperations {
   /**
    * It tells whether every value is true along the axes given, or else all.
    */
+  all(options: { keepDims?: boolean }): Tensor;
+  /**
+   * It tells whether every value is true along the axes given, or else all.
+   */
   all(axes?: Axes, options?: { keepDims?: boolean }): Tensor;
+  /**
+   * It is the logarithm of the sum of exponentials, without overflow, along the axes given, or else all.
+   */
+  logsumexp(options: { keepDims?: boolean }): Tensor;
   /**
    * It is the logarithm of the sum of exponentials, without overflow, along the axes given, or else all.
    */
@@ -460,11 +521,25 @@ export interface TensorOperations {
    * It is the mean squared deviation along the axes given, or else all, with ddof taken off the count. By default
    * `ddof` is 0.
    */
+  variance(options: { ddof?: number; keepDims?: boolean }): Tensor;
+  /**
+   * It is the mean squared deviation along the axes given, or else all, with ddof taken off the count. By default
+   * `ddof` is 0.
+   */
   variance(axes?: Axes, options?: { ddof?: number; keepDims?: boolean }): Tensor;
   /**
    * It is the square root of the variance. By default `ddof` is 0.
    */
+  std(options: { ddof?: number; keepDims?: boolean }): Tensor;
+  /**
+   * It is the square root of the variance. By default `ddof` is 0.
+   */
   std(axes?: Axes, options?: { ddof?: number; keepDims?: boolean }): Tensor;
+  /**
+   * It is the vector norm of order ord, which may be infinite, along the axes given, or else all. By default `ord`
+   * is 2.
+   */
+  norm(options: { ord?: number; keepDims?: boolean }): Tensor;
   /**
    * It is the vector norm of order ord, which may be infinite, along the axes given, or else all. By default `ord`
    * is 2.
@@ -482,7 +557,17 @@ export interface TensorOperations {
    * It gives the values along axes, by default the last, a mean of 0 and a variance of 1. A scale and a shift
    * after it fuse into it. By default `epsilon` is 1e-5.
    */
+  layerNorm(options: { epsilon?: number }): Tensor;
+  /**
+   * It gives the values along axes, by default the last, a mean of 0 and a variance of 1. A scale and a shift
+   * after it fuse into it. By default `epsilon` is 1e-5.
+   */
   layerNorm(axes?: Axes, options?: { epsilon?: number }): Tensor;
+  /**
+   * It gives the values along axes, by default the last, a mean square of 1. A scale after it fuses into it. By
+   * default `epsilon` is 1e-5.
+   */
+  rmsNorm(options: { epsilon?: number }): Tensor;
   /**
    * It gives the values along axes, by default the last, a mean square of 1. A scale after it fuses into it. By
    * default `epsilon` is 1e-5.
@@ -529,7 +614,7 @@ export interface TensorOperations {
    * for the padding are `[before, after]`. By default `stride` is 1, `padding` is 0, `dilation` is 1, `groups` is
    * 1.
    */
-  conv1d(filters: Tensor, options?: { stride?: number; padding?: Pair | "same"; dilation?: number; groups?: number }): Tensor;
+  conv1d(filters: Tensor, options?: { stride?: number; padding?: Pair | "same" | "valid"; dilation?: number; groups?: number }): Tensor;
   /**
    * It correlates `[batch, channels, height, width]` with filters of `[outputs, channels / groups, height,
    * width]`. By default `stride` is 1, `padding` is 0, `dilation` is 1, `groups` is 1.

@@ -1,9 +1,10 @@
 // Runs a function on one of Go's tapes, and has derivatives computed from that.
 import { expected } from "../check.ts";
+import { asStepOf } from "../errors.ts";
 import type { TensorContext } from "./context.ts";
 import type { Backward } from "./gradient.ts";
 import { synchronous } from "./scope.ts";
-import { make, noOperand, operand, operands, Tensor } from "./tensor.ts";
+import { type Given, make, noOperand, operandOrNumber, operands, Tensor } from "./tensor.ts";
 import { leavesOf, withLeaves } from "./tree.ts";
 
 /** In the order of wasm/transforms.go. */
@@ -20,34 +21,38 @@ export class Derivation {
     public tape = 0,
   ) {}
 
+  #make(step: string, args: readonly unknown[]): Given {
+    return asStepOf(this.op, () => make(this.context, step, args));
+  }
+
+  #call(step: string, args: readonly unknown[]): number {
+    const { bridge, streamId } = this.context;
+    return asStepOf(this.op, () => bridge.apply(step, [streamId, this.tape, ...args]));
+  }
+
   /** Starts the tape, and runs `fn` on stand-ins for the tensors of `params`. */
   run<P, R>(fn: (params: P) => R, params: P): R {
     const { context, op } = this;
-    const { number, tensors } = make(context, "tape", operands(context, op, "each parameter", leavesOf(params)));
+    const { number, tensors } = this.#make("tape", operands(context, op, "each parameter", leavesOf(params)));
     this.tape = number;
     return synchronous(op, fn(withLeaves(params, tensors)));
   }
 
   close(results: readonly unknown[]): void {
-    const { context, op } = this;
-    context.bridge.apply("closeTape", [
-      context.streamId,
-      this.tape,
-      ...operands(context, op, "the function's result", results),
-    ]);
+    this.#call("closeTape", operands(this.context, this.op, "the function's result", results));
   }
 
   /** Go runs the pass, and pauses wherever it needs one of the caller's own backward functions. */
   runPass(kind: (typeof passes)[number], seeds: readonly unknown[] = []): void {
-    const { context, op } = this;
+    const { op } = this;
     const encodedSeeds = this.#tensorsOrZeros(kind === "push" ? "each tangent" : "each cotangent", seeds);
-    this.#pass = context.bridge.apply("pass", [context.streamId, this.tape, passes.indexOf(kind), ...encodedSeeds]);
+    this.#pass = this.#call("pass", [passes.indexOf(kind), ...encodedSeeds]);
     let backward: Backward | undefined;
     const keepBackward = (found: Backward): void => {
       backward = found;
     };
     for (let answer = [0]; ; ) {
-      const [gradient, output, ...inputs] = make(context, "resumePass", [this.#pass, ...answer, keepBackward]).tensors;
+      const [gradient, output, ...inputs] = this.#make("resumePass", [this.#pass, ...answer, keepBackward]).tensors;
       if (!backward || !gradient || !output) return;
       const result = synchronous(op, backward(gradient, inputs, output));
       const list: unknown = result instanceof Tensor ? [result] : result;
@@ -58,19 +63,19 @@ export class Derivation {
 
   #tensorsOrZeros(name: string, values: readonly unknown[]): number[] {
     const encoded = values.flatMap((value) =>
-      value === null ? noOperand : operand(this.context, this.op, name, value),
+      value === null ? noOperand : operandOrNumber(this.context, this.op, name, value),
     );
     return [values.length, ...encoded];
   }
 
   /** Returns the pass's derivatives, and leaves the tape for further passes. */
   derivatives(): Tensor[] {
-    return make(this.context, "finishPass", [this.#pass, 0]).tensors;
+    return this.#make("finishPass", [this.#pass, 0]).tensors;
   }
 
   /** Ends the tape. It returns the tensors that it was closed with, and the pass's derivatives. */
   finish(): { values: Tensor[]; derivatives: Tensor[] } {
-    const { number, tensors } = make(this.context, "finishPass", [this.#pass, 1]);
+    const { number, tensors } = this.#make("finishPass", [this.#pass, 1]);
     return { values: tensors.slice(0, number), derivatives: tensors.slice(number) };
   }
 

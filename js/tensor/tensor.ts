@@ -31,7 +31,7 @@ export type Indices = Tensor | number | readonly unknown[] | Int32Array | Uint32
 export type Pair = number | readonly [number, number];
 
 /** What a window may cover beyond the height and the width: one number, one for each, or `[before, after]` for each. */
-export type Padding = number | readonly [Pair, Pair] | "same";
+export type Padding = number | readonly [Pair, Pair] | "same" | "valid";
 
 // define.ts adds the operations to the prototype.
 const Base = Computed as unknown as abstract new (context: never, id: number) => Computed & TensorOperations;
@@ -93,6 +93,11 @@ export class Tensor extends Base {
 
   override toString(): string {
     return `a tensor of ${this.dtype} [${this.#shape.join(" ")}]`;
+  }
+
+  /** @internal A message that refuses one can then say what it is. */
+  get [Symbol.toStringTag](): string {
+    return "Tensor";
   }
 
   /** @internal Arithmetic on a tensor would silently give NaN. */

@@ -15,6 +15,11 @@ export class Variable extends Resource {
     this.#context = context;
   }
 
+  /** @internal A message that refuses one can then say what it is. */
+  get [Symbol.toStringTag](): string {
+    return "Variable";
+  }
+
   #handle(op: string): number {
     return this[inner].on(this.#context.bridge, op, "the variable");
   }

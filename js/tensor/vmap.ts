@@ -1,4 +1,5 @@
 import { callable, expected, integer, options } from "../check.ts";
+import { asStepOf } from "../errors.ts";
 import type { TensorContext } from "./context.ts";
 import { scope, synchronous } from "./scope.ts";
 import { make, operands, Tensor } from "./tensor.ts";
@@ -12,8 +13,8 @@ export type MappedAxes<Axis> = Axis | readonly MappedAxes<Axis>[] | { readonly [
 export interface VmapOptions {
   /** Where the arguments have their samples: one axis for all, or a list. null means that all samples share it. By default 0. */
   inAxes?: number | readonly MappedAxes<number | null>[];
-  /** Where the results get the samples. By default 0. */
-  outAxes?: MappedAxes<number>;
+  /** Where the results get the samples. null is for one that is the same for all of them. By default 0. */
+  outAxes?: MappedAxes<number | null>;
 }
 
 function encode(
@@ -26,7 +27,8 @@ function encode(
   return [
     ...operands(context, op, what, tensors),
     axes.length,
-    ...axes.map((axis) => integer(op, `each of ${option}`, axis)),
+    // Go reads NaN as absent.
+    ...axes.map((axis) => (axis === null ? Number.NaN : integer(op, `each of ${option}`, axis))),
   ];
 }
 
@@ -58,7 +60,8 @@ export function vmap<A extends unknown[], R>(
         const result = synchronous(op, fn(...withLeaves(args, standIns)));
         const resultAxes = spreadOver(op, "outAxes", outAxes, result);
         const encoded = encode(context, "the function's result", leavesOf(result), "outAxes", resultAxes);
-        return withLeaves(result, make(context, "finishVmap", [handle, ...encoded]).tensors);
+        const { tensors } = asStepOf(op, () => make(context, "finishVmap", [handle, ...encoded]));
+        return withLeaves(result, tensors);
       } finally {
         context.mappings--;
         context.bridge.release([handle]);

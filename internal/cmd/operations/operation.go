@@ -163,6 +163,6 @@ var (
 	optionalPair = &kind{encoder: "optionalPair", scriptType: "Pair", optional: true, decoder: "a.pair()", goType: "[2]int", goValue: "%"}
 	// These have no regular form in Go.
 	ranges = &kind{encoder: "ranges", scriptType: "Range[]", rest: true, decoder: "a.ranges()"}
-	widths = &kind{encoder: "widths", scriptType: "number | readonly (readonly [number, number])[]", decoder: "a.ints()"}
+	widths = &kind{encoder: "widths", scriptType: "number | readonly Pair[]", decoder: "a.ints()"}
 	edges  = &kind{encoder: "edges", scriptType: "readonly [number, number]", optional: true, decoder: "a.edges()"}
 )

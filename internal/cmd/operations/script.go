@@ -38,6 +38,7 @@ import type { Axes, Indices, Operand, Padding, Pair, Range, Shape, Tensor } from
 
 func writeDeclaration(out *strings.Builder, o operation) {
 	var parameters, options, fallbacks []string
+	axisAt := -1
 	for _, p := range o.parameters {
 		if p.fallback != "" {
 			fallbacks = append(fallbacks, fmt.Sprintf("`%s` is %s", p.name, p.fallback))
@@ -49,13 +50,17 @@ func writeDeclaration(out *strings.Builder, o operation) {
 		case p.kind.rest:
 			parameters = append(parameters, "..."+p.name+": "+p.kind.scriptType)
 		case p.kind.optional || p.fallback != "":
+			if p.name == "axis" || p.name == "axes" {
+				axisAt = len(parameters)
+			}
 			parameters = append(parameters, p.name+"?: "+p.kind.scriptType)
 		default:
 			parameters = append(parameters, p.name+": "+p.kind.scriptType)
 		}
 	}
+	optionsType := "{ " + strings.Join(options, "; ") + " }"
 	if options != nil {
-		parameters = append(parameters, "options?: { "+strings.Join(options, "; ")+" }")
+		parameters = append(parameters, "options?: "+optionsType)
 	}
 	doc := "It " + o.doc + ". " + o.note
 	if fallbacks != nil {
@@ -68,7 +73,14 @@ func writeDeclaration(out *strings.Builder, o operation) {
 	if o.results != nil {
 		result = "{ " + strings.Join(o.results, ": Tensor; ") + ": Tensor }"
 	}
-	fmt.Fprintf(out, "  /**\n%s   */\n  %s(%s): %s;\n", wrapped("   * ", doc), o.name, strings.Join(parameters, ", "), result)
+	declare := func(list []string) {
+		fmt.Fprintf(out, "  /**\n%s   */\n  %s(%s): %s;\n", wrapped("   * ", doc), o.name, strings.Join(list, ", "), result)
+	}
+	if options != nil && axisAt >= 0 {
+		// The full form comes last, since that is the one that Parameters<> and callbacks see.
+		declare(append(parameters[:axisAt:axisAt], "options: "+optionsType))
+	}
+	declare(parameters)
 }
 
 func writeSignature(out *strings.Builder, o operation) {

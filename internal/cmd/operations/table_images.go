@@ -30,7 +30,7 @@ var (
 	dilationOption = option("dilation", pair).or("1")
 	groupsOption   = option("groups", count).or("1")
 
-	linePadding  = &kind{encoder: "linePadding", scriptType: `Pair | "same"`, decoder: "a.padding()"}
+	linePadding  = &kind{encoder: "linePadding", scriptType: `Pair | "same" | "valid"`, decoder: "a.padding()"}
 	optionalFlag = &kind{encoder: "optionalFlag", scriptType: "boolean", optional: true, decoder: "a.optionalInt()"}
 	// filling is a mode and a value.
 	filling = &kind{

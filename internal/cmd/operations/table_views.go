@@ -10,7 +10,7 @@ var viewOperations = []operation{
 	method("squeeze", "removes axes of size 1: those given, or else all", arg("axes", allAxes)),
 	method("flip", "reverses the axes given, or else all", arg("axes", allAxes)),
 	method("slice", "takes a range of each leading axis: `t.slice([1, -1], null, 0)` is Python's `t[1:-1, :, 0]`", arg("ranges", ranges)).ownGo(),
-	method("pad", "adds a value around the elements, or with `{ mode }` more of them. `widths` is one number for all sides, or `[before, after]` for each axis",
+	method("pad", "adds a value around the elements, or with `{ mode }` more of them. `widths` is one number for all sides, or has for each axis one number or `[before, after]`",
 		arg("widths", widths), arg("value", filling).or("0")).inGo("PadWith").ownGo(),
 	function("concat", "joins tensors along an axis", arg("parts", tensors), arg("axis", integer).or("0")),
 	function("stack", "joins tensors of one shape along a new axis", arg("parts", tensors), arg("axis", integer).or("0")),

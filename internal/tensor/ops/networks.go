@@ -66,7 +66,7 @@ func entropyOfProbabilities(logits, probabilities *ir.Node, axis int) *ir.Node {
 
 func entropyOfLabels(logits, labels *ir.Node, axis int) *ir.Node {
 	if want := ir.Replace(logits.Shape, axis); !ir.SameShape(labels.Shape, want) {
-		ir.Refuse("logits of shape %v need labels of shape %v, not %v", logits.Shape, want, labels.Shape)
+		ir.Refuse("logits of shape %v need labels of shape %v, not %v: probabilities must be a float tensor", logits.Shape, want, labels.Shape)
 	}
 	count := logits.Shape[axis]
 	g := primitive.Grouping{Outer: ir.Product(logits.Shape[:axis]), Length: count, Inner: ir.Product(logits.Shape[axis+1:])}

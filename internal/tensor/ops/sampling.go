@@ -18,6 +18,9 @@ func RandInt(shape []int, low, high, seed *ir.Node, dtype ir.DType) *ir.Node {
 	if plainLow && plainHigh && !(from < to) {
 		ir.Refuse("there is no whole number from %s up to %s", ir.Digits(from), ir.Digits(to))
 	}
+	if plainHigh && !dtype.Holds(to-1) {
+		ir.Refuse("high must be a whole number, at most 1 past what %s holds, not %s", dtype, ir.Digits(to))
+	}
 	low = primitive.BroadcastTo(bound(low, dtype), shape)
 	var last *ir.Node
 	if plainHigh {

@@ -10,7 +10,7 @@ import (
 
 func asComplex(x *ir.Node) *ir.Node {
 	if rank := len(x.Shape); rank == 0 || x.Shape[rank-1] != 2 {
-		ir.Refuse("expected complex numbers as [..., 2], not shape %v", x.Shape)
+		ir.Refuse("expected complex numbers as [..., 2], not shape %v: rfft transforms real ones", x.Shape)
 	}
 	return primitive.Cast(x, ir.F32)
 }

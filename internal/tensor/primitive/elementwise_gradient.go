@@ -2,6 +2,7 @@ package primitive
 
 import (
 	"math"
+	"slices"
 
 	"example.com/weft/internal/tensor/ir"
 )
@@ -26,6 +27,22 @@ func (f Function) Gradient(n *ir.Node, input int, of []*ir.Node) *ir.Node {
 		return f.unaryGradient(n.Inputs[0], n, g)
 	}
 	return f.binaryGradient(n.Inputs[0], n.Inputs[1], n, g, input == 0)
+}
+
+// IsLinear reports whether a node of the function is linear in those of its inputs that are on a trace.
+func (f Function) IsLinear(n *ir.Node, trace *ir.Trace) bool {
+	switch f {
+	case Add, Sub, Negative, Where, Pinned:
+		return true
+	case Mul, times:
+		return !n.Inputs[0].In(trace) || !n.Inputs[1].In(trace)
+	case Div, over:
+		return !n.Inputs[1].In(trace)
+	case IsNaN, IsInf, IsFinite:
+		// These are the same for all finite values.
+		return true
+	}
+	return !slices.ContainsFunc(n.Inputs, func(in *ir.Node) bool { return in.In(trace) })
 }
 
 // unaryGradient takes y = f(x), and y's gradient.

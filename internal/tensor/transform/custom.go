@@ -71,6 +71,8 @@ type Pending struct {
 	Tensors []*ir.Node
 	// mappings make those single samples, the outermost first.
 	mappings []*Mapping
+	// began is [ir.Now] as of the call of the backward function.
+	began uint64
 }
 
 func (c *custom) pending(n, gradient *ir.Node) *Pending {
@@ -80,7 +82,25 @@ func (c *custom) pending(n, gradient *ir.Node) *Pending {
 		mapping, p.Tensors = BeginMapping(p.Tensors, make([]int, len(p.Tensors)))
 		p.mappings = append(p.mappings, mapping)
 	}
+	p.began = ir.Now()
 	return p
+}
+
+// checkLinear refuses what a backward function has returned, if an elementwise step of that is not linear in
+// the cotangents of a trace. Transposing it would give its slope at 0, which is no forward derivative.
+func (p *Pending) checkLinear(returned []*ir.Node, cotangents *ir.Trace) {
+	seen, left := map[*ir.Node]bool{}, slices.Clone(returned)
+	for i := 0; i < len(left); i++ {
+		n := left[i]
+		if n == nil || n.Serial <= p.began || seen[n] {
+			continue
+		}
+		if f, ok := n.Op.(primitive.Function); ok && !f.IsLinear(n, cotangents) {
+			ir.Refuse("a forward derivative needs each backward function to be linear in its gradient, and one takes "+
+				"that through %s: use vjp or jacobian", f.Name())
+		}
+		seen[n], left = true, append(left, n.Inputs...)
+	}
 }
 
 // gradients takes what the backward function has returned, where nil is zero. It returns the gradient of

@@ -6,6 +6,7 @@ import (
 
 	"example.com/weft/internal/order"
 	"example.com/weft/internal/tensor/ir"
+	"example.com/weft/internal/tensor/ops"
 	"example.com/weft/internal/tensor/primitive"
 )
 
@@ -57,7 +58,7 @@ func moveAxis(x *ir.Node, from, to int) *ir.Node {
 }
 
 // Finish takes the function's results, and returns each for all the samples, which it puts at the given
-// axis. The caller must release them.
+// axis. A result whose axis is [ops.Absent] is shared, and stays as it is. The caller must release them.
 func (m *Mapping) Finish(results []*ir.Node, axes []int) []*ir.Node {
 	// Holding each value as it is made keeps a hold on the last from recursing through all of them.
 	var made []*ir.Node
@@ -67,9 +68,21 @@ func (m *Mapping) Finish(results []*ir.Node, axes []int) []*ir.Node {
 	}
 	all := m.samplesOf(results).All()
 	for i, whole := range all {
-		all[i] = moveAxis(whole, 0, results[i].AxisAmong(axes[i], len(whole.Shape)))
+		if axes[i] == ops.Absent {
+			all[i] = m.shared(results[i])
+		} else {
+			all[i] = moveAxis(whole, 0, results[i].AxisAmong(axes[i], len(whole.Shape)))
+		}
 	}
 	return held(all)
+}
+
+// shared returns a result that has no axis of samples.
+func (m *Mapping) shared(n *ir.Node) *ir.Node {
+	if m.whole[n] != nil {
+		ir.Refuse("a result of shape %v depends on the samples, so it needs an axis for them", n.Shape)
+	}
+	return primitive.Cast(n, n.DType)
 }
 
 // needed lists the nodes that may vary and that some results are made of, each after its inputs.

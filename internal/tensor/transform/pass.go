@@ -63,6 +63,9 @@ func (p *Pass) Run() *Pending {
 
 // Resume takes the gradients of the pending operation's arguments, where nil is zero, and goes on as Run does.
 func (p *Pass) Resume(gradients []*ir.Node) *Pending {
+	if p.dual != nil && p.dual.trace.Open() {
+		p.pending.checkLinear(gradients, p.dual.trace)
+	}
 	gradients = p.pending.gradients(gradients)
 	p.walk.passCustom(gradients)
 	release(gradients)

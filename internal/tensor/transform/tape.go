@@ -28,7 +28,7 @@ type Tape struct {
 func Begin(given []*ir.Node) (*Tape, []*ir.Node) {
 	for _, x := range given {
 		if !x.DType.IsFloat() {
-			ir.Refuse("only f32 and f16 tensors have gradients, and one of shape %v is %s", x.Shape, x.DType)
+			ir.Refuse("only f32 and f16 tensors have gradients, and one of shape %v is %s: cast it, or keep it out of what is differentiated", x.Shape, x.DType)
 		}
 	}
 	t := &Tape{trace: ir.NewTrace(), parameters: make([]*ir.Node, len(given))}
