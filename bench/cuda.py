@@ -76,6 +76,7 @@ ROWS: dict[str, Callable[[], Work]] = {
     ),
     "softmax 256×50257": lambda: on(lambda x: x.softmax(-1), noise(256, 50257)),
     "attention 16×4096×64": lambda: on(functional.scaled_dot_product_attention, *heads()),
+    "attention 16×4096×64, f16": lambda: on(functional.scaled_dot_product_attention, *[x.half() for x in heads()]),
     "attention 16×4096×64, written out": lambda: on(plain_attention, *heads()),
     "causal attention 16×4096×64": lambda: on(
         lambda *inputs: functional.scaled_dot_product_attention(*inputs, is_causal=True), *heads()

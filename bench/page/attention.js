@@ -17,12 +17,13 @@ function attended({ heads, sharedHeads, queries, keys, width, causal }, i, q, k,
 
 function row(name, sizes, functions) {
   const { heads, sharedHeads, queries, keys, width, causal } = sizes;
-  const ofKeys = input([1, sharedHeads, keys, width]);
+  const fill = sizes.half ? (data) => new Float16Array(data) : undefined;
+  const ofKeys = input([1, sharedHeads, keys, width], fill);
   const rate =
     queries === 1
       ? moving(2 * sharedHeads * keys * width)
       : computing((causal ? 1 : 2) * heads * queries * keys * width);
-  const inputs = [input([1, heads, queries, width]), ofKeys, ofKeys];
+  const inputs = [input([1, heads, queries, width], fill), ofKeys, ofKeys];
   const want = (...args) => attended(sizes, ...args);
   return operation(name, rate, inputs, want, { tolerance: 1e-4, ...functions });
 }
@@ -53,6 +54,7 @@ export function attentionRows(quick) {
   return [
     called("attention 16×4096×64", square),
     written("attention 16×4096×64, written out", square),
+    ...(quick ? [] : [called("attention 16×4096×64, f16", { ...square, half: true })]),
     called("causal attention 16×4096×64", { ...square, causal: true }),
     called("attention, 1 query on 32768 keys", { heads: 32, sharedHeads: 8, queries: 1, keys: 8 * length, width: 128 }),
   ];

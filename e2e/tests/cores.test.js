@@ -1,8 +1,11 @@
 // Products of f16. Where the adapter has subgroup matrices, as lavapipe has in Node, they are on tensor cores.
-import { assert, checkEach, equal, inPage, range, test } from "./kit.js";
+import { assert, checkEach, close, equal, inPage, range, test } from "./kit.js";
 
 const feature = "chromium-experimental-subgroup-matrix";
 const onCores = (gpu, tensor) => gpu.explain(tensor).some(({ wgsl }) => wgsl.includes("subgroupMatrixMultiply"));
+
+/** Large tiles take a CPU minutes to compile. */
+const isCard = (gpu) => inPage && !gpu.info.software && gpu.info.features.includes(feature);
 
 /** Small whole numbers, whose sums are exact in any order. */
 const whole = (gpu, shape, seed) => gpu.evaluate(gpu.random.uniform(shape, { seed }).mul(5).floor().sub(2));
@@ -26,6 +29,7 @@ test("products of f16 are right in every layout", async (gpu) => {
     ["both transposed", [1, 40, 24, 56], true, true],
     ["odd sizes", [2, 33, 19, 37], false, true],
     ["in parts", [1, 17, 1000, 24], true, false],
+    ...(isCard(gpu) ? [["a large tile", [16, 380, 72, 376], false, true]] : []),
   ].slice(0, gpu.info.features.includes(feature) ? undefined : 1);
   await checkEach(layouts, async (_, sizes, ...transposed) => {
     const [batch, rows, depth, columns] = sizes;
@@ -57,6 +61,26 @@ test("convolutions and gradients of f16 agree with those of f32, which is never 
   const square = whole(gpu, [32, 32], 5);
   assert(!onCores(gpu, square.cast(halfOf(gpu)).matmul(square)), "a product with f32 is on tensor cores");
   for (const [i, half] of halves.entries()) equal(await gpu.readback(half), await gpu.readback(singles[i]));
+});
+
+test("attention of f16 agrees with that of f32", async (gpu) => {
+  const half = halfOf(gpu);
+  const noise = (shape, seed) => gpu.evaluate(gpu.random.normal(shape, { seed }).cast(half));
+  // The second query sees no key at all.
+  const mask = gpu.evaluate(noise([70, 45], 4).greater(-1).logicalAnd(gpu.arange(70).notEqual(1).expandDims(1)));
+  const cases = [
+    ["causal, with shared heads and a mask", [1, 4, 70, 16], [1, 2, 45, 16], 32, { causal: true, mask }],
+    ...(isCard(gpu) ? [["wide", [2, 9, 700, 128], [2, 9, 233, 128], 64, { scale: 0.3 }]] : []),
+  ].slice(0, gpu.info.features.includes(feature) ? undefined : 0);
+  await checkEach(cases, async (_, ofQ, ofK, width, options) => {
+    const inputs = [noise(ofQ, 1), noise(ofK, 2), noise([...ofK.slice(0, 3), width], 3)];
+    const attend = (dtype) => gpu.attention(...inputs.map((x) => x.cast(dtype)), options);
+    if (!inPage) assert(onCores(gpu, attend(half)), "it is not on tensor cores");
+    assert(!onCores(gpu, attend("f32")), "f32 is on tensor cores");
+    close(await gpu.readback(attend(half).cast("f32")), Array.from(await gpu.readback(attend("f32"))), 2e-3);
+  });
+  const ones = gpu.ones([1, 1, 16, 16], { dtype: half });
+  equal(await gpu.readback(gpu.attention(ones, ones, ones, { scale: 0 }).cast("f32").mean()), [1]);
 });
 
 test("a browser that refuses the shaders of tensor cores gets the usual ones", async (gpu) => {

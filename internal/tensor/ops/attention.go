@@ -30,7 +30,7 @@ func Attention(q, k, v *ir.Node, causal bool, mask, scale *ir.Node) *ir.Node {
 	if mask != nil {
 		mask = checkedMask(mask, ir.Replace(q.Shape, rank-1, k.Shape[rank-2]))
 	}
-	return primitive.Cast(primitive.Attention(q, k, v, mask, causal), dtype)
+	return primitive.Cast(primitive.Attention(q, k, v, mask, causal, dtype == ir.F16), dtype)
 }
 
 // withOneBatch checks the heads, and broadcasts the axes before them.

@@ -15,16 +15,18 @@ type attending struct {
 	unchosen float64
 	// blind is what a query gives if all its scores are minus infinity.
 	blind float64
+	// halves is set if all came from f16 and the result goes back to it, so that the weights may be f16 too.
+	halves bool
 }
 
 // AppendParameters implements [ir.Primitive].
 func (p attending) AppendParameters(k ir.Key) ir.Key {
-	return k.Bool(p.causal).Float(p.unchosen).Float(p.blind)
+	return k.Bool(p.causal).Float(p.unchosen).Float(p.blind).Bool(p.halves)
 }
 
 // Attention averages the rows of v by the softmax of the products of q and k: see [attending]. mask may be nil.
-func Attention(q, k, v, mask *ir.Node, causal bool) *ir.Node {
-	return attending{causal: causal, unchosen: math.Inf(-1)}.of(q, k, v, mask)
+func Attention(q, k, v, mask *ir.Node, causal, halves bool) *ir.Node {
+	return attending{causal: causal, halves: halves, unchosen: math.Inf(-1)}.of(q, k, v, mask)
 }
 
 func (p attending) of(q, k, v, mask *ir.Node) *ir.Node {

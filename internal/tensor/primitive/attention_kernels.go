@@ -25,8 +25,13 @@ var (
 // attentionLoadCost is low because a tile repeats its loads many times.
 const attentionLoadCost = 12
 
-func (attention) Fusion(*codegen.Value, *codegen.Target) (codegen.Fusion, bool) {
-	return codegen.Fusion{Before: attentionLoadCost, Inputs: codegen.Repeated, Bindings: 1}, true
+func (p attention) Fusion(_ *codegen.Value, target *codegen.Target) (codegen.Fusion, bool) {
+	fusion := codegen.Fusion{Before: attentionLoadCost, Inputs: codegen.Repeated, Bindings: 1}
+	if p.halves && target.MatrixSide > 0 {
+		// k and v may be bound a second time, as octets.
+		fusion.Bindings += 2
+	}
+	return fusion, true
 }
 
 func (p attention) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Result) {
@@ -38,6 +43,10 @@ func (p attention) Lower(b *codegen.Builder, v *codegen.Value, results []*codege
 	out, statistics := results[0], results[1]
 	if out == nil {
 		out = codegen.Into(b.NewValue(ir.F32, pass.batch, pass.rows, pass.width))
+	}
+	if pass.suitsCores(b.Target) {
+		pass.lowerOnCores(b, out, statistics)
+		return
 	}
 	batches := pass.parts() * pass.batch
 	if pass.parts() == 1 {

@@ -10,9 +10,9 @@ import (
 //go:embed matmul_cores.wgsl
 var matmulCoresText string
 
-var matmulCoresTemplate = &codegen.Template{
-	Name: "matmul on tensor cores", Text: matmulCoresText, Extension: "f16, subgroups, chromium_experimental_subgroup_matrix",
-}
+var matmulCoresTemplate = &codegen.Template{Name: "matmul on tensor cores", Text: matmulCoresText, Extension: coreExtensions}
+
+const coreExtensions = "f16, subgroups, chromium_experimental_subgroup_matrix"
 
 // suitsCores reports whether tensor cores can do the product without rounding an element.
 func (p *Matmul) suitsCores(v *codegen.Value, target *codegen.Target) bool {
