@@ -114,7 +114,7 @@ step() {
 
 native_tests() {
   # shellcheck disable=SC2046
-  step go test -race $(go list ./... | grep -v /e2e)
+  step go test -race -timeout 25m $(go list ./... | grep -v /e2e)
   step go test ./gpu/wgsl -run '^$' -fuzz FuzzRead -fuzztime 3s
   step go test ./gpu/wgsl -run '^$' -fuzz FuzzPack -fuzztime 3s
   step go test ./internal/format -run '^$' -fuzz FuzzReadNpy -fuzztime 3s

@@ -2,7 +2,7 @@ var<workgroup> partial: array<f32, THREADS>;
 
 // Gives each of a row's threads the maximum or the sum of their values.
 fn acrossLanes(local: u32, value: f32, largest: bool) -> f32 {
-  let lane = local & ((1u << given.laneBits) - 1u);
+  let lane = laneOf(local);
   var sum = value;
   partial[local] = sum;
   workgroupBarrier();

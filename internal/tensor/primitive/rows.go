@@ -6,9 +6,12 @@ import (
 	"example.com/weft/internal/tensor/codegen"
 )
 
-// Softmax and layer norm both hold a row in the registers of some threads, its lanes.
+// Softmax and the norms hold a row in the registers of some threads, its lanes.
 
 var (
+	//go:embed rows.wgsl
+	rowsText     string
+	rowsTemplate = &codegen.Template{Name: "rows", Text: rowsText}
 	//go:embed lanes.wgsl
 	lanesText     string
 	lanesTemplate = &codegen.Template{Name: "lanes", Text: lanesText}
@@ -44,7 +47,7 @@ func lowerRows(b *codegen.Builder, template *codegen.Template, x *codegen.Value,
 	defines = append(defines, codegen.Int("ITEMS", items))
 	variant := func(i int) codegen.Variant {
 		return codegen.Variant{
-			Templates: []*codegen.Template{template, lanes[i]},
+			Templates: []*codegen.Template{template, rowsTemplate, lanes[i]},
 			Threads:   threads,
 			Groups:    [3]int{codegen.CeilDiv(g.Outer, threads>>laneBits), 1, 1},
 			Defines:   defines,
