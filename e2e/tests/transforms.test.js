@@ -40,6 +40,10 @@ test("vmap refuses what it cannot map", async (gpu) => {
   throws(() => gpu.vmap(async (x) => x)(m), "argument", "synchronous");
   throws(() => gpu.vmap((x) => gpu.evaluate(x))(m), "argument", "one sample");
   throws(() => gpu.vmap((x) => gpu.explain(x))(m), "argument", "one sample");
+  throws(() => gpu.vmap((x) => gpu.random.categorical(x))(m), "argument", "map over seeds");
+  throws(() => gpu.vmap((x) => gpu.random.normal([3]).add(x))(m), "argument", "map over seeds");
+  const noise = gpu.random.normal([3]);
+  equal(gpu.vmap((x) => gpu.random.normal([3], { seed: 1 }).add(noise).add(x))(m).shape, [2, 3]);
   let reading;
   gpu.vmap((x) => {
     reading = gpu.readback(x);

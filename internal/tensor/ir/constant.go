@@ -15,6 +15,8 @@ type Constant struct {
 	Argument *Argument
 	// Word says which part of the number is meant.
 	Word Word
+	// Unseeded is set on a seed that the caller left out.
+	Unseeded bool
 }
 
 // Word is a part of a number.

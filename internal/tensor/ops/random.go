@@ -46,6 +46,7 @@ func keyOf(seed *ir.Node) key {
 	const maxSeed = 1 << 53
 	if seed == nil {
 		seed = ir.Number(float64((uint64(time.Now().UnixNano()) + unseeded.Add(1)) % maxSeed))
+		seed.Constant().Unseeded = true
 	}
 	switch {
 	case seed.Weak && seed.Constant().IsWholeWithin(0, maxSeed):

@@ -85,13 +85,21 @@ func (m *Mapping) shared(n *ir.Node) *ir.Node {
 	return primitive.Cast(n, n.DType)
 }
 
+// checkSeeded refuses random values that a loop would draw anew for each sample, and that all would share.
+func checkSeeded(n *ir.Node) {
+	if c := n.Constant(); c != nil && c.Unseeded {
+		ir.Refuse("every sample would get the same random values: map over seeds, or give one seed if that is meant")
+	}
+}
+
 // needed lists the nodes that may vary and that some results are made of, each after its inputs.
 func (m *Mapping) needed(results []*ir.Node) (nodes []*ir.Node) {
 	seen := map[*ir.Node]bool{}
 	add := func(candidates []*ir.Node) {
 		for _, n := range candidates {
 			// Without samples there is nothing to compute.
-			if n.OfSample && n.Serial > m.began && m.count > 0 && !seen[n] && m.whole[n] == nil {
+			if n.Serial > m.began && m.count > 0 && !seen[n] && m.whole[n] == nil {
+				checkSeeded(n)
 				seen[n], nodes = true, append(nodes, n)
 			}
 		}
@@ -100,6 +108,7 @@ func (m *Mapping) needed(results []*ir.Node) (nodes []*ir.Node) {
 	for i := 0; i < len(nodes); i++ {
 		add(operandsOf(nodes[i]))
 	}
+	nodes = slices.DeleteFunc(nodes, func(n *ir.Node) bool { return !n.OfSample })
 	order.Sort(nodes, func(a, b *ir.Node) int { return cmp.Compare(a.Serial, b.Serial) })
 	return nodes
 }
