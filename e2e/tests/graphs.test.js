@@ -119,8 +119,8 @@ test("explain lists the kernels that would run, and runs nothing", async (gpu) =
     assert(wgsl.includes("@compute"));
   }
   const profile = await gpu.profile(() => gpu.evaluate(results));
-  const labels = (list) => list.map(({ label }) => label).sort();
-  equal(labels(profile.kernels), labels(kernels));
+  const dispatched = profile.kernels.flatMap(({ label, dispatches }) => Array(dispatches).fill(label));
+  equal(dispatched.sort(), kernels.map(({ label }) => label).sort());
   equal(await gpu.readback(product), [8, 11, 16, 23]);
 
   for (const done of [results, x, x.reshape(4), gpu.zeros(0).exp(), []]) equal(gpu.explain(done), []);

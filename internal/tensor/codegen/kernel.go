@@ -128,7 +128,7 @@ func (k *Kernel) compute(v *Value, at *Index) string {
 	}
 	name := op.Emit(k, v, at)
 	k.cost += op.Cost(v)
-	k.operations = append(k.operations, v.Op.Name())
+	k.operations = v.AppendOperations(k.operations)
 	return name
 }
 

@@ -14,8 +14,8 @@ type Builder struct {
 	Target   *Target
 	Launches []*Launch
 	Buffers  []*Buffer
-	// Anchor names the launched primitive whose kernels are being written, if any.
-	Anchor string
+	// Anchor is the value of the launched primitive whose kernels are being written, if any.
+	Anchor *Value
 	// codes lets like kernels share their text.
 	codes map[string]string
 	// text is reused by each kernel.
@@ -42,8 +42,8 @@ func (b *Builder) Clear(v *Value) {
 // NewKernel starts a kernel, which lasts until the next one is started.
 func (b *Builder) NewKernel() *Kernel {
 	k := &Kernel{builder: b, text: b.text[:0]}
-	if b.Anchor != "" {
-		k.operations = []string{b.Anchor}
+	if b.Anchor != nil {
+		k.operations = b.Anchor.AppendOperations(nil)
 	}
 	return k
 }

@@ -29,6 +29,8 @@ type Value struct {
 	Inputs []*Value
 	// Alias marks a value with the elements of its one input, in the same order.
 	Alias bool
+	// Defines names the composites that the value is the result of, for [Launch.Operations].
+	Defines []string
 	// Buffer is set once the kernels that store the value have been written.
 	Buffer *Buffer
 	// Constant is the number that the value repeats, if it does.
@@ -37,6 +39,17 @@ type Value struct {
 	// name is the value's WGSL at the index where it was last needed.
 	at   *Index
 	name string
+}
+
+// AppendOperations adds the name of v's primitive, and those of the composites that it stands for.
+func (v *Value) AppendOperations(names []string) []string {
+	names = append(names, v.Op.Name())
+	for _, name := range v.Defines {
+		if name != v.Op.Name() {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // Constant is a number of the graph.

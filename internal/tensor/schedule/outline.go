@@ -148,6 +148,7 @@ func (z *itemizer) define(it *item) (holder *item) {
 	for holder.Alias {
 		holder = holder.inputs[0]
 	}
+	holder.Defines = append(holder.Defines, it.Op.Name())
 	return holder
 }
 

@@ -90,7 +90,7 @@ func (k *kernel) lower(b *codegen.Builder) {
 	root := k.root
 	if k.anchor == nil {
 		out := b.NewValue(root.DType, root.Shape...)
-		b.Anchor = ""
+		b.Anchor = nil
 		b.Map(&root.Value, out)
 		root.Buffer = out.Buffer
 		return
@@ -107,7 +107,7 @@ func (k *kernel) lower(b *codegen.Builder) {
 		}
 		results = append(results, result)
 	}
-	b.Anchor = k.anchor.Op.Name()
+	b.Anchor = &k.anchor.Value
 	k.anchor.launched.Lower(b, &k.anchor.Value, results)
 	if root.results == nil {
 		root.Buffer = results[0].Out.Buffer
