@@ -3,7 +3,6 @@ package tensor
 import (
 	"context"
 	"runtime"
-	"slices"
 
 	"example.com/weft/gpu"
 	"example.com/weft/internal/engine"
@@ -54,14 +53,18 @@ func (r *Recording) Call(ctx context.Context, arguments ...any) (results []*Tens
 	if r.err != nil {
 		return nil, r.err
 	}
-	if streamOf(ctx, r.runtime).Interceptor() != nil || slices.ContainsFunc(arguments, isSample) {
+	if streamOf(ctx, r.runtime).Interceptor() != nil {
 		return r.runInside(ctx, arguments)
 	}
 	var scope Scope
 	var capture *run.Capture
 	var standIns Arguments
+	transformed := false
 	err = doOn(ctx, r.runtime, "record", func(c *call) {
 		given := c.arguments(arguments)
+		if transformed = run.Transformed(given); transformed {
+			return
+		}
 		if tape := r.recorded.Find(given); tape != nil {
 			results = c.give(tape.Play(given)...)
 			return
@@ -70,6 +73,9 @@ func (r *Recording) Call(ctx context.Context, arguments ...any) (results []*Tens
 		c.scope = &scope
 		standIns = c.giveArguments(given)
 	})
+	if transformed {
+		return r.runInside(ctx, arguments)
+	}
 	if capture == nil {
 		return results, err
 	}
@@ -93,12 +99,7 @@ func (r *Recording) Call(ctx context.Context, arguments ...any) (results []*Tens
 	return results, err
 }
 
-func isSample(argument any) bool {
-	t, _ := argument.(*Tensor)
-	return t.Err() == nil && t.node.OfSample
-}
-
-// runInside just runs the function, whose work the recording or the vmap around it takes.
+// runInside just runs the function, whose work the recording or the transform around it takes.
 func (r *Recording) runInside(ctx context.Context, arguments []any) (results []*Tensor, err error) {
 	var inner Scope
 	var outer *Scope

@@ -184,7 +184,6 @@ func TestARecordingRefusesWhatAReplayWouldGetWrong(t *testing.T) {
 	r.record(func(context.Context, tensor.Arguments) *T { return tensor.Uniform(r.device, 1, 4) }).refuses(gpu.ErrArgument, "seed")
 
 	tensor.Grad(func(p ...*T) *T {
-		r.record(func(_ context.Context, a tensor.Arguments) *T { return a.Tensors[0] }).refuses(gpu.ErrArgument, "no gradient", p[0])
 		r.record(func(context.Context, tensor.Arguments) *T { return p[0].Add(1) }).refuses(gpu.ErrArgument, "no gradient")
 		return p[0]
 	}, x)

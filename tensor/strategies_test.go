@@ -76,6 +76,7 @@ func TestStatisticsInOnePass(t *testing.T) {
 	}
 	r.exact("NaN", r.of(vector(1, nan, inf)).LogSumExp(), scalar(nan))
 	r.exact("the lowest number", r.of(vector(-math.MaxFloat32, -inf)).LogSumExp(), scalar(-math.MaxFloat32))
+	r.exact("the spread of an infinity", r.of(vector(1, inf, 2)).Variance(0), scalar(nan))
 	r.exact("the least of spreads", r.of(vector(3e38, 3e38, 3e38)).Variance(0), scalar(0))
 }
 

@@ -262,5 +262,6 @@ func TestTransformsAndRecordings(t *testing.T) {
 	r.exact("replayed", slopes.call(r.of(vector(3, 4)), 1.5), vector(9, 12))
 	slopes.hasRun(1)
 	total := r.record(func(_ context.Context, a tensor.Arguments) *T { return a.Tensors[0].Sum() })
+	r.exact("a recording under grad", tensor.Grad(func(p ...*T) *T { return total.call(p[0].Square()) }, r.of(vector(1, 2)))[0], vector(2, 4))
 	r.exact("a recording under vmap", tensor.Vmap(func(p ...*T) *T { return total.call(p[0]) })(r.of(array{[]int{2, 2}, []float64{1, 2, 3, 4}})), vector(3, 7))
 }

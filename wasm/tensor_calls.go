@@ -134,10 +134,13 @@ func (a *arguments) recordedArguments() []run.Argument {
 	return list
 }
 
-// replay gives the tape's ID and the results, or notRecorded.
+// replay gives the tape's ID and the results, or else notRecorded or transformed.
 func replay(a *arguments) any {
-	const notRecorded = -1
+	const notRecorded, transformed = -1, -2
 	recorded, given := object[*run.Recorded](a), a.recordedArguments()
+	if run.Transformed(given) {
+		return a.give(transformed)
+	}
 	tape := recorded.Find(given)
 	if tape == nil {
 		return a.give(notRecorded)

@@ -46,7 +46,7 @@ test("products of f16 are right in every layout", async (gpu) => {
 });
 
 test("convolutions and gradients of f16 agree with those of f32, which is never rounded", async (gpu) => {
-  const [x, filters] = [whole(gpu, [1, 4, 6, 7], 3), whole(gpu, [16, 4, 3, 3], 4)];
+  const [x, filters] = [whole(gpu, [1, 4, 6, 7], 3), whole(gpu, [24, 4, 3, 3], 4)];
   const run = (dtype) => {
     const [y, pullback] = gpu.vjp((f) => x.cast(dtype).conv2d(f, { padding: 1 }), filters.cast(dtype));
     return [y, pullback(y.sign())[0]].map((result) => result.cast("f32"));

@@ -16,13 +16,13 @@ test("a customGrad that closes over a parameter is refused", async (gpu) => {
   equal(await gradientAt(gpu, (w) => times(w.stopGradient())(w), [3]), [3]);
 });
 
-test("a recorded function that meets a parameter is refused", async (gpu) => {
+test("a recorded function has a gradient by its arguments, and refuses a parameter from outside", async (gpu) => {
   const one = gpu.tensor([1]);
   const square = gpu.record((x) => x.square());
   square(one);
+  equal(await gradientAt(gpu, square, [3]), [6]);
+  equal(await gradientAt(gpu, (w) => square(w.add(1)), [3]), [8]);
   const losses = [
-    square,
-    (w) => square(w.add(1)),
     (w) => gpu.record((x) => x.mul(w))(one),
     (w) => gpu.record(() => w)(),
     (w) => gpu.record((x) => x.mul(gpu.evaluate(w.exp())))(one),

@@ -8,8 +8,6 @@ export class TensorContext extends Context {
   declare gpu: Gpu;
   /** Set while a function is being recorded. */
   capture: Capture | undefined;
-  /** Counts the functions that `vmap` is running. */
-  mappings = 0;
 
   override field(buffer: number, name: string): Tensor {
     return makeOne(this, "field", [buffer, name]);

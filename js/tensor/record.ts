@@ -44,7 +44,9 @@ interface Tapes {
   captures: Capture[];
 }
 
+// What Go may give in place of a tape's ID.
 const notRecorded = -1;
+const transformed = -2;
 
 function isHandle(leaf: unknown): boolean {
   return /^GPU(TextureView|ExternalTexture|Sampler)$/.test(tagOf(leaf));
@@ -105,7 +107,7 @@ function capture(context: TensorContext, tapes: Tapes, args: unknown[], fn: (...
   }
 }
 
-/** Inside another recording, or a vmap, the function just runs, and that takes its work. */
+/** Inside another recording, or a transform, the function just runs, and that takes its work. */
 function runInside(context: TensorContext, args: unknown[], fn: (...args: never[]) => unknown): unknown {
   return scope(context, op, () => {
     const leaves = leavesOf(args);
@@ -138,10 +140,11 @@ export function record<A extends unknown[], R>(context: TensorContext, fn: (...a
   };
 
   const call = (...args: unknown[]): unknown => {
-    if (context.capture || context.mappings > 0) return runInside(context, args, body);
+    if (context.capture) return runInside(context, args, body);
     const tapes = tapesFor(args);
     const replay = () => make(context, "replay", [tapes.handle.id, ...encodeArguments(context, leavesOf(args))]);
     let played = replay();
+    if (played.number === transformed) return runInside(context, args, body);
     if (played.number === notRecorded) {
       capture(context, tapes, args, body);
       played = replay();

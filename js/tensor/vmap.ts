@@ -54,7 +54,6 @@ export function vmap<A extends unknown[], R>(
         op,
         encode(context, "each argument", mapped, "inAxes", mappedAxes),
       );
-      context.mappings++;
       try {
         const standIns = leaves.map((leaf, i) => (axes[i] === null ? leaf : samples.shift()));
         const result = synchronous(op, fn(...withLeaves(args, standIns)));
@@ -63,7 +62,6 @@ export function vmap<A extends unknown[], R>(
         const { tensors } = asStepOf(op, () => make(context, "finishVmap", [handle, ...encoded]));
         return withLeaves(result, tensors);
       } finally {
-        context.mappings--;
         context.bridge.release([handle]);
       }
     });

@@ -48,7 +48,7 @@ var foldings = [...]folding{
 	},
 	moments: {
 		name: "moments", sum: "vec4f", identity: "vec4f()", combine: "joinMoments(a, b)",
-		lift: "vec4f(x, 0.0, 1.0, 0.0)", lower: "s", between: new(ir.Statistics),
+		lift: "vec4f(x, select(notANumber(), 0.0, isFinite32(x)), 1.0, 0.0)", lower: "s", between: new(ir.Statistics),
 	},
 }
 

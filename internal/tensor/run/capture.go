@@ -158,7 +158,7 @@ func (c *Capture) checkValue(n *ir.Node) {
 	n.CheckHasValue()
 	if slices.ContainsFunc(n.OpenTraces(), func(t *ir.Trace) bool { return t.Began < c.began }) {
 		ir.Refuse("the recorded function uses a tensor that is being differentiated, and a replay has no gradient: " +
-			"record the function that calls grad instead")
+			"pass it as an argument, or record the function that calls grad")
 	}
 }
 

@@ -46,6 +46,14 @@ func (r *Runtime) capture() *Capture {
 	return c
 }
 
+// Transformed reports whether an argument is being differentiated, or stands for a sample. A replay has no
+// graph to transform, so the caller must then just run the function.
+func Transformed(arguments []Argument) bool {
+	return slices.ContainsFunc(arguments, func(a Argument) bool {
+		return a.Tensor != nil && (a.Tensor.OfSample || len(a.Tensor.OpenTraces()) > 0)
+	})
+}
+
 // Find returns the tape that suits the arguments, if there is one.
 func (f *Recorded) Find(arguments []Argument) *Tape {
 	for _, t := range f.tapes[string(f.keyOf(arguments))] {
@@ -61,9 +69,6 @@ func (f *Recorded) keyOf(arguments []Argument) ir.Key {
 	for _, a := range arguments {
 		switch {
 		case a.Tensor != nil:
-			if len(a.Tensor.OpenTraces()) > 0 {
-				ir.Refuse("a recorded function has no gradient: record the function that calls grad instead")
-			}
 			key = primitive.FormOf(a.Tensor).AppendKey(key.Text("tensor").Int(int(a.Tensor.DType)).Ints(a.Tensor.Shape))
 		case a.Buffer != nil:
 			spec := a.Buffer.Spec()
