@@ -1,0 +1,139 @@
+// Package simd compiles a typed module to WebAssembly. Four invocations run at once, one in each
+// lane of a SIMD vector.
+package simd
+
+import (
+	"encoding/binary"
+
+	"example.com/weft/internal/shader/typed"
+)
+
+// Lanes is the number of invocations that run together, and so the size of a subgroup.
+const Lanes = 4
+
+// Options says how to compile.
+type Options struct {
+	// Shared imports a shared memory, of at most 65536 pages, and makes atomics safe between threads.
+	Shared bool
+	// Stoppable has the kernel look at a stop flag in its loops, for hosts that cannot end a thread.
+	Stoppable bool
+	// Check looks for accesses out of bounds and for races, and obeys @print and @assert.
+	Check bool
+	// Finite, with Check, also reports a NaN or an infinity that is stored in a buffer.
+	Finite bool
+}
+
+// Kernel is a compiled entry point.
+//
+// Its module imports the memory "env"."memory", and exports run(parameters, scratch, first, count),
+// which runs count workgroups from number first, where x varies fastest. All four are i32. A dispatch
+// has one block of [Kernel.Parameters], and each thread has ScratchSize bytes of its own, which may
+// hold anything. Every address is a multiple of 16. The module has no state, so one instance serves
+// all of a thread's dispatches.
+//
+// A kernel writes only inside its bindings. It may read, and ignore, 16 bytes past the end of any
+// of these blocks, which must therefore lie inside the memory.
+type Kernel struct {
+	Wasm []byte
+	// Bindings lists the buffers that the kernel uses.
+	Bindings    []Binding
+	ScratchSize int
+	// Invocations is the size of a workgroup, and WorkgroupSize its shape.
+	Invocations   int
+	WorkgroupSize [3]int
+	// WorkgroupMemory is the size in bytes of its workgroup variables, as WebGPU's limit counts it.
+	WorkgroupMemory int
+	// ReportSize is the size of the block in which a checked kernel leaves what it found and printed.
+	ReportSize int
+
+	// constants are the tables that the kernel indexes.
+	constants []byte
+	sites     []site
+}
+
+// Binding is a buffer that a kernel uses.
+type Binding struct {
+	Group, Index int
+	Writable     bool
+	// MinimumSize is the fewest bytes that may be bound. The driver must refuse fewer.
+	MinimumSize int
+	// ShadowFactor is how many bytes of shadow a checked kernel needs for each byte that is bound.
+	ShadowFactor int
+}
+
+// Bound is where a [Binding] is in the memory.
+type Bound struct {
+	Address, Size uint32
+	// Shadow is the address of Size × ShadowFactor bytes, which are zero when the dispatch starts.
+	Shadow uint32
+}
+
+// Dispatch describes one run of a kernel.
+type Dispatch struct {
+	Grid [3]uint32
+	// Buffers has an entry for each of the kernel's Bindings.
+	Buffers []Bound
+	// Stop is the address of a word. Soon after that is no longer 0, a Stoppable kernel returns.
+	Stop uint32
+	// Report is the address of ReportSize bytes, whose first ReportHeader are zero when the dispatch
+	// starts. A checked dispatch runs on one thread, in order. After a finding, run does nothing.
+	Report uint32
+}
+
+// ReportHeader is the size of the start of a report. If that is still all zero after a dispatch, there is nothing to read.
+const ReportHeader = 64
+
+// The layout of a block of parameters. The constants follow the last buffer.
+const (
+	gridOffset    = 0
+	stopOffset    = 12
+	reportOffset  = 16
+	buffersOffset = 32
+	bufferStride  = 16
+)
+
+// Parameters appends a dispatch's block of parameters to block.
+func (k *Kernel) Parameters(block []byte, dispatch *Dispatch) []byte {
+	add := func(words ...uint32) {
+		for _, word := range words {
+			block = binary.LittleEndian.AppendUint32(block, word)
+		}
+	}
+	add(dispatch.Grid[:]...)
+	add(dispatch.Stop, dispatch.Report, 0, 0, 0)
+	for _, buffer := range dispatch.Buffers {
+		add(buffer.Address, buffer.Size, buffer.Shadow, 0)
+	}
+	return append(block, k.constants...)
+}
+
+// Report is what a checked dispatch left.
+type Report struct {
+	// Finding is the first fault, with a message that names the variable, the index and the invocation; or nil.
+	Finding *Finding
+	Printed []Printed
+	// Dropped is how many more lines were printed than fit.
+	Dropped int
+}
+
+// Finding is a fault in a kernel.
+type Finding struct {
+	typed.Position
+	// Other is the earlier access of a race, and otherwise zero.
+	Other   typed.Position
+	Message string
+}
+
+// Printed is one line that an invocation printed.
+type Printed struct {
+	typed.Position
+	// Invocation is its global_invocation_id.
+	Invocation [3]uint32
+	Text       string
+}
+
+// The rest is still to come:
+//
+//	func Compile(module *typed.Module, options Options) (*Kernel, error) // the error is a *typed.Error
+//	func (k *Kernel) ReadReport(report []byte, grid [3]uint32) Report
+type site struct{}
