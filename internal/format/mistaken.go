@@ -1,13 +1,14 @@
 package format
 
 import (
+	"strconv"
 	"strings"
 
 	"example.com/weft/internal/driver"
 )
 
-// mistakenStartBytes is enough of a file to tell what it is.
-const mistakenStartBytes = 256
+// MistakenStartBytes is enough of a file to tell what it is.
+const MistakenStartBytes = 256
 
 const byteOrderMark = "\xef\xbb\xbf"
 
@@ -24,26 +25,34 @@ var mistaken = [...]struct{ start, what string }{
 
 // failOnStart refuses a file that has not started as its format does. It reads on, to say what it is instead.
 func (r *Reader) failOnStart(start, otherwise string) {
-	r.want(mistakenStartBytes, func(piece driver.Memory) { failAsMistaken(start+textOf(piece), otherwise) })
+	r.want(MistakenStartBytes, func(piece driver.Memory) { failAsMistaken(start+textOf(piece), otherwise) })
 }
 
 func failAsMistaken(start, otherwise string) {
+	if what := Mistaken(start); what != "" {
+		fail("the file is %s", what)
+	}
+	fail("%s", otherwise)
+}
+
+// Mistaken says what a file is by its start, to follow "the file is", or returns "" if it cannot tell.
+func Mistaken(start string) string {
 	if start == "" {
-		fail("the file is empty")
+		return "empty"
 	}
 	for _, m := range mistaken {
 		// A shorter one may be a header's length, or a cut-off magic, that only happens to look like this.
 		if len(start) > numpyPrefixBytes && startsAsText(start, m.start) {
-			fail("the file is %s", m.what)
+			return m.what
 		}
 	}
 	if len(start) > 8 && start[8] == '{' && littleEndian(start[:8])>>24 == 0 {
-		fail("the file is a safetensors file")
+		return "a safetensors file"
 	}
 	if len(start) > numpyPrefixBytes && !strings.ContainsFunc(start, isUnprintable) {
-		fail("the file is text, which starts %q", start[:min(len(start), 60)])
+		return "text, which starts " + strconv.Quote(start[:min(len(start), 60)])
 	}
-	fail("%s", otherwise)
+	return ""
 }
 
 // startsAsText looks past blanks. A file whose first character stands before a zero is no text.

@@ -68,7 +68,7 @@ func (r *Reader) rangeOf(start, end, progress int, then func(record)) *Source {
 
 func (r *Reader) startOfArchive() *Source {
 	size := r.fileSize
-	return r.rangeOf(0, min(size, mistakenStartBytes), 0, func(start record) {
+	return r.rangeOf(0, min(size, MistakenStartBytes), 0, func(start record) {
 		if !start.startsWith(localHeaderMagic) && !start.startsWith(endMagic) {
 			failAsMistaken(string(start), "the file is not an .npz file")
 		}
