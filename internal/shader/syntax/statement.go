@@ -1,0 +1,237 @@
+package syntax
+
+import (
+	"strconv"
+	"strings"
+)
+
+func (p *parser) block() *Block {
+	block := p.openBlock(p.attributes())
+	p.expect("}")
+	return block
+}
+
+// openBlock reads a brace and the statements after it, up to what must end a block.
+func (p *parser) openBlock(attributes []*Attribute) *Block {
+	p.descend()
+	block := &Block{Pos: p.pos(), Attributes: attributes}
+	p.expect("{")
+	for {
+		block.List = append(block.List, p.debugStatements()...)
+		if word := p.upcoming(); word == "}" || word == "continuing" || p.atBreakIf() || p.peek().kind == end {
+			p.depth--
+			return block
+		}
+		if !p.accept(";") {
+			block.List = append(block.List, p.statement())
+		}
+	}
+}
+
+func (p *parser) atBreakIf() bool { return p.upcoming() == "break" && p.tokens[p.index+1].text == "if" }
+
+func (p *parser) statement() Stmt {
+	attributes := p.attributes()
+	at := p.pos()
+	switch {
+	case p.upcoming() == "{":
+		block := p.openBlock(attributes)
+		p.expect("}")
+		return block
+	case p.upcoming() == "if":
+		return p.ifStatement(attributes)
+	case p.accept("switch"):
+		return p.switchStatement(&Switch{Pos: at, Attributes: attributes})
+	case p.accept("loop"):
+		return p.loop(&Loop{Pos: at, Attributes: attributes})
+	case p.accept("for"):
+		return p.forStatement(&For{Pos: at, Attributes: attributes})
+	case p.accept("while"):
+		return &For{Pos: at, Attributes: attributes, Condition: p.expression(), Body: p.block()}
+	}
+	refuseAttributes(attributes)
+	var s Stmt
+	switch word := p.upcoming(); word {
+	case "return":
+		p.next()
+		if p.upcoming() == ";" {
+			s = &Return{Pos: at}
+		} else {
+			s = &Return{at, p.expression()}
+		}
+	case "break", "continue", "discard":
+		s = &Jump{p.next().pos(), word}
+	case "const_assert":
+		s = &ConstAssert{p.next().pos(), p.expression()}
+	default:
+		s = p.declarationOrUpdate()
+	}
+	p.expect(";")
+	return s
+}
+
+func (p *parser) declarationOrUpdate() Stmt {
+	if word := p.upcoming(); word == "var" || word == "let" || word == "const" {
+		return p.variable()
+	}
+	return p.update()
+}
+
+// update reads an assignment, an increment or a call.
+func (p *parser) update() Stmt {
+	at := p.pos()
+	if p.accept("_") {
+		p.expect("=")
+		return &Assign{Pos: at, Value: p.expression()}
+	}
+	startsWithName := p.peek().kind == name
+	if op := p.upcoming(); !startsWithName && op != "*" && op != "&" && op != "(" && op != "++" && op != "--" {
+		p.unexpected("a statement")
+	}
+	target := p.unary()
+	if call, ok := target.(*Call); ok && startsWithName {
+		return call
+	}
+	switch op := p.upcoming(); op {
+	case "++", "--":
+		p.next()
+		return &Increment{at, target, op[:1]}
+	case "=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=":
+		p.next()
+		return &Assign{at, target, strings.TrimSuffix(op, "="), p.expression()}
+	}
+	p.unexpected("'=' for an assignment")
+	return nil
+}
+
+func (p *parser) ifStatement(attributes []*Attribute) *If {
+	s := &If{Pos: p.next().pos(), Attributes: attributes, Condition: p.expression(), Then: p.block()}
+	if !p.accept("else") {
+		return s
+	}
+	if p.upcoming() == "if" {
+		p.descend()
+		s.Else = p.ifStatement(nil)
+		p.depth--
+	} else {
+		s.Else = p.block()
+	}
+	return s
+}
+
+func (p *parser) switchStatement(s *Switch) *Switch {
+	s.Value = p.expression()
+	s.BodyAttributes = p.attributes()
+	p.expect("{")
+	for !p.accept("}") {
+		clause := &Case{Pos: p.pos()}
+		switch {
+		case p.accept("default"):
+			clause.Selectors = []Expr{nil}
+		case p.accept("case"):
+			clause.Selectors = p.selectors()
+		default:
+			p.unexpected("'case', 'default' or '}'")
+		}
+		p.accept(":")
+		clause.Body = p.block()
+		s.Cases = append(s.Cases, clause)
+	}
+	return s
+}
+
+func (p *parser) selectors() (list []Expr) {
+	for {
+		if p.accept("default") {
+			list = append(list, nil)
+		} else {
+			list = append(list, p.expression())
+		}
+		if !p.accept(",") || p.upcoming() == ":" || p.upcoming() == "{" || p.upcoming() == "@" {
+			return list
+		}
+	}
+}
+
+func (p *parser) loop(s *Loop) *Loop {
+	s.Body = p.openBlock(p.attributes())
+	if p.accept("continuing") {
+		s.Continuing = p.openBlock(p.attributes())
+		if p.atBreakIf() {
+			p.index += 2
+			s.BreakIf = p.expression()
+			p.expect(";")
+		}
+		p.expect("}")
+	}
+	p.expect("}")
+	return s
+}
+
+func (p *parser) forStatement(s *For) *For {
+	p.expect("(")
+	if p.upcoming() != ";" {
+		s.Init = p.declarationOrUpdate()
+	}
+	p.expect(";")
+	if p.upcoming() != ";" {
+		s.Condition = p.expression()
+	}
+	p.expect(";")
+	if p.upcoming() != ")" {
+		s.Update = p.update()
+	}
+	p.expect(")")
+	s.Body = p.block()
+	return s
+}
+
+// debugStatements reads the debug comments just before the next token. Those it passes by stood in the
+// middle of something, and stay comments.
+func (p *parser) debugStatements() (list []Stmt) {
+	for ; len(p.comments) > 0 && p.comments[0].before <= p.index; p.comments = p.comments[1:] {
+		if comment := p.comments[0]; comment.before == p.index {
+			l := lexer{source: comment.text, at: comment.pos, inComment: true}
+			l.run()
+			inner := parser{tokens: l.tokens, depth: p.depth}
+			list = append(list, inner.debug())
+		}
+	}
+	return list
+}
+
+func (p *parser) debug() *Debug {
+	s := &Debug{Pos: p.next().pos()}
+	asserts := p.next().text == "assert"
+	p.expect("(")
+	first := true
+	p.commaList(")", func() {
+		switch {
+		case asserts && s.Condition == nil:
+			s.Condition = p.expression()
+			return
+		case first && p.peek().kind == quoted:
+			s.Text = p.text()
+		default:
+			s.Values = append(s.Values, p.expression())
+		}
+		first = false
+	})
+	if asserts && s.Condition == nil {
+		fail(s.Pos, "@assert needs a condition")
+	}
+	p.accept(";")
+	if p.peek().kind != end {
+		p.unexpected("the end of the line")
+	}
+	return s
+}
+
+func (p *parser) text() string {
+	t := p.next()
+	text, err := strconv.Unquote(t.text)
+	if err != nil {
+		fail(t.pos(), `this text has an unknown escape; write \\ for a backslash`)
+	}
+	return text
+}
