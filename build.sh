@@ -83,7 +83,7 @@ typescript_api() {
   local out=.cache/api
   rm -rf $out
   node_modules/.bin/tsc -p tsconfig.types.json --outDir $out
-  for name in index kernels/index common init device queue stream resource buffer computed contents type kernel dispatch load errors webgpu \
+  for name in index kernels/index common init device queue stream resource buffer computed contents type kernel dispatch load files errors webgpu \
     tensor/{init,tensors,tensor,operations,gradient,vmap,tree,loading,saving,optimizer,variable,apply,record}; do
     echo "# $name"
     grep -vE '^ *(/\*\*|\*|import |#private)' $out/$name.d.ts

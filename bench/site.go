@@ -59,6 +59,7 @@ func buildSite() (site, error) {
 	}
 	for _, path := range []string{
 		"dist/weft.wasm",
+		"dist/weft-onnx.wasm",
 		"node_modules/onnxruntime-web/dist/ort.webgpu.bundle.min.mjs",
 		"node_modules/onnxruntime-web/dist/ort-wasm-simd-threaded.asyncify.wasm",
 	} {

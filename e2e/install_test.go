@@ -269,7 +269,8 @@ func TestBundlers(t *testing.T) {
 		if output := run(t, app, filepath.Join(root, "node_modules/.bin/vite"), "build", "--logLevel", "warn"); output != "" {
 			t.Errorf("Vite warned: %s", output)
 		}
-		if copied, _ := filepath.Glob(filepath.Join(app, "dist/assets/*.wasm")); len(copied) != 1 {
+		copied, _ := filepath.Glob(filepath.Join(app, "dist/assets/*.wasm"))
+		if names := fmt.Sprint(copied); app == project && strings.Contains(names, "weft-kernels") || app != project && len(copied) != 1 {
 			t.Errorf("Vite copied %v", copied)
 		}
 		p.expect(serve(t, files(filepath.Join(app, "dist"))), doubled)
@@ -294,7 +295,7 @@ func TestBundlers(t *testing.T) {
 	if len(built.Errors)+len(built.Warnings) > 0 {
 		t.Fatal(built.Errors, built.Warnings)
 	}
-	p.expect(site+"/bundle.html?esbuild/main.js", "load", "init({ wasm")
+	p.expect(site+"/bundle.html?esbuild/main.js", "load", "to init as wasm")
 	p.expect(site+"/bundle.html?esbuild/named.js", doubled)
 }
 

@@ -4,6 +4,6 @@ const scriptUrl =
   (globalThis.document?.currentScript as HTMLScriptElement | null | undefined)?.src ||
   new Error().stack?.match(/https?:\/\/.*?(?=:\d+:\d+)/)?.[0];
 
-export function wasmBesideScript(): URL {
-  return new URL(WASM_FILE, scriptUrl ?? location.href);
+export function wasmBesideScript(file: string): URL {
+  return new URL(file, scriptUrl ?? location.href);
 }

@@ -74,6 +74,8 @@ export class Bridge {
   /** Set once an exception has unwound through Go, which can then never run again. */
   stopped: { cause: unknown } | undefined;
   readonly onStop = new Set<() => void>();
+  /** The files of code that have been linked in, or are on their way. */
+  readonly parts = new Map<string, Promise<void>>();
   readonly #exports: Exports;
   readonly #stack: StackChecks;
   #names: Map<number, string> | undefined;
@@ -96,6 +98,12 @@ export class Bridge {
 
   get memory(): ArrayBuffer {
     return this.#exports.mem.buffer;
+  }
+
+  /** Lets a part put its functions into the program's table. One of another build asks for a table of another name. */
+  async link(part: WebAssembly.Module): Promise<void> {
+    if (WebAssembly.Module.imports(part).length === 0) throw new Error("it imports nothing");
+    await WebAssembly.instantiate(part, { main: { ...this.#exports } as WebAssembly.ModuleImports });
   }
 
   #view(): void {

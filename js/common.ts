@@ -6,6 +6,7 @@ export type { ContentsOf, Struct } from "./contents.ts";
 export type { Info, Profile, Stats } from "./device.ts";
 export type { Grid, Size } from "./dispatch.ts";
 export { type ErrorCode, WeftError } from "./errors.ts";
+export type { WasmFiles } from "./files.ts";
 export { available } from "./init.ts";
 export type { Binding, Kernel } from "./kernel.ts";
 export type { Progress, WasmSource } from "./load.ts";

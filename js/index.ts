@@ -29,7 +29,12 @@ export type { VmapOptions } from "./tensor/vmap.ts";
 export function init(options?: InitOptions): Promise<Gpu> {
   return rejecting("init", () => {
     atMost("init", 1, arguments);
-    // Bundlers recognise this exact expression, and copy the file.
-    return openGpu(() => new URL("./weft.wasm", import.meta.url), options);
+    return openGpu(besideModule, options);
   });
+}
+
+/** Bundlers recognise these exact expressions, and copy the files. */
+function besideModule(file: string): URL {
+  if (file === "weft-onnx.wasm") return new URL("./weft-onnx.wasm", import.meta.url);
+  return new URL("./weft.wasm", import.meta.url);
 }

@@ -2,12 +2,15 @@ import type { Bridge } from "./bridge.ts";
 import { callable, choice, count } from "./check.ts";
 import { ownDevice } from "./device.ts";
 import { WeftError } from "./errors.ts";
-import { load, type Progress, type WasmSource } from "./load.ts";
+import { Files, type WasmFiles } from "./files.ts";
+import { type BesideScript, load, type Progress, type WasmSource } from "./load.ts";
 import type { PowerPreference, WebGpuDevice } from "./webgpu.ts";
 
 export interface DeviceOptions {
   /** By default, the wasm file beside the script. */
   wasm?: WasmSource;
+  /** Where the files that are fetched on first use are, if not beside the main one. */
+  wasmFiles?: WasmFiles;
   /** Your own device, which Weft never destroys. */
   device?: WebGpuDevice;
   /** By default "high-performance". */
@@ -19,7 +22,7 @@ export interface DeviceOptions {
 }
 
 /** @internal */
-export const deviceOptions = ["wasm", "device", "powerPreference", "memoryLimit", "onProgress"] as const;
+export const deviceOptions = ["wasm", "wasmFiles", "device", "powerPreference", "memoryLimit", "onProgress"] as const;
 
 const preferences = ["high-performance", "low-power"] as const;
 
@@ -37,26 +40,25 @@ export async function available(options?: { powerPreference?: PowerPreference })
   }
 }
 
-/** A bundler that makes a classic script, as esbuild does by default, leaves a module without its own URL. */
-function locate(defaultWasm: () => URL): URL {
-  try {
-    return defaultWasm();
-  } catch (cause) {
-    const cure = `serve the package's ${WASM_FILE}, and pass its URL: init({ wasm: "/${WASM_FILE}" })`;
-    throw new WeftError("load", "init", `the script has no URL to find ${WASM_FILE} by: ${cure}`, { cause });
-  }
+/** @internal */
+export interface Connection {
+  bridge: Bridge;
+  /** The device. */
+  handle: number;
+  files: Files;
 }
 
 /** @internal Loads the wasm and opens a device in it. It throws what it can tell at once. */
-export function connect(defaultWasm: () => URL, given: DeviceOptions): Promise<{ bridge: Bridge; handle: number }> {
+export function connect(besideScript: BesideScript, given: DeviceOptions): Promise<Connection> {
   const op = "init";
-  const { wasm, device, powerPreference, memoryLimit, onProgress } = given;
+  const { wasm, wasmFiles, device, powerPreference, memoryLimit, onProgress } = given;
   const args = [
     ownDevice(op, device),
     count(op, "memoryLimit", memoryLimit, 0),
     choice(op, "powerPreference", powerPreference, preferences),
   ];
   if (onProgress !== undefined) callable(op, "onProgress", onProgress);
+  const files = new Files(besideScript, wasm, wasmFiles);
   // Said before the download, which would be wasted.
   if (device === undefined && !globalThis.navigator?.gpu) {
     const cure =
@@ -65,8 +67,9 @@ export function connect(defaultWasm: () => URL, given: DeviceOptions): Promise<{
         : "there is no WebGPU here: use a current Chrome, Edge, Firefox or Safari, and in Node pass a device from the webgpu package";
     throw new WeftError("unavailable", op, cure);
   }
-  return load(wasm === undefined ? locate(defaultWasm) : wasm, onProgress).then(async (bridge) => ({
+  return load(wasm, besideScript, onProgress).then(async (bridge) => ({
     bridge,
+    files,
     handle: await bridge.apply<Promise<number>>(op, args),
   }));
 }

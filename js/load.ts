@@ -16,9 +16,65 @@ export interface Progress {
 
 type OnProgress = ((progress: Progress) => void) | undefined;
 
-function failure(message: string, cause?: unknown): WeftError {
+/** @internal One of Weft's wasm files, as its errors speak of it. */
+export interface Wanted {
+  /** The call that needs it. */
+  op: string;
+  file: string;
+  /** How `init` can be told where it is. */
+  option: string;
+  onProgress?: OnProgress;
+}
+
+const main: Wanted = { op: "init", file: WASM_FILE, option: "as wasm" };
+
+function failure({ op }: Wanted, message: string, cause?: unknown): WeftError {
   const detail = cause instanceof Error ? ` (${cause.message})` : "";
-  return new WeftError("load", "init", message + detail, { cause });
+  return new WeftError("load", op, message + detail, { cause });
+}
+
+/** @internal The error for a module that is sound, but not the one wanted. `name` says where it came from. */
+export function mismatch(wanted: Wanted, name: string, cause?: unknown): WeftError {
+  const cure = "deploy all files of one build, and clear any cache";
+  return failure(wanted, `${name} is not the ${wanted.file} of this version of Weft: ${cure}`, cause);
+}
+
+/** @internal A bundler that makes a classic script, as esbuild does by default, leaves a module without its own URL. */
+export function locate(wanted: Wanted, besideScript: BesideScript): URL {
+  try {
+    return besideScript(wanted.file);
+  } catch (cause) {
+    const { op, file, option } = wanted;
+    const cure = `serve the package's ${file}, and pass its URL to init ${option}`;
+    throw new WeftError("load", op, `the script has no URL to find ${file} by: ${cure}`, { cause });
+  }
+}
+
+/** @internal Each entry point knows in its own way where the files that came with its script are. */
+export type BesideScript = (file: string) => URL;
+
+/** @internal */
+export function isAddress(source: unknown): source is string | URL {
+  return typeof source === "string" || source instanceof URL;
+}
+
+/** @internal Refuses what is no source. Bytes are copied, so that the caller may change them afterwards. */
+export function checkSource(what: string, source: unknown): WasmSource {
+  if (isAddress(source) || source instanceof WebAssembly.Module) return source;
+  return (viewOf(source) ?? expected("init", what, "a URL, bytes or a WebAssembly.Module", source)).slice();
+}
+
+/** @internal */
+export function nameOf(wanted: Wanted, source: WasmSource): string {
+  if (isAddress(source)) return String(source);
+  return `the ${source instanceof WebAssembly.Module ? "module" : "data"} given ${wanted.option}`;
+}
+
+/** @internal Fetches and compiles a source that has been checked. */
+export async function moduleOf(wanted: Wanted, source: WasmSource): Promise<WebAssembly.Module> {
+  if (isAddress(source)) return obtain(wanted, String(source));
+  if (source instanceof WebAssembly.Module) return source;
+  return compile(wanted, source as Uint8Array<ArrayBuffer>, nameOf(wanted, source));
 }
 
 // Devices from one URL or module share a runtime.
@@ -27,17 +83,20 @@ const byModule = new WeakMap<object, Promise<Bridge>>();
 
 let stackChecks: Promise<StackChecks>;
 
-export function load(source: WasmSource, onProgress: OnProgress): Promise<Bridge> {
+/** @internal With no source, it loads the file beside the script. */
+export function load(
+  given: WasmSource | undefined,
+  besideScript: BesideScript,
+  onProgress: OnProgress,
+): Promise<Bridge> {
+  const source = given === undefined ? locate(main, besideScript) : checkSource("wasm", given);
   // They compile during the download. Where that is forbidden, compiling weft.wasm explains why.
   stackChecks ??= createStackChecks();
   stackChecks.catch(() => undefined);
-  if (typeof source === "string" || source instanceof URL) {
-    const url = String(source);
-    return shared(byUrl, url, async () => start(await obtain(url, onProgress), url));
-  }
-  if (source instanceof WebAssembly.Module) return shared(byModule, source, () => start(source, "the module"));
-  const bytes = viewOf(source) ?? expected("init", "wasm", "a URL, bytes or a WebAssembly.Module", source);
-  return compile(bytes.slice(), "the data given as wasm").then((module) => start(module, "the data given as wasm"));
+  const create = async (): Promise<Bridge> =>
+    start(await moduleOf({ ...main, onProgress }, source), nameOf(main, source));
+  if (isAddress(source)) return shared(byUrl, String(source), create);
+  return source instanceof WebAssembly.Module ? shared(byModule, source, create) : create();
 }
 
 interface Cache<K> {
@@ -57,36 +116,49 @@ function shared<K>(cache: Cache<K>, key: K, create: () => Promise<Bridge>): Prom
 }
 
 /** Node's fetch reads no files, and has no page for a relative URL to start from. */
-function obtain(url: string, onProgress: OnProgress): Promise<WebAssembly.Module> {
+function obtain(wanted: Wanted, url: string): Promise<WebAssembly.Module> {
   const onDisk = globalThis.location ? url.startsWith("file:") : !/^(https?|data|blob):/i.test(url);
   const hasFiles = globalThis.process?.getBuiltinModule !== undefined;
-  return onDisk && hasFiles ? readFile(url, onProgress) : download(url, onProgress);
+  return onDisk && hasFiles ? readFile(wanted, url) : download(wanted, url);
 }
 
 /** It asks the process for Node's modules, because a bundler for the web would try to follow an import. */
-async function readFile(name: string, onProgress: OnProgress): Promise<WebAssembly.Module> {
+async function readFile(wanted: Wanted, name: string): Promise<WebAssembly.Module> {
   let bytes: Uint8Array<ArrayBuffer>;
   try {
     const path = name.startsWith("file:") ? process.getBuiltinModule("node:url").fileURLToPath(name) : name;
     bytes = await process.getBuiltinModule("node:fs/promises").readFile(path);
   } catch (cause) {
-    throw failure(`could not read ${name}: put the file there, or pass its path as wasm`, cause);
+    throw failure(wanted, `could not read ${name}: put the file there, or pass its path ${wanted.option}`, cause);
   }
-  onProgress?.({ loaded: bytes.length, total: bytes.length });
-  return compile(bytes, name);
+  wanted.onProgress?.({ loaded: bytes.length, total: bytes.length });
+  return compile(wanted, bytes, name);
 }
 
-async function download(url: string, onProgress: OnProgress): Promise<WebAssembly.Module> {
+async function download(wanted: Wanted, url: string): Promise<WebAssembly.Module> {
   const response = await fetch(url).catch((cause: unknown) => {
     if (!globalThis.location && url.startsWith("file:")) {
-      throw failure(`reading ${url} needs Node 20.16 or later: update it, or pass the file's bytes as wasm`);
+      throw failure(
+        wanted,
+        `reading ${url} needs Node 20.16 or later: update it, or pass the file's bytes ${wanted.option}`,
+      );
     }
     throw globalThis.location?.protocol === "file:"
-      ? failure(`a page opened from file:// cannot fetch ${WASM_FILE}: serve its folder over http://localhost`)
-      : failure(`could not fetch ${url}: check the address, connect-src, and CORS if it is on another origin`, cause);
+      ? failure(
+          wanted,
+          `a page opened from file:// cannot fetch ${wanted.file}: serve its folder over http://localhost`,
+        )
+      : failure(
+          wanted,
+          `could not fetch ${url}: check the address, connect-src, and CORS if it is on another origin`,
+          cause,
+        );
   });
   if (!response.ok || !response.body) {
-    throw failure(`${url} answered ${response.status}: put ${WASM_FILE} beside the script, or pass its URL as wasm`);
+    throw failure(
+      wanted,
+      `${url} answered ${response.status}: put ${wanted.file} beside the script, or pass its URL ${wanted.option}`,
+    );
   }
   // Compiling while the file arrives is faster, and lets the browser cache the machine code. It needs
   // the right MIME type, and explains nothing when it fails, so the bytes are gathered too.
@@ -97,25 +169,29 @@ async function download(url: string, onProgress: OnProgress): Promise<WebAssembl
   let loaded = 0;
   for (;;) {
     const { value } = await reader.read().catch((cause: unknown) => {
-      throw failure(`the download of ${url} was cut off after ${loaded} bytes: try again`, cause);
+      throw failure(wanted, `the download of ${url} was cut off after ${loaded} bytes: try again`, cause);
     });
     if (!value) break;
     chunks.push(value);
     loaded += value.length;
     // The length of a compressed response is not that of the file.
-    onProgress?.({ loaded, total: length >= loaded && !response.headers.has("content-encoding") ? length : undefined });
+    wanted.onProgress?.({
+      loaded,
+      total: length >= loaded && !response.headers.has("content-encoding") ? length : undefined,
+    });
   }
-  onProgress?.({ loaded, total: loaded });
-  return (await streamed) ?? compile(new Uint8Array(await new Blob(chunks).arrayBuffer()), url);
+  wanted.onProgress?.({ loaded, total: loaded });
+  return (await streamed) ?? compile(wanted, new Uint8Array(await new Blob(chunks).arrayBuffer()), url);
 }
 
 const wasmMagic = wasmHeader.slice(0, 4);
 
-async function compile(bytes: Uint8Array<ArrayBuffer>, name: string): Promise<WebAssembly.Module> {
+async function compile(wanted: Wanted, bytes: Uint8Array<ArrayBuffer>, name: string): Promise<WebAssembly.Module> {
   if (wasmMagic.some((byte, i) => bytes[i] !== byte)) {
     const html = new TextDecoder().decode(bytes.subarray(0, 256)).trimStart().startsWith("<");
     throw failure(
-      `${name} is ${html ? "an HTML page" : "not WebAssembly"}: check that the server has ${WASM_FILE} there`,
+      wanted,
+      `${name} is ${html ? "an HTML page" : "not WebAssembly"}: check that the server has ${wanted.file} there`,
     );
   }
   try {
@@ -123,9 +199,12 @@ async function compile(bytes: Uint8Array<ArrayBuffer>, name: string): Promise<We
   } catch (cause) {
     // Even an empty module fails where the policy forbids WebAssembly.
     await WebAssembly.compile(new Uint8Array(wasmHeader)).catch(() => {
-      throw failure("the page's content security policy forbids WebAssembly: add 'wasm-unsafe-eval' to script-src");
+      throw failure(
+        wanted,
+        "the page's content security policy forbids WebAssembly: add 'wasm-unsafe-eval' to script-src",
+      );
     });
-    throw failure(`${name} is cut off or damaged`, cause);
+    throw failure(wanted, `${name} is cut off or damaged`, cause);
   }
 }
 
@@ -135,7 +214,6 @@ function privateScope(own: Record<PropertyKey, unknown>): object {
 }
 
 async function start(module: WebAssembly.Module, name: string): Promise<Bridge> {
-  const mismatch = `${name} is not the ${WASM_FILE} of this version of Weft: deploy both files of one build, and clear any cache`;
   let greeting: Greeting | undefined;
   const host = createHost(
     (announced) => {
@@ -143,18 +221,18 @@ async function start(module: WebAssembly.Module, name: string): Promise<Bridge> 
     },
     () => bridge,
   );
-  if (!WebAssembly.Module.exports(module).some(({ name }) => name === "call")) throw failure(mismatch);
+  if (!WebAssembly.Module.exports(module).some(({ name }) => name === "call")) throw mismatch(main, name);
   const Go = install(privateScope({ __proto__: null, weftHost: host, fs: null, process: null, path: null, Go: null }));
   const go = new Go();
   // The heap is small and collecting it is slow, so it is collected less often than Go would.
   go.env = { GOGC: "300" };
   const instance = await WebAssembly.instantiate(module, go.importObject).catch((cause: unknown) => {
-    throw failure(mismatch, cause);
+    throw mismatch(main, name, cause);
   });
   const stack = await stackChecks;
   // This runs main up to its first wait, by which time it has greeted us.
   go.run(instance).catch(() => undefined);
-  if (greeting?.build !== BUILD) throw failure(mismatch);
+  if (greeting?.build !== BUILD) throw mismatch(main, name);
   const bridge: Bridge = new Bridge(instance.exports as unknown as Exports, greeting, host.refs, stack);
   guardCallbacks(go, bridge);
   return bridge;

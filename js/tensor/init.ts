@@ -1,5 +1,6 @@
 import { expected, options } from "../check.ts";
 import { connect, type DeviceOptions, deviceOptions } from "../init.ts";
+import type { BesideScript } from "../load.ts";
 import { loadTuning, saveTuning } from "./store.ts";
 import { Gpu } from "./tensors.ts";
 
@@ -8,16 +9,16 @@ export interface InitOptions extends DeviceOptions {
   autotune?: boolean;
 }
 
-/** @internal Each entry point knows in its own way where its script is. */
-export function openGpu(defaultWasm: () => URL, given: InitOptions | undefined): Promise<Gpu> {
+/** @internal */
+export function openGpu(besideScript: BesideScript, given: InitOptions | undefined): Promise<Gpu> {
   const checked = options("init", given, [...deviceOptions, "autotune"]);
   // In Node the results could not be stored, and tuning would keep the process alive after its work.
   const { autotune = "indexedDB" in globalThis } = checked;
   if (typeof autotune !== "boolean") expected("init", "autotune", "true or false", autotune);
-  const connecting = connect(defaultWasm, checked);
+  const connecting = connect(besideScript, checked);
   const tuning = autotune ? loadTuning() : undefined;
-  return connecting.then(async ({ bridge, handle }) => {
+  return connecting.then(async ({ bridge, handle, files }) => {
     if (tuning) bridge.call("tuning", handle, await tuning, saveTuning);
-    return new Gpu(bridge, handle);
+    return new Gpu(bridge, handle, files);
   });
 }

@@ -4,6 +4,7 @@ import { atMost, callable, expected, integers, options, refuse } from "../check.
 import type { DType } from "../computed.ts";
 import { Device } from "../device.ts";
 import { rejecting, throwing } from "../errors.ts";
+import type { Files } from "../files.ts";
 import type { Kernel } from "../kernel.ts";
 import { inner } from "../resource.ts";
 import { type ApplyOptions, apply } from "./apply.ts";
@@ -71,8 +72,8 @@ export class Gpu extends Base {
   declare readonly [inner]: TensorContext;
 
   /** @internal */
-  constructor(bridge: Bridge, handle: number) {
-    super(new TensorContext(bridge) as never, handle);
+  constructor(bridge: Bridge, handle: number, files: Files) {
+    super(new TensorContext(bridge, files) as never, handle);
   }
 
   #make(op: string, args: () => readonly unknown[]): Tensor {

@@ -25,10 +25,22 @@ type edition struct {
 	goTags  string
 	// inlined are the only packages that are compiled with inlining.
 	inlined []string
+	part    *part
+}
+
+// A part has the code of some packages, and of those below them, in a file that is fetched on first use.
+type part struct {
+	file     string
+	packages []string
+}
+
+var onnx = &part{
+	file:     "weft-onnx.wasm",
+	packages: []string{"example.com/weft/internal/onnx", "example.com/weft/internal/format/onnx"},
 }
 
 var editions = []edition{
-	{name: "weft", entries: "js", inlined: slices.Concat(hotPackages, runtimePackages)},
+	{name: "weft", entries: "js", inlined: slices.Concat(hotPackages, runtimePackages), part: onnx},
 	{name: "weft-kernels", entries: "js/kernels", goTags: "notensors", inlined: hotPackages},
 }
 

@@ -4,10 +4,12 @@ package main
 
 import (
 	"encoding/json"
+	"io/fs"
 	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -35,7 +37,7 @@ func (e edition) buildWasm(out, build, goRoot string) error {
 	if strings.HasPrefix(goRoot, modules) {
 		log.Printf("note: a toolchain that Go downloaded takes no overlay, so %s will be larger than it need be", out)
 	} else {
-		overlay, err := smallFmtOverlay(goRoot)
+		overlay, err := writeOverlay(goRoot)
 		if err != nil {
 			return err
 		}
@@ -46,18 +48,54 @@ func (e edition) buildWasm(out, build, goRoot string) error {
 	if err := command.Run(); err != nil {
 		return err
 	}
-	module, err := os.ReadFile(linked)
+	return repack(linked, out, e.part)
+}
+
+// repack writes a linked program again, smaller, and the part beside it if it has one.
+func repack(linked, out string, part *part) error {
+	file, err := os.ReadFile(linked)
 	if err != nil {
 		return err
 	}
-	if module, err = shrinkData(module); err != nil {
+	p, err := readProgram(file)
+	if err != nil {
 		return err
 	}
-	return os.WriteFile(out, module, 0o644)
+	if part != nil {
+		moved, err := p.split(part.packages)
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(filepath.Dir(out), part.file), moved.bytes(), 0o644); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(out, p.bytes(), 0o644)
 }
 
-// smallFmtOverlay writes the file that has the build see internal/smallfmt in place of package fmt.
-func smallFmtOverlay(goRoot string) (path string, err error) {
+// commentLine matches a line of WGSL that is only a comment. No shader has those in it, since the generator drops them.
+var commentLine = regexp.MustCompile(`(?m)^ *//.*\n`)
+
+// overlayTemplates writes copies of the WGSL files without their comments, and notes them in replace.
+func overlayTemplates(replace map[string]string) error {
+	return filepath.WalkDir(filepath.Join("internal", "tensor"), func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || filepath.Ext(path) != ".wgsl" {
+			return err
+		}
+		source, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		replace[path] = filepath.Join(".cache", "overlay", path)
+		if err := os.MkdirAll(filepath.Dir(replace[path]), 0o755); err != nil {
+			return err
+		}
+		return os.WriteFile(replace[path], commentLine.ReplaceAll(source, nil), 0o644)
+	})
+}
+
+// writeOverlay writes the file that has the build see internal/smallfmt in place of package fmt, and shorter templates.
+func writeOverlay(goRoot string) (path string, err error) {
 	folder := filepath.Join(goRoot, "src", "fmt")
 	originals, err := filepath.Glob(filepath.Join(folder, "*.go"))
 	if err != nil {
@@ -70,14 +108,14 @@ func smallFmtOverlay(goRoot string) (path string, err error) {
 	if replace[filepath.Join(folder, "print.go")], err = filepath.Abs("internal/smallfmt/fmt.go"); err != nil {
 		return "", err
 	}
+	if err := overlayTemplates(replace); err != nil {
+		return "", err
+	}
 	overlay, err := json.Marshal(map[string]any{"Replace": replace})
 	if err != nil {
 		return "", err
 	}
 	path = filepath.Join(".cache", "overlay.json")
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return "", err
-	}
 	return path, os.WriteFile(path, overlay, 0o644)
 }
 
