@@ -91,10 +91,10 @@ func (t *functionTable) namesBySlot() map[int]string {
 
 // shrink clears what only a crash would print. The runtime knows some of its own functions by name, so those keep theirs.
 func (t *functionTable) shrink() {
-	// An offset of zero means no name.
-	names := []byte("\x00" + sharedName + "\x00")
-	// Functions share tables that happen to be equal, so what is needed is copied rather than the rest cleared.
-	values := make([]byte, len(t.values))
+	// An offset of zero means no name, or no table.
+	names, values := []byte("\x00"+sharedName+"\x00"), []byte{0}
+	// Functions share tables that happen to be equal.
+	newOffsets := map[int]int{0: 0}
 	for _, record := range t.records {
 		if name := t.name(record); strings.HasPrefix(name, "runtime.") || strings.HasPrefix(name, "reflect.") {
 			setWord(record, nameAt, len(names))
@@ -102,30 +102,34 @@ func (t *functionTable) shrink() {
 		} else {
 			setWord(record, nameAt, 1)
 		}
-		for _, offset := range shrinkRecord(record) {
-			if offset > 0 {
-				copy(values[offset:], t.values[offset:][:tableLength(t.values[offset:])])
+		for _, at := range shrinkRecord(record) {
+			offset := word(record, at)
+			if _, known := newOffsets[offset]; !known {
+				newOffsets[offset] = len(values)
+				values = append(values, t.values[offset:][:tableLength(t.values[offset:])]...)
 			}
+			setWord(record, at, newOffsets[offset])
 		}
 	}
 	clear(t.names)
 	copy(t.names, names)
 	clear(t.files)
+	clear(t.values)
 	copy(t.values, values)
 }
 
-// shrinkRecord returns the offsets of the tables that the function still has.
+// shrinkRecord returns the places in the record that may still name a table.
 func shrinkRecord(record []byte) (tables []int) {
 	for _, at := range [...]int{fileTableAt, lineTableAt, firstFileAt, firstLineAt} {
 		setWord(record, at, 0)
 	}
-	tables = append(tables, word(record, stackTableAt))
+	tables = append(tables, stackTableAt)
 	at := otherTablesAt
 	for table := range word(record, otherTableCountAt) {
 		if table == preemptionTable || table == liveArgumentsTable {
 			setWord(record, at, 0)
 		}
-		tables = append(tables, word(record, at))
+		tables = append(tables, at)
 		at += 4
 	}
 	const noData = -1

@@ -73,8 +73,8 @@ func repack(linked, out string, part *part) error {
 	return os.WriteFile(out, p.bytes(), 0o644)
 }
 
-// commentLine matches a line of WGSL that is only a comment. No shader has those in it, since the generator drops them.
-var commentLine = regexp.MustCompile(`(?m)^ *//.*\n`)
+// comment matches lines of WGSL that are only comments. No shader has those in it, since the generator drops them.
+var comment = regexp.MustCompile(`(?m)^( *//.*\n)+`)
 
 // overlayTemplates writes copies of the WGSL files without their comments, and notes them in replace.
 func overlayTemplates(replace map[string]string) error {
@@ -90,7 +90,8 @@ func overlayTemplates(replace map[string]string) error {
 		if err := os.MkdirAll(filepath.Dir(replace[path]), 0o755); err != nil {
 			return err
 		}
-		return os.WriteFile(replace[path], commentLine.ReplaceAll(source, nil), 0o644)
+		// An empty one stays, so that a file still has the same paragraphs.
+		return os.WriteFile(replace[path], comment.ReplaceAll(source, []byte("//\n")), 0o644)
 	})
 }
 
