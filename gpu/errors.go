@@ -12,7 +12,8 @@ import (
 //	Code         Code
 //	Op           string // the call that failed
 //	Message      string // what to change
-//	Line, Column int    // where a compile error is, counting from 1
+//	Line, Column int    // where a compile error or a finding is, counting from 1
+//	Kernel       string // the label of the kernel that a finding is in
 type Error = engine.Error
 
 // Code is the class of an [Error]. Test for one with errors.Is.
@@ -28,6 +29,7 @@ const (
 	ErrDisposed    Code = engine.Disposed    // the call names something that is closed, and had no effect
 	ErrDeviceLost  Code = engine.DeviceLost  // see [Device.Recover]
 	ErrBackend     Code = engine.Backend     // the driver failed, or something panicked
+	ErrCheck       Code = engine.Check       // a kernel has a fault
 )
 
 // await starts a call and waits for its callback. If ctx ends first, a result that comes later is

@@ -12,13 +12,15 @@ type Batch struct {
 	RingData Bytes
 	// Maps are the buffers to map afterwards.
 	Maps []Mapping
+	// OnPrint, if set, gets the lines that checked kernels print, before the batch is done.
+	OnPrint func(Printed)
 }
 
 // Clone returns a batch that shares no slice with b.
 func (b *Batch) Clone() *Batch {
 	return &Batch{
 		Commands: slices.Clone(b.Commands), Offsets: slices.Clone(b.Offsets),
-		Ring: b.Ring, RingData: slices.Clone(b.RingData), Maps: slices.Clone(b.Maps),
+		Ring: b.Ring, RingData: slices.Clone(b.RingData), Maps: slices.Clone(b.Maps), OnPrint: b.OnPrint,
 	}
 }
 

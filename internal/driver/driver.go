@@ -1,4 +1,4 @@
-// Package driver is the small interface between the engine and one WebGPU device. It imports no
+// Package driver is the small interface between the engine and one device. It imports no
 // other package of the project.
 package driver
 
@@ -23,7 +23,7 @@ type ShaderError struct {
 
 func (e *ShaderError) Error() string { return e.Message }
 
-// Device is one WebGPU device. The engine calls it from one goroutine at a time, except for Poll.
+// Device is one WebGPU device, or one that acts like it. The engine calls it from one goroutine at a time, except for Poll.
 //
 // A callback is called exactly once, from any goroutine, unless the call that took it returned an
 // error or the device is lost. It must not call the driver.
@@ -96,12 +96,17 @@ const (
 // Info describes an adapter, or the device opened on it.
 type Info struct {
 	Vendor, Architecture, Description string
-	// Backend is "webgpu" in a browser, and natively the graphics API.
+	// Backend is "cpu", or "webgpu" in a browser, or natively the graphics API.
 	Backend  string
 	Features []string
 	Limits   Limits
 	// Software is set for an adapter that runs on the CPU.
 	Software bool
+	// CPU is set for Weft's own CPU device, which has no textures and no WebGPU objects. Threads is how
+	// many it runs kernels on, and Checks reports whether it looks for their faults.
+	CPU     bool
+	Threads int
+	Checks  bool
 	// Overrides reports whether the compiler knows WGSL's override declarations.
 	Overrides bool
 	// MappedUploads reports whether mapped staging buffers beat WriteBuffer for bulk data.
@@ -174,6 +179,8 @@ type PipelineDescriptor struct {
 	// Background compiles without holding up other work; the pipeline is usable after its verdict.
 	// Otherwise it is usable at once.
 	Background bool
+	// Generated is set for a shader of Weft's own, whose loops are known to end.
+	Generated bool
 }
 
 // SlotKind says what a [Slot] takes.

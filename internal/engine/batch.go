@@ -35,6 +35,8 @@ type batch struct {
 	// compiling are its pipelines that had no verdict when it was recorded.
 	compiling []*pipeline
 	callbacks []func(*Error)
+	// origins has an entry for each dispatch, on a device that checks.
+	origins []origin
 
 	// unfinished counts the submits that it waits for: its own, and those of writes that went ahead.
 	unfinished int

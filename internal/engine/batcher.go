@@ -33,6 +33,7 @@ type batcher struct {
 	queue     *queue
 	listener  batchListener
 	congested *atomic.Bool
+	onPrint   func(Printed)
 
 	open     *batch
 	commands driver.Batch
@@ -213,6 +214,7 @@ func (bt *batcher) flushNow() {
 
 func (bt *batcher) submit(b *batch) {
 	bt.commands.Ring, bt.commands.RingData = bt.ring.block.buffer, bt.ring.bytes
+	bt.commands.OnPrint = bt.printer(b)
 	bt.queue.submit(b, &bt.commands)
 	bt.inFlight = append(bt.inFlight, b)
 	bt.congested.Store(len(bt.inFlight) > maxInFlight)
@@ -244,7 +246,7 @@ func (bt *batcher) finish(b *batch, err error) {
 		if bt.link.ended != nil {
 			return
 		}
-		b.fail(Typed("submit", err))
+		b.fail(b.explain(err))
 	}
 	b.unfinished--
 	bt.retire()
@@ -271,6 +273,14 @@ func (bt *batcher) whenRelieved(f func()) {
 	} else {
 		f()
 	}
+}
+
+// running returns the serial of the oldest batch that the driver has not finished, or 0 if it has none.
+func (bt *batcher) running() uint64 {
+	if len(bt.inFlight) == 0 || bt.inFlight[0].serial > bt.queue.sent {
+		return 0
+	}
+	return bt.inFlight[0].serial
 }
 
 // abandon drops the batches that have not been retired, and gives spoil each content that they use.

@@ -51,7 +51,7 @@ const gridBinding = -1
 
 // start begins to compile. Errors quote source.
 func (c *compiler) start(desc driver.PipelineDescriptor, groups []groupLayout, source string) *pipeline {
-	p := &pipeline{id: c.link.newID(), groups: groups, usable: !desc.Background}
+	p := &pipeline{id: c.link.newID(), groups: groups, source: source, usable: !desc.Background}
 	for i := range groups {
 		groups[i].id = c.link.newID()
 		desc.Groups = append(desc.Groups, groups[i].slots)

@@ -148,7 +148,9 @@ func (c *conversion) commands(r *recorder) error {
 		threads = [3]int{roundUp(size, 4) / 4, 1, 1}
 	}
 	kernel := converter{
-		from: c.from.pixelFormat, to: c.to.pixelFormat, shows: c.shown != nil, premultiplies: c.onCanvas,
+		from: c.from.pixelFormat, to: c.to.pixelFormat, shows: c.shown != nil,
+		// The CPU device draws through a 2D context, which takes straight alpha.
+		premultiplies: c.onCanvas && !r.link.info.CPU,
 		withinWords: 4%c.from.bytes == 0 && c.from.start%c.from.bytes == 0,
 	}
 	uniform := c.uniform()

@@ -23,6 +23,7 @@ import (
 type Device struct {
 	autotune   bool
 	face       any
+	onPrint    func(Printed)
 	runners    [2]runner
 	connection atomic.Pointer[connection]
 	// failure is why calls are refused: the device is lost or closed. It is set under the downstream lock.
@@ -61,6 +62,8 @@ type Options struct {
 	// OnPressure prompts the garbage collector that owns the callers' objects, by default Go's own.
 	// It must not block.
 	OnPressure func()
+	// OnPrint gets the lines that checked kernels print. It runs downstream, and must not block.
+	OnPrint func(Printed)
 	// Face is kept for the caller.
 	Face any
 }
@@ -72,7 +75,7 @@ func New(device driver.Device, options Options) (*Device, error) {
 	}
 	d := &Device{
 		definitions: map[string]*definition{}, locals: map[any]any{}, restorable: map[weak.Pointer[Buffer]]struct{}{},
-		ledger: ledger{limit: options.MemoryLimit, onPressure: options.OnPressure}, face: options.Face,
+		ledger: ledger{limit: options.MemoryLimit, onPressure: options.OnPressure}, face: options.Face, onPrint: options.OnPrint,
 	}
 	d.stream = &Stream{device: d}
 	// Downstream, because the driver's callbacks may arrive there before connect returns.

@@ -143,6 +143,8 @@ func (k *Kernel) shapeOf(grid Grid) (s shape, err error) {
 	}
 	s.rewritten = parts > 1 || ragged && parts > 0
 	switch {
+	case k.definition.device.Info().CPU && float64(s.groups[0])*float64(s.groups[1])*float64(s.groups[2]) > math.MaxUint32:
+		err = Errorf(Limit, op, "the grid %v has more than the %d workgroups that the CPU device runs at once", grid.Size, math.MaxUint32)
 	case parts > maxParts:
 		err = Errorf(Limit, op, "the grid %v needs %d dispatches, and the limit is %d", grid.Size, parts, maxParts)
 	case s.rewritten && ragged && k.Entry().Cooperative:

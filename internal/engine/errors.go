@@ -22,6 +22,7 @@ const (
 	Disposed    Code = "disposed"
 	DeviceLost  Code = "device-lost"
 	Backend     Code = "backend"
+	Check       Code = "check"
 )
 
 func (c Code) Error() string { return string(c) }
@@ -32,8 +33,10 @@ type Error struct {
 	// Op names the call that failed.
 	Op      string
 	Message string
-	// Line and Column place a compile error in the source, counting from 1.
+	// Line and Column place a compile error or a finding in the source, counting from 1.
 	Line, Column int
+	// Kernel is the label of the kernel that a finding is in.
+	Kernel string
 	cause        error
 }
 

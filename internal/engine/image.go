@@ -38,7 +38,10 @@ func (d *Device) describe(op string, object any) (driver.ImageInfo, error) {
 func (d *Device) imageOf(op string, object any, info driver.ImageInfo) (image, error) {
 	format, err := parseFormat(op, info.Format)
 	// WebGPU copies between a texture and a buffer only with rows at multiples of this.
-	const rowAlignment = 256
+	rowAlignment := 256
+	if d.Info().CPU {
+		rowAlignment = 1
+	}
 	rows := layout{pixelFormat: format, rowBytes: roundUp(info.Width*format.bytes, rowAlignment)}
 	return image{info, plane{layout: rows, object: object}}, cmp.Or(err, d.checkImageSize(op, info.Width, info.Height))
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/weft/internal/driver"
@@ -9,9 +10,20 @@ import (
 // Host returns the browser side of the device, or nil natively. The calls in this file need it.
 func (d *Device) Host() driver.Host { return d.connection.Load().host }
 
+// CheckRaw refuses a call that deals in WebGPU's own objects, on a device that has none.
+func (d *Device) CheckRaw(op string) error {
+	if d.Info().CPU {
+		return Errorf(Argument, op, "the CPU device has no GPUDevice and no GPUBuffers: move data with upload and readback")
+	}
+	return nil
+}
+
 // Wrap returns a buffer over the page's own GPUBuffer. spec.Length may be [Rest].
 func (s *Stream) Wrap(object any, spec Spec) (*Buffer, error) {
 	const op = "wrap"
+	if err := s.device.CheckRaw(op); err != nil {
+		return nil, err
+	}
 	host := s.device.Host()
 	handle, size, usage, err := host.Wrap(object)
 	if err != nil {
@@ -47,7 +59,7 @@ func (s *Stream) Wrap(object any, spec Spec) (*Buffer, error) {
 // Expose gives done the GPUBuffer of b, which from then on is never pooled.
 func (s *Stream) Expose(b *Buffer, done func(any, error)) error {
 	const op = "raw"
-	if err := s.checkBuffer(op, b, 0); err != nil {
+	if err := cmp.Or(s.device.CheckRaw(op), s.checkBuffer(op, b, 0)); err != nil {
 		return err
 	}
 	failed := func(err error) { done(nil, err) }

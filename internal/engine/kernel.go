@@ -138,13 +138,15 @@ func (def *definition) checkLimits(info *driver.Info, inBrowser bool) error {
 		b := &def.entry.Bindings[i]
 		groups, indices = max(groups, b.Group+1), max(indices, b.Index+1)
 		switch {
-		case !inBrowser && b.Type != nil && nestsMatrices(b.Type, map[*wgsl.Type]bool{}):
+		case !inBrowser && !info.CPU && b.Type != nil && nestsMatrices(b.Type, map[*wgsl.Type]bool{}):
 			return Errorf(Limit, "compile", "'%s' has an array of arrays of matrices, which the native compiler lays out "+
 				"wrongly: put the inner array in a struct", b.Name)
 		case b.Kind == wgsl.Uniform:
 			def.uniforms++
 		case b.Type != nil:
 			storage++
+		case info.CPU:
+			return Errorf(Limit, "compile", "'%s' is a %s, and the CPU device has no textures: keep the pixels in a buffer", b.Name, b.Kind)
 		case !inBrowser:
 			return Errorf(Limit, "compile", "'%s' is a %s, and those can be bound only in a browser", b.Name, b.Kind)
 		}

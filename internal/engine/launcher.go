@@ -152,6 +152,7 @@ func (lr *launcher) launchPart(l *launch, first [3]int) error {
 			return err
 		}
 	}
+	lr.batches.noteOrigin(l.label, l.pipeline)
 	if l.counts != nil {
 		lr.batches.dispatchIndirect(l.counts, l.countsOffset)
 		return nil

@@ -81,6 +81,9 @@ func (r *recorder) begin(risk uint64, urgent bool) bool {
 			urgent = urgent || b.identity != 0
 		}
 	}
+	if r.link.info.Checks {
+		risk += scramble(r.link.newID())
+	}
 	r.batches.isolate(r.effect.stream, risk)
 	if urgent {
 		r.batches.queue.hurry()

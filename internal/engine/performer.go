@@ -151,6 +151,7 @@ func (p *performer) dispatch(step *Step) (err error) {
 	copy(room, p.work.Uniforms[step.UniformOffset:][:step.UniformSize])
 	batches.setPipeline(pipeline)
 	batches.setBindGroup(0, group, []uint32{uint32(offset)})
+	batches.noteOrigin(step.Shader.source.Label, pipeline)
 	batches.dispatch(step.Groups[0], step.Groups[1], step.Groups[2])
 	if !p.stream.background {
 		p.stats.Dispatches++

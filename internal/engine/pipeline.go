@@ -7,6 +7,8 @@ type pipeline struct {
 	handle driver.Pipeline
 	id     uint64
 	groups []groupLayout
+	// source is the text that errors quote.
+	source string
 
 	// usable is set once a batch that uses the pipeline need not wait for it.
 	usable bool

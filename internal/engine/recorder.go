@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"time"
 
 	"example.com/weft/internal/driver"
 )
@@ -35,7 +36,7 @@ func newRecorder(d *Device, device driver.Device, c *connection) (*recorder, err
 	stats := &d.ledger.Stats
 	r.link = &link{driver: guarded{device}, info: &c.info, host: c.host, later: d.later, resources: map[driver.Resource]struct{}{}}
 	r.waiters = &waiters{link: r.link, waiting: map[*waiter]struct{}{}}
-	r.batches = &batcher{link: r.link, listener: r, congested: &d.congested, open: &batch{serial: 1}}
+	r.batches = &batcher{link: r.link, listener: r, congested: &d.congested, onPrint: d.onPrint, open: &batch{serial: 1}}
 	r.batches.queue = &queue{link: r.link, stats: stats, finished: r.batches.finish}
 	r.memory = newAllocator(r.link, &d.ledger, r.batches, r.waiters, func() { r.staging.downloads.Empty() })
 	r.scratch = &scratch{memory: r.memory, batches: r.batches}
@@ -120,6 +121,25 @@ func (r *recorder) close(reason *Error, done func()) {
 	r.waiters.poller.close()
 	r.batches.open.then(func(*Error) { w.finish(nil) })
 	r.batches.flush()
+	if r.link.info.CPU {
+		r.endIfStuck()
+	}
+}
+
+// closingPatience is about what an operating system allows a GPU for one piece of work.
+const closingPatience = 2 * time.Second
+
+// endIfStuck ends a closing device when it stops finishing batches. A CPU has no watchdog to end an endless kernel.
+func (r *recorder) endIfStuck() {
+	running := r.batches.running()
+	r.link.after(closingPatience, func() {
+		if running == 0 || running != r.batches.running() {
+			r.endIfStuck()
+			return
+		}
+		r.end(&Error{Code: Disposed, Op: "close", Message: "the device was disposed, and a kernel that ran on for " +
+			"two seconds more was ended: wait for long work before you dispose of the device"})
+	})
 }
 
 func (r *recorder) end(reason *Error) {

@@ -44,7 +44,7 @@ func (c *compiler) ofShader(s *Shader) *pipeline {
 		return s.pipeline
 	}
 	c.discard(s.pipeline)
-	desc := driver.PipelineDescriptor{Label: s.source.Label, Source: s.source.Code, Entry: "main", Background: true}
+	desc := driver.PipelineDescriptor{Label: s.source.Label, Source: s.source.Code, Entry: "main", Background: true, Generated: true}
 	s.pipeline = c.start(desc, []groupLayout{{slots: s.source.slots()}}, s.source.Code)
 	if handle := s.pipeline.handle; handle != nil {
 		// The pointer is weak because the device may be what holds the shader.

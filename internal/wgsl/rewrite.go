@@ -73,13 +73,17 @@ func Rewrite(e *Entry, v Variant) (p Program, err error) {
 func (w *rewriter) text(x extent) string { return w.module.source[x.start:x.end] }
 
 // blank replaces text by spaces, so that what follows keeps its line and column.
-func (w *rewriter) blank(x extent) {
-	w.edits = append(w.edits, edit{x, strings.Map(func(r rune) rune {
+func (w *rewriter) blank(x extent) { w.replace(x, "") }
+
+// replace is blank with text in place of the first spaces.
+func (w *rewriter) replace(x extent, text string) {
+	spaces := strings.Map(func(r rune) rune {
 		if isLineBreak(r) {
 			return r
 		}
 		return ' '
-	}, w.text(x))})
+	}, w.text(x))
+	w.edits = append(w.edits, edit{x, text + strings.TrimPrefix(spaces, strings.Repeat(" ", len(text)))})
 }
 
 func (w *rewriter) apply() string {
@@ -102,7 +106,10 @@ func (w *rewriter) shortenLength(name string, excess int) {
 			"write arrayLength(&%s)", name, name)
 	}
 	for _, call := range w.usage.lengths[w.module.decls[name]] {
-		w.edits = append(w.edits, edit{call, fmt.Sprintf("(%s - %du)", w.text(call), excess)})
+		// A function's short name takes the call's place, so that the rest of the line keeps its columns.
+		function := fmt.Sprintf("%sn%d", w.prefix(), len(w.edits))
+		fmt.Fprintf(&w.appendix, "\nfn %s() -> u32 { return %s - %du; }", function, w.text(call), excess)
+		w.replace(call, function+"()")
 	}
 }
 
