@@ -151,7 +151,7 @@ func (c *conversion) commands(r *recorder) error {
 		from: c.from.pixelFormat, to: c.to.pixelFormat, shows: c.shown != nil,
 		// The CPU device draws through a 2D context, which takes straight alpha.
 		premultiplies: c.onCanvas && !r.link.info.CPU,
-		withinWords: 4%c.from.bytes == 0 && c.from.start%c.from.bytes == 0,
+		withinWords:   4%c.from.bytes == 0 && c.from.start%c.from.bytes == 0,
 	}
 	uniform := c.uniform()
 	err = r.launcher.launchOwn(kernel, threads,

@@ -37,7 +37,7 @@ type Error struct {
 	Line, Column int
 	// Kernel is the label of the kernel that a finding is in.
 	Kernel string
-	cause        error
+	cause  error
 }
 
 func (e *Error) Error() string { return "weft: " + e.Op + ": " + e.Message }
