@@ -11,11 +11,11 @@ const (
 	MaxNesting     = 1024
 )
 
-// Pos is a place in the source. Both numbers count from 1, and columns are in UTF-16 units, as in browsers.
-type Pos struct{ Line, Column int }
+// Position is a place in the source. Both numbers count from 1, and columns are in UTF-16 units, as in browsers.
+type Position struct{ Line, Column int }
 
-// Position returns p, and so gives each node that embeds a Pos the method of [Node].
-func (p Pos) Position() Pos { return p }
+// Start returns p, and so gives each node that embeds a Position the method of [Node].
+func (p Position) Start() Position { return p }
 
 // Problem says whose mistake an [Error] is.
 type Problem int
@@ -27,9 +27,9 @@ const (
 	PastLimit                  // the text passes a limit, or uses what this compiler lacks
 )
 
-// Error is the error type of every pass of the compiler. Its Pos is zero if it has no place in the source.
+// Error is the error type of every pass of the compiler. Its Position is zero if it has no place in the source.
 type Error struct {
-	Pos
+	Position
 	Problem Problem
 	Message string
 }
@@ -42,8 +42,8 @@ func (e *Error) Error() string {
 }
 
 // Fail unwinds a pass to its [Catch], which keeps recursive code free of checks.
-func Fail(at Pos, problem Problem, format string, args ...any) {
-	panic(&Error{Pos: at, Problem: problem, Message: fmt.Sprintf(format, args...)})
+func Fail(at Position, problem Problem, format string, args ...any) {
+	panic(&Error{Position: at, Problem: problem, Message: fmt.Sprintf(format, args...)})
 }
 
 // Catch, when deferred, stores the error of a [Fail] in *err.
@@ -57,4 +57,4 @@ func Catch(err *error) {
 	}
 }
 
-func fail(at Pos, format string, args ...any) { Fail(at, BadSource, format, args...) }
+func fail(at Position, format string, args ...any) { Fail(at, BadSource, format, args...) }

@@ -37,7 +37,7 @@ func (p *parser) binary(x Expr, operand func() Expr) Expr {
 	} else {
 		p.next()
 	}
-	x = &Binary{x.Position(), op, x, operand()}
+	x = &Binary{x.Start(), op, x, operand()}
 	p.depth = depth
 	return x
 }
@@ -100,11 +100,11 @@ func (p *parser) accesses(x Expr) Expr {
 	for {
 		switch {
 		case p.accept("["):
-			x = &Index{x.Position(), x, p.expression()}
+			x = &Index{x.Start(), x, p.expression()}
 			p.expect("]")
 		case p.accept("."):
 			_, member := p.name("the name of a member")
-			x = &Member{x.Position(), x, member}
+			x = &Member{x.Start(), x, member}
 		default:
 			return x
 		}
@@ -127,7 +127,7 @@ func (p *parser) primary() Expr {
 	}
 	x := p.templatedName("an expression")
 	if p.upcoming() == "(" {
-		return &Call{x.Pos, x, p.arguments()}
+		return &Call{x.Position, x, p.arguments()}
 	}
 	return x
 }

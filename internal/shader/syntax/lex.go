@@ -24,12 +24,12 @@ type token struct {
 	kind         tokenKind
 }
 
-func (t *token) pos() Pos { return Pos{int(t.line), int(t.column)} }
+func (t *token) pos() Position { return Position{int(t.line), int(t.column)} }
 
 // debugComment is a line comment that starts with @print( or @assert(.
 type debugComment struct {
 	text   string // from the @ on
-	pos    Pos
+	pos    Position
 	before int // the index of the token that follows it
 }
 
@@ -39,7 +39,7 @@ type candidate struct{ token, depth int }
 type lexer struct {
 	source string
 	offset int
-	at     Pos
+	at     Position
 	// inComment is set while the source is a debug comment, which may hold quoted text.
 	inComment bool
 
@@ -84,7 +84,7 @@ func (l *lexer) step() {
 		fail(l.at, "the source is not valid UTF-8")
 	case r == '\n' && l.offset > 0 && l.source[l.offset-1] == '\r':
 	case isLineBreak(r):
-		l.at = Pos{l.at.Line + 1, 1}
+		l.at = Position{l.at.Line + 1, 1}
 	case r > 0xFFFF:
 		l.at.Column += 2
 	default:

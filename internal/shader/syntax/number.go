@@ -49,7 +49,7 @@ func numberLength(text string) int {
 	return n
 }
 
-func parseNumber(text string, at Pos) Expr {
+func parseNumber(text string, at Position) Expr {
 	hex := isHex(text)
 	digits, suffix := text, byte(0)
 	hasExponent := strings.ContainsAny(text, "pP") || !hex && strings.ContainsAny(text, "eE")
@@ -74,7 +74,7 @@ func parseNumber(text string, at Pos) Expr {
 	return &FloatLiteral{at, value, suffix, hex}
 }
 
-func checkNumber(err error, text string, at Pos) {
+func checkNumber(err error, text string, at Position) {
 	if err != nil {
 		fail(at, "%s is not a number that fits in 64 bits", text)
 	}

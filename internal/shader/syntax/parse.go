@@ -15,9 +15,9 @@ type Options struct {
 func Parse(source string, options Options) (file *File, err error) {
 	defer Catch(&err)
 	if len(source) > MaxSourceBytes {
-		Fail(Pos{}, PastLimit, "the source has %d bytes, and the limit is %d", len(source), MaxSourceBytes)
+		Fail(Position{}, PastLimit, "the source has %d bytes, and the limit is %d", len(source), MaxSourceBytes)
 	}
-	l := lexer{source: strings.TrimPrefix(source, "\uFEFF"), at: Pos{1, 1}}
+	l := lexer{source: strings.TrimPrefix(source, "\uFEFF"), at: Position{1, 1}}
 	l.run()
 	p := parser{tokens: l.tokens}
 	if options.Debug {
@@ -35,7 +35,7 @@ type parser struct {
 
 func (p *parser) peek() *token { return &p.tokens[p.index] }
 
-func (p *parser) pos() Pos { return p.peek().pos() }
+func (p *parser) pos() Position { return p.peek().pos() }
 
 func (p *parser) next() *token {
 	t := p.peek()
@@ -80,7 +80,7 @@ func (p *parser) unexpected(wanted string) {
 	}
 }
 
-func (p *parser) name(wanted string) (Pos, string) {
+func (p *parser) name(wanted string) (Position, string) {
 	if p.peek().kind != name {
 		p.unexpected(wanted)
 	}
@@ -138,14 +138,14 @@ func (p *parser) features() (names []*Name) {
 	}
 	p.commaList(";", func() {
 		at, text := p.name("the name of a feature")
-		names = append(names, &Name{Pos: at, Name: text})
+		names = append(names, &Name{Position: at, Name: text})
 	})
 	return names
 }
 
 func (p *parser) attributes() (list []*Attribute) {
 	for at := p.pos(); p.accept("@"); at = p.pos() {
-		attribute := &Attribute{Pos: at, Name: "diagnostic"}
+		attribute := &Attribute{Position: at, Name: "diagnostic"}
 		if !p.accept("diagnostic") {
 			_, attribute.Name = p.name("the name of an attribute")
 		}
@@ -161,7 +161,7 @@ func (p *parser) attributes() (list []*Attribute) {
 
 func refuseAttributes(list []*Attribute) {
 	if len(list) > 0 {
-		fail(list[0].Pos, "@%s cannot stand here", list[0].Name)
+		fail(list[0].Position, "@%s cannot stand here", list[0].Name)
 	}
 }
 
@@ -206,7 +206,7 @@ func (p *parser) variable() *Variable {
 	if v.Keyword == "var" {
 		v.Template = p.template()
 	}
-	v.Pos, v.Name = p.name("a name")
+	v.Position, v.Name = p.name("a name")
 	if p.accept(":") {
 		v.Type = p.templatedName("a type")
 	}
@@ -222,7 +222,7 @@ func (p *parser) fields(opener, closer string) (list []*Field) {
 	p.expect(opener)
 	p.commaList(closer, func() {
 		field := &Field{Attributes: p.attributes()}
-		field.Pos, field.Name = p.name("a name")
+		field.Position, field.Name = p.name("a name")
 		p.expect(":")
 		field.Type = p.templatedName("a type")
 		list = append(list, field)
@@ -233,9 +233,9 @@ func (p *parser) fields(opener, closer string) (list []*Field) {
 func (p *parser) structure() *Struct {
 	p.next()
 	s := &Struct{}
-	s.Pos, s.Name = p.name("a name")
+	s.Position, s.Name = p.name("a name")
 	if s.Members = p.fields("{", "}"); len(s.Members) == 0 {
-		fail(s.Pos, "the struct '%s' needs at least one member", s.Name)
+		fail(s.Position, "the struct '%s' needs at least one member", s.Name)
 	}
 	return s
 }
@@ -243,12 +243,12 @@ func (p *parser) structure() *Struct {
 func (p *parser) function(attributes []*Attribute) *Function {
 	p.next()
 	f := &Function{Attributes: attributes}
-	f.Pos, f.Name = p.name("a name")
+	f.Position, f.Name = p.name("a name")
 	f.Params = p.fields("(", ")")
 	if p.accept("->") {
 		f.Result = &Field{Attributes: p.attributes()}
 		f.Result.Type = p.templatedName("a type")
-		f.Result.Pos = f.Result.Type.Pos
+		f.Result.Position = f.Result.Type.Position
 	}
 	f.Body = p.block()
 	return f

@@ -23,6 +23,8 @@ func show(e syntax.Expr) string {
 		return strings.TrimRight(fmt.Sprintf("int:%d%c", e.Value, e.Suffix), "\x00")
 	case *syntax.FloatLiteral:
 		return strings.TrimRight(fmt.Sprintf("float:%v%c", e.Value, e.Suffix), "\x00")
+	case *syntax.Text:
+		return e.Value
 	case *syntax.Unary:
 		return "(" + e.Op + show(e.X) + ")"
 	case *syntax.Binary:
@@ -101,7 +103,7 @@ fn f() {
 func TestDebugComments(t *testing.T) {
 	for debug, want := range map[bool]string{
 		false: "let;",
-		true:  `3:5 ? "a \"b\"" x, (y + z);let;5:7 (a < b) "c" d;7:5 ok "" ;`,
+		true:  `3:5 ? "" a "b", x, (y + z);let;5:7 (a < b) "a < b" c, d;7:5 ok "ok" ;`,
 	} {
 		file, err := syntax.Parse(debugged, syntax.Options{Debug: debug})
 		if err != nil {
@@ -111,7 +113,7 @@ func TestDebugComments(t *testing.T) {
 		for _, s := range file.Decls[0].(*syntax.Function).Body.List {
 			switch s := s.(type) {
 			case *syntax.Debug:
-				got += fmt.Sprintf("%d:%d %s %q %s;", s.Line, s.Column, show(s.Condition), s.Text, showAll(s.Values))
+				got += fmt.Sprintf("%d:%d %s %q %s;", s.Line, s.Column, show(s.Condition), s.Source, showAll(s.Args))
 			case *syntax.Variable:
 				got += s.Keyword + ";"
 			}

@@ -3,6 +3,7 @@ package syntax
 import (
 	"strconv"
 	"strings"
+	"unicode/utf16"
 )
 
 func (p *parser) block() *Block {
@@ -14,12 +15,13 @@ func (p *parser) block() *Block {
 // openBlock reads a brace and the statements after it, up to what must end a block.
 func (p *parser) openBlock(attributes []*Attribute) *Block {
 	p.descend()
-	block := &Block{Pos: p.pos(), Attributes: attributes}
+	block := &Block{Position: p.pos(), Attributes: attributes}
 	p.expect("{")
 	for {
 		block.List = append(block.List, p.debugStatements()...)
 		if word := p.upcoming(); word == "}" || word == "continuing" || p.atBreakIf() || p.peek().kind == end {
 			p.depth--
+			block.End = p.pos()
 			return block
 		}
 		if !p.accept(";") {
@@ -41,13 +43,13 @@ func (p *parser) statement() Stmt {
 	case p.upcoming() == "if":
 		return p.ifStatement(attributes)
 	case p.accept("switch"):
-		return p.switchStatement(&Switch{Pos: at, Attributes: attributes})
+		return p.switchStatement(&Switch{Position: at, Attributes: attributes})
 	case p.accept("loop"):
-		return p.loop(&Loop{Pos: at, Attributes: attributes})
+		return p.loop(&Loop{Position: at, Attributes: attributes})
 	case p.accept("for"):
-		return p.forStatement(&For{Pos: at, Attributes: attributes})
+		return p.forStatement(&For{Position: at, Attributes: attributes})
 	case p.accept("while"):
-		return &For{Pos: at, Attributes: attributes, Condition: p.expression(), Body: p.block()}
+		return &For{Position: at, Attributes: attributes, Condition: p.expression(), Body: p.block()}
 	}
 	refuseAttributes(attributes)
 	var s Stmt
@@ -55,7 +57,7 @@ func (p *parser) statement() Stmt {
 	case "return":
 		p.next()
 		if p.upcoming() == ";" {
-			s = &Return{Pos: at}
+			s = &Return{Position: at}
 		} else {
 			s = &Return{at, p.expression()}
 		}
@@ -82,7 +84,7 @@ func (p *parser) update() Stmt {
 	at := p.pos()
 	if p.accept("_") {
 		p.expect("=")
-		return &Assign{Pos: at, Value: p.expression()}
+		return &Assign{Position: at, Value: p.expression()}
 	}
 	startsWithName := p.peek().kind == name
 	if op := p.upcoming(); !startsWithName && op != "*" && op != "&" && op != "(" && op != "++" && op != "--" {
@@ -105,7 +107,7 @@ func (p *parser) update() Stmt {
 }
 
 func (p *parser) ifStatement(attributes []*Attribute) *If {
-	s := &If{Pos: p.next().pos(), Attributes: attributes, Condition: p.expression(), Then: p.block()}
+	s := &If{Position: p.next().pos(), Attributes: attributes, Condition: p.expression(), Then: p.block()}
 	if !p.accept("else") {
 		return s
 	}
@@ -124,7 +126,7 @@ func (p *parser) switchStatement(s *Switch) *Switch {
 	s.BodyAttributes = p.attributes()
 	p.expect("{")
 	for !p.accept("}") {
-		clause := &Case{Pos: p.pos()}
+		clause := &Case{Position: p.pos()}
 		switch {
 		case p.accept("default"):
 			clause.Selectors = []Expr{nil}
@@ -194,32 +196,26 @@ func (p *parser) debugStatements() (list []Stmt) {
 			l := lexer{source: comment.text, at: comment.pos, inComment: true}
 			l.run()
 			inner := parser{tokens: l.tokens, depth: p.depth}
-			list = append(list, inner.debug())
+			list = append(list, inner.debug(comment.text))
 		}
 	}
 	return list
 }
 
-func (p *parser) debug() *Debug {
-	s := &Debug{Pos: p.next().pos()}
+func (p *parser) debug(comment string) *Debug {
+	s := &Debug{Position: p.next().pos()}
 	asserts := p.next().text == "assert"
 	p.expect("(")
-	first := true
-	p.commaList(")", func() {
-		switch {
-		case asserts && s.Condition == nil:
-			s.Condition = p.expression()
-			return
-		case first && p.peek().kind == quoted:
-			s.Text = p.text()
-		default:
-			s.Values = append(s.Values, p.expression())
+	if asserts {
+		start := p.pos().Column - s.Column
+		s.Condition = p.expression()
+		units := utf16.Encode([]rune(comment))[start : p.pos().Column-s.Column]
+		s.Source = strings.TrimSpace(string(utf16.Decode(units)))
+		if p.upcoming() != ")" {
+			p.expect(",")
 		}
-		first = false
-	})
-	if asserts && s.Condition == nil {
-		fail(s.Pos, "@assert needs a condition")
 	}
+	p.commaList(")", func() { s.Args = append(s.Args, p.debugArgument()) })
 	p.accept(";")
 	if p.peek().kind != end {
 		p.unexpected("the end of the line")
@@ -227,11 +223,14 @@ func (p *parser) debug() *Debug {
 	return s
 }
 
-func (p *parser) text() string {
+func (p *parser) debugArgument() Expr {
+	if p.peek().kind != quoted {
+		return p.expression()
+	}
 	t := p.next()
 	text, err := strconv.Unquote(t.text)
 	if err != nil {
 		fail(t.pos(), `this text has an unknown escape; write \\ for a backslash`)
 	}
-	return text
+	return &Text{t.pos(), text}
 }

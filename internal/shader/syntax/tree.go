@@ -1,7 +1,7 @@
 package syntax
 
 // Node is any part of the tree. Its position is where it starts, or that of its name if it declares one.
-type Node interface{ Position() Pos }
+type Node interface{ Start() Position }
 
 // File is a whole module.
 type File struct {
@@ -13,14 +13,14 @@ type File struct {
 
 // Attribute is @Name or @Name(Args).
 type Attribute struct {
-	Pos
+	Position
 	Name string
 	Args []Expr
 }
 
 // Variable is a declaration with var, let, const or override. In a function it is a statement.
 type Variable struct {
-	Pos
+	Position
 	Attributes []*Attribute
 	Keyword    string
 	Template   []Expr // the address space and access mode of a var
@@ -31,7 +31,7 @@ type Variable struct {
 
 // Field is a member of a struct, or a parameter.
 type Field struct {
-	Pos
+	Position
 	Attributes []*Attribute
 	Name       string
 	Type       *Name
@@ -39,7 +39,7 @@ type Field struct {
 
 // Function declares a function.
 type Function struct {
-	Pos
+	Position
 	Attributes []*Attribute
 	Name       string
 	Params     []*Field
@@ -49,21 +49,21 @@ type Function struct {
 
 // Struct declares a struct.
 type Struct struct {
-	Pos
+	Position
 	Name    string
 	Members []*Field
 }
 
 // Alias gives a type another name.
 type Alias struct {
-	Pos
+	Position
 	Name string
 	Type *Name
 }
 
 // ConstAssert is a declaration, or a statement.
 type ConstAssert struct {
-	Pos
+	Position
 	Condition Expr
 }
 
@@ -76,54 +76,59 @@ type Expr interface {
 type (
 	// Name is an identifier, perhaps with a template list. It may name a value, a type or an enumerant.
 	Name struct {
-		Pos
+		Position
 		Name     string
 		Template []Expr
 	}
 	// BoolLiteral is true or false.
 	BoolLiteral struct {
-		Pos
+		Position
 		Value bool
 	}
 	// IntLiteral is a whole number, whose Suffix is 'i', 'u' or 0.
 	IntLiteral struct {
-		Pos
+		Position
 		Value  int64
 		Suffix byte
 	}
 	// FloatLiteral is a finite number, whose Suffix is 'f', 'h' or 0. It is not yet rounded to that type.
 	FloatLiteral struct {
-		Pos
+		Position
 		Value  float64
 		Suffix byte
 		Hex    bool
 	}
+	// Text is quoted text, which only the arguments of a [Debug] may be.
+	Text struct {
+		Position
+		Value string
+	}
 	// Unary is one of - ! ~ * & before X.
 	Unary struct {
-		Pos
+		Position
 		Op string
 		X  Expr
 	}
 	// Binary is X Op Y.
 	Binary struct {
-		Pos
+		Position
 		Op   string
 		X, Y Expr
 	}
 	// Call calls a function, or makes a value of a type. It is also a statement.
 	Call struct {
-		Pos
+		Position
 		Callee *Name
 		Args   []Expr
 	}
 	// Index is X[Index].
 	Index struct {
-		Pos
+		Position
 		X, Index Expr
 	}
 	// Member is X.Name: a member of a struct, or components of a vector.
 	Member struct {
-		Pos
+		Position
 		X    Expr
 		Name string
 	}
@@ -133,6 +138,7 @@ func (*Name) isExpr()         {}
 func (*BoolLiteral) isExpr()  {}
 func (*IntLiteral) isExpr()   {}
 func (*FloatLiteral) isExpr() {}
+func (*Text) isExpr()         {}
 func (*Unary) isExpr()        {}
 func (*Binary) isExpr()       {}
 func (*Call) isExpr()         {}
@@ -148,26 +154,27 @@ type Stmt interface {
 type (
 	// Block is statements between braces.
 	Block struct {
-		Pos
+		Position
 		Attributes []*Attribute
 		List       []Stmt
+		End        Position // just after the last statement
 	}
 	// Assign is Target = Value, or Target Op= Value. Target is nil for _.
 	Assign struct {
-		Pos
+		Position
 		Target Expr
 		Op     string
 		Value  Expr
 	}
 	// Increment is Target++ or Target--, whose Op is + or -.
 	Increment struct {
-		Pos
+		Position
 		Target Expr
 		Op     string
 	}
 	// If has an Else that is nil, an *If or a *Block.
 	If struct {
-		Pos
+		Position
 		Attributes []*Attribute
 		Condition  Expr
 		Then       *Block
@@ -175,21 +182,21 @@ type (
 	}
 	// Switch has attributes before its keyword, and before its brace.
 	Switch struct {
-		Pos
+		Position
 		Attributes, BodyAttributes []*Attribute
 		Value                      Expr
 		Cases                      []*Case
 	}
 	// Loop may have a Continuing block, which may end with BreakIf.
 	Loop struct {
-		Pos
+		Position
 		Attributes       []*Attribute
 		Body, Continuing *Block
 		BreakIf          Expr
 	}
 	// For is also a while statement, which has only a Condition. All but Body may be nil.
 	For struct {
-		Pos
+		Position
 		Attributes   []*Attribute
 		Init, Update Stmt
 		Condition    Expr
@@ -197,26 +204,26 @@ type (
 	}
 	// Return may have no Value.
 	Return struct {
-		Pos
+		Position
 		Value Expr
 	}
 	// Jump is break, continue or discard.
 	Jump struct {
-		Pos
+		Position
 		Keyword string
 	}
 	// Debug is a comment that prints, or with a Condition one that asserts. See [Options].
 	Debug struct {
-		Pos
+		Position
 		Condition Expr
-		Text      string
-		Values    []Expr
+		Source    string // the condition as it was written
+		Args      []Expr
 	}
 )
 
 // Case is a clause of a switch. A nil among its Selectors stands for default.
 type Case struct {
-	Pos
+	Position
 	Selectors []Expr
 	Body      *Block
 }

@@ -109,4 +109,6 @@ type Builtin struct {
 	Node
 	Name      string
 	Arguments []Expression
+	// MayDiverge is set on a subgroup or quad function for which a diagnostic filter waives uniformity.
+	MayDiverge bool
 }

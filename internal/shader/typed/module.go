@@ -1,20 +1,19 @@
 package typed
 
-// Position is a place in the source. Both numbers count from 1.
-type Position struct{ Line, Column int }
+import "example.com/weft/internal/shader/syntax"
+
+// Position is a place in the source.
+type Position = syntax.Position
 
 // Error is a fault in a shader.
-type Error struct {
-	Position
-	Message string
-}
-
-func (e *Error) Error() string { return e.Message }
+type Error = syntax.Error
 
 // Module is a compute entry point with all that it uses, and nothing else.
 type Module struct {
 	Entry         *Function
 	WorkgroupSize [3]int
+	// SubgroupSize is what @subgroup_size asks for, or 0.
+	SubgroupSize int
 	// Functions lists each function after those that it calls, so Entry is last.
 	Functions []*Function
 	Globals   []*Variable
