@@ -1,8 +1,8 @@
 // Package onnx reads ONNX files into plain structs. It deals in bytes, and needs no device.
 //
-// The data of large tensors stays where it is. The rest of a file may take 64 MiB, hold a million
-// nodes, attributes, tensors and other messages, and nest graphs 32 deep. A tensor may have 64 axes.
-// Reading is linear in the size of that rest.
+// The data of large tensors stays where it is. The rest of a file may take 64 MiB in memory, which is
+// room for about 100,000 nodes, and may nest graphs 32 deep. A tensor may have 64 axes. Reading is linear
+// in the size of that rest.
 package onnx
 
 // Model is the contents of a file.
@@ -13,7 +13,6 @@ type Model struct {
 	Graph  *Graph
 	// Functions are the model's own operators. None calls itself, even by way of others.
 	Functions []*Function
-	Metadata  map[string]string
 	// Tensors lists every tensor of the file, whichever graph, function or attribute holds it.
 	Tensors []*Tensor
 }

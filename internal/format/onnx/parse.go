@@ -25,11 +25,26 @@ func Parse(file io.ReaderAt, size int) (model *Model, err error) {
 }
 
 func newDecoder(file io.ReaderAt, size int) decoder {
-	return decoder{file: file, size: size, window: make([]byte, 0, min(size, windowBytes)), heapLeft: maxHeapBytes, messagesLeft: maxMessages}
+	return decoder{file: file, size: size, window: make([]byte, 0, min(size, windowBytes)), heapLeft: maxHeapBytes}
 }
 
-// checkStart refuses what people get in place of the model that they meant.
+// CheckStart refuses what people get in place of the model that they meant, by its first bytes. It also refuses
+// a size that no model has, so that a download need not go on.
+func CheckStart(file io.ReaderAt, size int) (err error) {
+	defer catch(&err)
+	p := &parser{decoder: newDecoder(file, size)}
+	p.checkStart()
+	return nil
+}
+
 func (p *parser) checkStart() {
+	p.checkKind()
+	if p.size > math.MaxInt32 {
+		fail("the file has more than the 2 GiB that an ONNX file may have: keep its weights as external data")
+	}
+}
+
+func (p *parser) checkKind() {
 	// Nearly every writer starts with the version, and no text does.
 	const versionKey = 1<<3 | varintField
 	start := string(p.peek(min(p.size, format.MistakenStartBytes)))
@@ -45,7 +60,7 @@ func (p *parser) checkStart() {
 }
 
 func (p *parser) model(message field) *Model {
-	m := &Model{Opsets: map[string]int{}, Metadata: map[string]string{}}
+	m := &Model{Opsets: map[string]int{}}
 	p.fields(message, func(f field) {
 		switch f.number {
 		case 1:
@@ -57,9 +72,6 @@ func (p *parser) model(message field) *Model {
 			m.Graph = p.graph(f)
 		case 8:
 			p.opset(f, m.Opsets)
-		case 14:
-			key, value := p.entry(f)
-			m.Metadata[key] = value
 		case 25:
 			m.Functions = append(m.Functions, p.function(f))
 		}

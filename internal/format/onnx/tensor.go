@@ -78,7 +78,7 @@ func (t *Tensor) appendNumber(data []byte, bits uint64) []byte {
 }
 
 // DecodeVarints appends to data the elements in a piece of the stored bytes. It says how much of the piece
-// it used, which is less than all if that ends within a number.
+// it used, which is less than all if that ends within a number, or has one that is too long.
 func (t *Tensor) DecodeVarints(data, piece []byte) (extended []byte, used int) {
 	for {
 		bits, size := binary.Uvarint(piece[used:])

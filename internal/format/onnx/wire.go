@@ -9,7 +9,8 @@ import (
 
 const (
 	maxHeapBytes = 64 << 20
-	maxMessages  = 1 << 20
+	// messageBytes is about what the struct of a node, an attribute or a tensor takes.
+	messageBytes = 128
 	maxNesting   = 32
 	maxAxes      = 64
 	windowBytes  = 16 << 10
@@ -31,8 +32,7 @@ type decoder struct {
 	// at is the next byte to read. window holds the file's bytes from windowStart.
 	at, windowStart int
 	window          []byte
-	// The limits count down.
-	heapLeft, messagesLeft int
+	heapLeft        int
 }
 
 // A field is one entry of a message.
@@ -76,7 +76,7 @@ func (d *decoder) peek(end int) []byte {
 // spend counts bytes that are read, or are about to be allocated.
 func (d *decoder) spend(bytes int) {
 	if d.heapLeft -= bytes; d.heapLeft < 0 {
-		fail("the model takes more than %d MiB apart from its dense, packed weights", maxHeapBytes>>20)
+		fail("the model takes more than %d MiB in memory, apart from the data of its large tensors", maxHeapBytes>>20)
 	}
 }
 
@@ -121,9 +121,7 @@ func (d *decoder) failForm() {
 // fields calls visit for each field of a message.
 func (d *decoder) fields(message field, visit func(f field)) {
 	d.expect(message, bytesField)
-	if d.messagesLeft--; d.messagesLeft < 0 {
-		fail("the model has more than %d nodes, attributes, tensors and other parts", maxMessages)
-	}
+	d.spend(messageBytes)
 	for d.at = message.start; d.at < message.end; {
 		key := d.number(varintField, message.end)
 		f := field{number: int(key >> 3), form: int(key & 7)}
