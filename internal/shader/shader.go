@@ -6,6 +6,7 @@ import (
 	"example.com/weft/internal/shader/syntax"
 	"example.com/weft/internal/shader/typed"
 	"example.com/weft/internal/shader/typing"
+	"example.com/weft/internal/shader/uniformity"
 )
 
 // Options says what to make of a source.
@@ -26,5 +27,12 @@ func Check(source string, options Options) (*typed.Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	return typing.Check(file, typing.Options{Entry: options.Entry, Constants: options.Constants, Lacks: options.Lacks})
+	module, err := typing.Check(file, typing.Options{Entry: options.Entry, Constants: options.Constants, Lacks: options.Lacks})
+	if err != nil {
+		return nil, err
+	}
+	if err := uniformity.Check(module); err != nil {
+		return nil, err
+	}
+	return module, nil
 }

@@ -58,10 +58,10 @@ func parseNumber(text string, at Position) Expr {
 		digits, suffix = text[:len(text)-1], last
 	}
 	whole := !hasExponent && !strings.Contains(text, ".")
-	if whole && !hex && len(digits) > 1 && digits[0] == '0' {
-		fail(at, "the number %s cannot start with a zero", text)
-	}
 	if whole && suffix != 'f' && suffix != 'h' {
+		if !hex && len(digits) > 1 && digits[0] == '0' {
+			fail(at, "the number %s cannot start with a zero", text)
+		}
 		value, err := strconv.ParseInt(digits, 0, 64)
 		checkNumber(err, text, at)
 		return &IntLiteral{at, value, suffix}

@@ -160,9 +160,12 @@ func (p *parser) loop(s *Loop) *Loop {
 	if p.accept("continuing") {
 		s.Continuing = p.openBlock(p.attributes())
 		if p.atBreakIf() {
+			at := p.pos()
 			p.index += 2
 			s.BreakIf = p.expression()
-			p.expect(";")
+			if p.expect(";"); p.upcoming() != "}" {
+				fail(at, "'break if' must be the last statement of a continuing block")
+			}
 		}
 		p.expect("}")
 	}

@@ -66,7 +66,7 @@ func (e evaluator) floatArithmetic(op string, a, b float64) number {
 	case "/":
 		return e.float(a / b)
 	}
-	return e.float(math.Mod(a, b))
+	return e.float(a - e.round(b*math.Trunc(e.round(a/b))))
 }
 
 // integerArithmetic wraps around, but for abstract integers, whose overflow is an error.

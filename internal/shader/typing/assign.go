@@ -20,13 +20,16 @@ func (c *checker) target(e syntax.Expr) operand {
 		}
 		fail(x.at, "'%s' is read-only%s", x.root.name, hint)
 	}
+	if hasRepeats(x.components) {
+		fail(x.at, "a swizzle that names a component twice cannot be assigned to")
+	}
 	checkLoadable(x)
 	c.noteAccess(x.root, writes)
 	return x
 }
 
 func (c *checker) failImmutable(e syntax.Expr, x operand) {
-	if x.typ != nil && x.typ.Kind == typed.Pointer {
+	if x.typ.Kind == typed.Pointer {
 		fail(x.at, "a pointer cannot be changed; put * before it to change what it points to")
 	}
 	for {
@@ -36,10 +39,7 @@ func (c *checker) failImmutable(e syntax.Expr, x operand) {
 		case *syntax.Member:
 			e = inner.X
 		case *syntax.Name:
-			if s := c.lookup(inner); s.variable == nil {
-				fail(x.at, "'%s', declared on line %d, cannot be changed: only a 'var' can", s.name, s.at.Line)
-			}
-			fail(x.at, "a swizzle that names a component twice cannot be assigned to")
+			fail(x.at, "'%s', declared on line %d, cannot be changed: only a 'var' can", inner.Name, c.lookup(inner).at.Line)
 		default:
 			fail(x.at, "only a variable, or a part of one, can be assigned to")
 		}

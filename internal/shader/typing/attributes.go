@@ -32,6 +32,9 @@ func (c *checker) directives(file *syntax.File) {
 		}
 		c.enabled[name.Name] = true
 	}
+	if c.enabled["subgroup_size_control"] {
+		c.enabled["subgroups"] = true
+	}
 	for _, name := range file.Requires {
 		if !slices.Contains(languageFeatures, name.Name) {
 			fail(name.Position, "there is no language feature '%s' on this device", name.Name)

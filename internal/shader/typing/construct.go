@@ -144,7 +144,15 @@ func (c *checker) bitcast(e *syntax.Call) operand {
 	t, args := c.typeOf(e.Callee.Template[0]), c.values(e.Args)
 	checkArguments("bitcast", 1, args, e.Position)
 	x := args[0]
-	if x.typ.scalar == abstractInt && t.scalar == u32Type {
+	if x.typ.isNumbers() && x.typ.scalar == abstractInt && t.scalar == u32Type {
+		// Browsers take negative numbers here as well as those that only u32 holds.
+		x.value = generate(x.typ.scalars, func(i int) number {
+			n := x.value.at(i)
+			if n.i < 0 {
+				n.i = wrapped(n.i, u32Type)
+			}
+			return n
+		})
 		x = c.coerceScalars(x, u32Type)
 	}
 	x = c.concretize(x)

@@ -47,7 +47,11 @@ func (c *checker) literal(n number, abstract *typ, suffix byte, at position) ope
 	}
 	scalar := scalarsBySuffix[string(suffix)]
 	c.requireScalar(scalar, at)
-	return operand{typ: scalar, value: scalarConstant(evaluator{c, at, constStage, scalar}.convert(n, abstract))}
+	outer := c.ignored
+	c.ignored = runtimeStage // a literal must fit even where it is not evaluated
+	n = evaluator{c, at, constStage, scalar}.convert(n, abstract)
+	c.ignored = outer
+	return operand{typ: scalar, value: scalarConstant(n)}
 }
 
 func (c *checker) name(e *syntax.Name) operand {
@@ -178,11 +182,11 @@ func (c *checker) swizzle(base operand, components []int) operand {
 	case base.stage != runtimeStage:
 		base.typ, base.value = t, generate(t.Count, func(i int) number { return base.value.at(components[i]) })
 		return base
-	case base.pointer != nil && !hasRepeats(components):
+	case base.pointer != nil:
 		base.typ, base.components = t, components
 		return base
 	}
-	return computed(t, base.at, &typed.Swizzle{Base: c.load(base).expression, Components: components})
+	return computed(t, base.at, &typed.Swizzle{Base: base.expression, Components: components})
 }
 
 func hasRepeats(components []int) bool {

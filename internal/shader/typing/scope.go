@@ -90,8 +90,9 @@ func (c *checker) lookup(name *syntax.Name) *symbol {
 
 func (c *checker) use(global *symbol, at position) {
 	c.resolve(global, at)
-	// An override that is not evaluated needs no value.
-	if global.postponed != nil && (global.operand.stage != overrideStage || c.ignored > overrideStage) {
+	// The default of an override may name one that has no value, as long as it is not evaluated.
+	inUnusedDefault := c.body == nil && c.ignored <= overrideStage && global.operand.stage == overrideStage
+	if global.postponed != nil && !inUnusedDefault {
 		c.postpone(global.postponed)
 	}
 	if global.function != nil || global.variable != nil {

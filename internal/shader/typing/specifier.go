@@ -11,9 +11,10 @@ import (
 
 // Limits on a type, which are those of browsers.
 const (
-	maxTypeDepth = 255
-	maxTypeBytes = math.MaxUint32
-	maxMembers   = 16383
+	maxTypeDepth  = 255
+	maxTypeBytes  = math.MaxUint32
+	maxMembers    = 16383
+	maxShortCount = math.MaxUint16
 )
 
 // typeOf returns the type that an expression names.
@@ -57,7 +58,11 @@ func shapeOf(name string) (shape *typ, suffix string) {
 // predeclaredType returns nil if WGSL has no type of that name.
 func (c *checker) predeclaredType(name *syntax.Name) *typ {
 	c.descend(name.Position)
-	defer func() { c.depth-- }()
+	outer := c.ignored
+	if outer == constStage {
+		c.ignored = overrideStage // a type is needed even where no value is
+	}
+	defer func() { c.depth, c.ignored = c.depth-1, outer }()
 	if scalar := scalarsByName[name.Name]; scalar != nil {
 		c.requireScalar(scalar, name.Position)
 		checkTemplate(name, 0, 0, "")
@@ -201,6 +206,10 @@ func checkStorable(t *typ, space typed.Space, writable bool, at position) {
 		fail(at, "a buffer cannot hold bool, as in %s; use u32", t)
 	case !t.is(atomicFree) && space != typed.WorkgroupSpace && (space != typed.StorageSpace || !writable):
 		fail(at, "atomics can only be in var<workgroup> or var<storage, read_write>")
+	case !t.is(fixedSize) && (space == typed.FunctionSpace || space == typed.PrivateSpace):
+		fail(at, "an array without a count can only be in a var<storage>")
+	case !t.is(shortArrays) && space != typed.StorageSpace:
+		fail(at, "an array of more than %d elements can only be in a var<storage>", maxShortCount)
 	case t.is(fixedSize) && !t.is(constSize) && space != typed.WorkgroupSpace:
 		fail(at, "an array that an override sizes can only be a var<workgroup>")
 	}

@@ -214,7 +214,7 @@ func (c *checker) loopStatement(node *syntax.Loop) (*typed.Loop, behavior) {
 		}
 	}
 	c.body.close()
-	if node.BreakIf != nil {
+	if node.BreakIf != nil && ends != returns {
 		ends |= breaks
 	}
 	return s, loopBehavior(ends, node.Position)

@@ -21,7 +21,8 @@ const (
 	fixedSize                        // no runtime-sized array is in it
 	constSize                        // nor one that an override sizes
 	atomicFree
-	storable // it is no pointer
+	shortArrays // none in it has more than maxShortCount elements
+	storable    // it is no pointer
 
 	allTraits = 1<<iota - 1
 )
@@ -167,6 +168,8 @@ func (c *checker) arrayOf(element *typ, count int) *typ {
 		t := newSequence(typed.Array, element, count)
 		if count == 0 {
 			t.traits &^= constructible | fixedSize | constSize
+		} else if count > maxShortCount {
+			t.traits &^= shortArrays
 		}
 		return t
 	})
