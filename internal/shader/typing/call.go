@@ -60,6 +60,9 @@ func (c *checker) functionCall(f *function, e *syntax.Call) operand {
 	if c.body == nil {
 		fail(e.Position, "'%s' can only be called inside functions", f.Name)
 	}
+	if c.body.callDepth = max(c.body.callDepth, f.callDepth+1); c.body.callDepth > syntax.MaxNesting {
+		syntax.Fail(e.Position, syntax.PastLimit, "calls nest more than %d deep", syntax.MaxNesting)
+	}
 	args := c.values(e.Args)
 	checkArguments(f.Name, len(f.parameters), args, e.Position)
 	for i, parameter := range f.parameters {

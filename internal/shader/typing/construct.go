@@ -155,6 +155,9 @@ func (c *checker) bitcast(e *syntax.Call) operand {
 		})
 		x = c.coerceScalars(x, u32Type)
 	}
+	if x.typ.isAbstract() && x.typ.Kind == typed.Vector && x.typ.Size == 2*t.Size {
+		x = c.coerceScalars(x, f16Type)
+	}
 	x = c.concretize(x)
 	from := x.typ
 	if !from.isNumbers() || !t.isNumbers() || from.scalar == boolType || t.scalar == boolType || from.Size != t.Size {

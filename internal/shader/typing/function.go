@@ -18,6 +18,7 @@ type function struct {
 	parameters []*symbol
 	result     *typ
 	mustUse    bool
+	callDepth  int // the length of the longest chain of calls that starts in it
 	// accesses has how it, and all that it calls, uses the module's variables and its own pointer parameters.
 	accesses map[*symbol]access
 
