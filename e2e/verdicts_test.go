@@ -192,9 +192,10 @@ func assertions(c *typed.Constant) (text string) {
 	scalar := []string{"bool", "i32", "u32", "f32"}[c.Type.Scalar()]
 	for i := range c.Type.Scalars() {
 		x, bits := "x", uint32(0)
-		if c.Type.Kind == typed.Vector {
+		switch c.Type.Kind {
+		case typed.Vector:
 			x = fmt.Sprintf("x[%d]", i)
-		} else if c.Type.Kind == typed.Matrix {
+		case typed.Matrix:
 			x = fmt.Sprintf("x[%d][%d]", i/c.Type.Element.Count, i%c.Type.Element.Count)
 		}
 		if c.Bits != nil {

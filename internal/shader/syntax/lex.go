@@ -50,7 +50,7 @@ type lexer struct {
 }
 
 func (l *lexer) run() {
-	l.tokens = make([]token, 0, len(l.source)/3+1)
+	l.tokens = make([]token, 0, len(l.source)/2+1)
 	for l.offset < len(l.source) {
 		rest := l.source[l.offset:]
 		r, _ := utf8.DecodeRuneInString(rest)

@@ -34,7 +34,7 @@ func (w *walker) operand(e typed.Expression) operand {
 		return x
 	case *typed.Index:
 		x := w.operand(e.Base)
-		x.node, x.partial = w.join(x.node, w.value(e.Index)), true
+		x.node, x.partial = w.combine(x.node, w.value(e.Index)), true
 		return x
 	case *typed.Field:
 		x := w.operand(e.Base)
@@ -62,17 +62,28 @@ func (w *walker) operand(e typed.Expression) operand {
 	return operand{node: n, slot: noSlot}
 }
 
+// combine joins two values. Both depend on the current control, so that alone adds nothing.
+func (w *walker) combine(a, b node) node {
+	switch w.control {
+	case a:
+		return b
+	case b:
+		return a
+	}
+	return w.join(a, b)
+}
+
 func (w *walker) all(list []typed.Expression) node {
 	n := w.control
 	for _, e := range list {
-		n = w.join(n, w.value(e))
+		n = w.combine(n, w.value(e))
 	}
 	return n
 }
 
 func (w *walker) binary(e *typed.Binary) node {
 	if e.Operator != "&&" && e.Operator != "||" {
-		return w.join(w.value(e.Left), w.value(e.Right))
+		return w.combine(w.value(e.Left), w.value(e.Right))
 	}
 	outer := w.control
 	w.control = w.condition(e.Left)
@@ -99,7 +110,7 @@ func (w *walker) store(pointer operand, value node) {
 	if pointer.slot == noSlot {
 		return
 	}
-	if value = w.join(value, pointer.node); pointer.partial {
+	if value = w.combine(value, pointer.node); pointer.partial {
 		value = w.join(value, w.values[pointer.slot])
 	}
 	w.values[pointer.slot] = value
@@ -162,7 +173,7 @@ func (w *walker) subgroupBuiltin(e *typed.Builtin) node {
 	last, all := w.control, w.control
 	for _, argument := range e.Arguments {
 		last = w.value(argument)
-		all = w.join(all, last)
+		all = w.combine(all, last)
 	}
 	if w.scope == workgroup {
 		return w.varying(e.Name, "differs between subgroups")
