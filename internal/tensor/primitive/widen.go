@@ -21,6 +21,7 @@ const (
 	BFloat16
 	Float8E4M3
 	Float8E5M2
+	Uint4
 )
 
 // packings has the WGSL that takes a number out of the word $0. $1 counts the bits below the number,
@@ -31,6 +32,7 @@ var packings = [...]struct {
 	code  string
 }{
 	Int4:       {4, ir.I32, "bitcast<i32>($0 << $2) >> 28u"},
+	Uint4:      {4, ir.U32, "($0 >> $1) & 0xfu"},
 	Int8:       {8, ir.I32, "bitcast<i32>($0 << $2) >> 24u"},
 	Uint8:      {8, ir.U32, "($0 >> $1) & 0xffu"},
 	Int16:      {16, ir.I32, "bitcast<i32>($0 << $2) >> 16u"},

@@ -52,7 +52,7 @@ func SafetensorsFile(names []string, tensors []*ir.Node, metadata []string) *Fil
 	for i, n := range tensors {
 		a := &format.Array{Name: names[i], Encoding: encodings[n.DType], Shape: n.Shape}
 		// One that would come back as another type, such as bytes that were made f32, is saved as its values.
-		if packing, ok := primitive.FormOf(n).Plain(); ok && packing.DType() == n.DType {
+		if packing, ok := primitive.FormOf(n).Plain(); ok && packing.DType() == n.DType && packing.Bits() >= 8 {
 			// A buffer's snapshot may not be made of whole words, as the copy is.
 			a.Encoding, n = packedEncodings[packing], primitive.Copy(primitive.AppendParts(nil, n)[0])
 		}
