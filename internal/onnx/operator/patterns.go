@@ -1,0 +1,275 @@
+package operator
+
+import (
+	"math"
+	"slices"
+
+	"example.com/weft/internal/format/onnx"
+	"example.com/weft/internal/tensor/primitive"
+)
+
+// Exporters write some operations out as several nodes. The step that ends such a pattern is replaced
+// by one that computes all of it, and the others are pruned unless something else needs them.
+
+var (
+	foldBatchNormOperator    = operator{name: "fold", run: foldBatchNorm, traits: precomputed}
+	affineOperator           = operator{name: "affine", run: affine}
+	writtenNormOperator      = operator{name: "norm", run: writtenNorm}
+	writtenGeluOperator      = operator{name: "gelu", run: activation}
+	writtenAttentionOperator = operator{name: "attention", run: writtenAttention}
+)
+
+// fused returns the step to take in place of s, which may be s.
+func (r *preparer) fused(s *step) *step {
+	var replacement *step
+	switch s.operator.name {
+	case "BatchNormalization":
+		replacement = r.fusedBatchNorm(s)
+	case "Div":
+		replacement = r.fusedNorm(s, s.inputs[0], s.inputs[1])
+	case "Mul":
+		for i := 0; i < 2 && replacement == nil; i++ {
+			replacement = r.fusedNorm(s, s.inputs[i], r.inverted(s.inputs[1-i]))
+		}
+		if replacement == nil {
+			replacement = r.fusedGelu(s)
+		}
+	case "MatMul":
+		replacement = r.fusedAttention(s)
+	}
+	if replacement == nil {
+		return s
+	}
+	return replacement
+}
+
+// replacing makes a step with the name and outputs of another.
+func replacing(s *step, o *operator, inputs []slot, attributes ...*onnx.Attribute) *step {
+	node := *s.node
+	node.Attributes = attributes
+	return &step{node: &node, operator: o, opset: s.opset, inputs: inputs, outputs: s.outputs}
+}
+
+func intAttribute(name string, value int) *onnx.Attribute {
+	return &onnx.Attribute{Name: name, Kind: onnx.IntAttribute, Int: int64(value)}
+}
+
+// madeBy returns the step that gives a slot, if it is of some operator.
+func (r *preparer) madeBy(at slot, name string) *step {
+	// The oldest opsets have other rules for broadcasting.
+	if s := r.makers[at]; s != nil && s.operator.name == name && s.opset >= 7 {
+		return s
+	}
+	return nil
+}
+
+// scalarAt returns the number in a slot, or NaN if it is not one known number.
+func (r *preparer) scalarAt(at slot) float64 {
+	if v := r.constants[at]; v != nil && len(v.numbers) == 1 && len(v.Shape) <= 1 {
+		return v.float(0)
+	}
+	return math.NaN()
+}
+
+// with finds a step of an operator that commutes, one of whose two inputs passes a test.
+func (r *preparer) with(at slot, name string, test func(slot) bool) (passed, other slot) {
+	if s := r.madeBy(at, name); s != nil {
+		for i, input := range s.inputs {
+			if test(input) {
+				return input, s.inputs[1-i]
+			}
+		}
+	}
+	return omitted, omitted
+}
+
+// near makes a test for a number, as exact as f16 would have it.
+func (r *preparer) near(value float64) func(slot) bool {
+	return func(at slot) bool {
+		found := r.scalarAt(at)
+		return math.Abs(found-value) <= 1e-6*value || !math.IsNaN(found) && found == roundNumber(onnx.Float16, value) && r.constants[at].Type == onnx.Float16
+	}
+}
+
+// same reports whether two slots surely have one value. Exporters may repeat a difference or a cast.
+func (r *preparer) same(a, b slot) bool {
+	if a == b {
+		return true
+	}
+	first, second := r.makers[a], r.makers[b]
+	return first != nil && second != nil && first.operator == second.operator && slices.Equal(first.inputs, second.inputs) &&
+		(r.madeBy(a, "Sub") != nil || r.madeBy(a, "Cast") != nil && first.integer("to", 0) == second.integer("to", 0))
+}
+
+// fusedBatchNorm turns the statistics into a factor and a shift, and those into the weights of a
+// convolution before it. They are steps of their own, so an evaluation with other weights does them again.
+func (r *preparer) fusedBatchNorm(s *step) *step {
+	if isTraining(s) || len(s.outputs) == 0 {
+		return nil
+	}
+	fold := replacing(s, &foldBatchNormOperator, slices.Clone(s.inputs[1:]), s.node.Attributes...)
+	fold.outputs = []slot{r.newSlot(), r.newSlot()}
+	replacement := replacing(s, &affineOperator, slices.Concat(s.inputs[:1], fold.outputs))
+	if conv := r.madeBy(s.inputs[0], "Conv"); conv != nil && r.uses[s.inputs[0]] == 1 && s.integer("spatial", 1) == 1 {
+		// Weights that are packed, or that are computed as they are read, stay so.
+		if filters := r.constants[conv.inputs[1]]; filters != nil && filters.Node != nil && !primitive.IsPacked(filters.Node) {
+			fold.inputs = append(fold.inputs, conv.inputs[1:]...)
+			replacement.node, replacement.operator, replacement.inputs[0] = conv.node, conv.operator, conv.inputs[0]
+		}
+	}
+	r.add(fold)
+	return replacement
+}
+
+// inverted returns x if a slot is 1 / x.
+func (r *preparer) inverted(at slot) slot {
+	if s := r.madeBy(at, "Reciprocal"); s != nil {
+		return s.inputs[0]
+	}
+	if s := r.madeBy(at, "Div"); s != nil && r.scalarAt(s.inputs[0]) == 1 {
+		r.settle(r.relied, s.inputs[0])
+		return s.inputs[1]
+	}
+	return omitted
+}
+
+// meanOf returns what a slot is the mean of, over some known axes that it keeps.
+func (r *preparer) meanOf(at slot) (x slot, axes []int) {
+	s := r.madeBy(at, "ReduceMean")
+	if s == nil || s.integer("keepdims", 1) != 1 {
+		return omitted, nil
+	}
+	if axes = s.integers("axes"); len(s.inputs) > 1 && r.constants[s.inputs[1]] != nil {
+		axes = r.constants[s.inputs[1]].numbers
+		r.settle(r.relied, s.inputs[1])
+	}
+	if len(axes) == 0 {
+		return omitted, nil
+	}
+	return s.inputs[0], axes
+}
+
+// fusedNorm finds x / sqrt(mean(x²) + epsilon), where x may be y - mean(y).
+func (r *preparer) fusedNorm(s *step, x, divisor slot) *step {
+	root := r.madeBy(divisor, "Sqrt")
+	if root == nil {
+		return nil
+	}
+	epsilon, mean := r.with(root.inputs[0], "Add", func(at slot) bool { return r.scalarAt(at) >= 0 })
+	squares, axes := r.meanOf(mean)
+	power, product := r.madeBy(squares, "Pow"), r.madeBy(squares, "Mul")
+	switch {
+	case power != nil && r.same(power.inputs[0], x) && r.scalarAt(power.inputs[1]) == 2:
+		r.settle(r.relied, power.inputs[1])
+	case product == nil || !r.same(product.inputs[0], x) || !r.same(product.inputs[1], x):
+		return nil
+	}
+	r.settle(r.relied, epsilon)
+	centred := false
+	if difference := r.madeBy(x, "Sub"); difference != nil {
+		if y, own := r.meanOf(difference.inputs[1]); y == difference.inputs[0] && slices.Equal(own, axes) {
+			x, centred = y, true
+		}
+	}
+	axesSlot := r.newSlot()
+	r.keepConstant(axesSlot, list(axes))
+	return replacing(s, &writtenNormOperator, []slot{x, axesSlot, epsilon}, intAttribute("centred", truth(centred)))
+}
+
+// fusedGelu finds the product of x, 1/2 and 1 + erf(x / √2), in any order.
+func (r *preparer) fusedGelu(s *step) *step {
+	for i, input := range s.inputs {
+		inner := r.madeBy(input, "Mul")
+		if inner == nil {
+			continue
+		}
+		factors := []slot{inner.inputs[0], inner.inputs[1], s.inputs[1-i]}
+		at := slices.IndexFunc(factors, r.near(0.5))
+		if at < 0 {
+			continue
+		}
+		half := factors[at]
+		factors = slices.Delete(factors, at, at+1)
+		for j, x := range factors {
+			if r.isOnePlusErf(factors[1-j], x) {
+				r.settle(r.relied, half)
+				replacement := replacing(s, &writtenGeluOperator, []slot{x})
+				replacement.node.Operator = "Gelu"
+				return replacement
+			}
+		}
+	}
+	return nil
+}
+
+func (r *preparer) isOnePlusErf(at, x slot) bool {
+	one, term := r.with(at, "Add", r.near(1))
+	erf := r.madeBy(term, "Erf")
+	if erf == nil {
+		return false
+	}
+	scale, scaled := r.with(erf.inputs[0], "Mul", r.near(1/math.Sqrt2))
+	if quotient := r.madeBy(erf.inputs[0], "Div"); quotient != nil && r.near(math.Sqrt2)(quotient.inputs[1]) {
+		scaled, scale = quotient.inputs[0], quotient.inputs[1]
+	}
+	if scaled != x {
+		return false
+	}
+	r.settle(r.relied, one, scale)
+	return true
+}
+
+// uncast sees through casts to floats of 16 bits or more, whose rounding a fused kernel does without.
+func (r *preparer) uncast(at slot) slot {
+	for s := r.madeBy(at, "Cast"); s != nil; s = r.madeBy(at, "Cast") {
+		if to := s.typeOr("to", onnx.Undefined); !isFloat(to) || to.Bits() < 16 {
+			break
+		}
+		at = s.inputs[0]
+	}
+	return at
+}
+
+// fusedAttention finds softmax(q·k * scale + mask)·v, perhaps with zeros in place of the softmax's NaN.
+// Package primitive finds the plainest form too, but not across casts, nor across the cut of a deep graph.
+func (r *preparer) fusedAttention(s *step) *step {
+	weights, zero := r.uncast(s.inputs[0]), omitted
+	if guard := r.madeBy(weights, "Where"); guard != nil && r.scalarAt(guard.inputs[1]) == 0 {
+		if test := r.madeBy(guard.inputs[0], "IsNaN"); test != nil && test.inputs[0] == guard.inputs[2] {
+			weights, zero = r.uncast(guard.inputs[2]), guard.inputs[1]
+		}
+	}
+	softmax := r.madeBy(weights, "Softmax")
+	if softmax == nil {
+		return nil
+	}
+	scores, mask := r.uncast(softmax.inputs[0]), omitted
+	if found, other := r.with(scores, "Add", func(at slot) bool { return r.scaledProduct(at) != nil }); found != omitted {
+		scores, mask = found, other
+	}
+	operands := r.scaledProduct(scores)
+	if operands == nil {
+		return nil
+	}
+	r.settle(r.relied, zero)
+	replacement := replacing(s, &writtenAttentionOperator, append(operands, mask, s.inputs[1], zero), softmax.node.Attributes...)
+	replacement.opset = softmax.opset
+	return replacement
+}
+
+// scaledProduct returns the two matrices, a factor and a divisor, of which the last two may be omitted.
+func (r *preparer) scaledProduct(at slot) []slot {
+	at = r.uncast(at)
+	isProduct := func(at slot) bool { return r.madeBy(r.uncast(at), "MatMul") != nil }
+	product, factor := r.with(at, "Mul", isProduct)
+	divisor := omitted
+	if quotient := r.madeBy(at, "Div"); quotient != nil {
+		product, divisor = quotient.inputs[0], quotient.inputs[1]
+	} else if product == omitted {
+		product = at
+	}
+	if !isProduct(product) {
+		return nil
+	}
+	return slices.Concat(r.makers[r.uncast(product)].inputs, []slot{factor, divisor})
+}
