@@ -41,6 +41,7 @@ func (t DType) check() ir.DType {
 // Tensor is an immutable array on a device.
 type Tensor struct {
 	lazy
+	faced
 	*hold
 	err   error
 	scope *Scope

@@ -65,12 +65,16 @@ func operandsOf(g *schedule.Graph) (inputs []*engine.Buffer, constants []uint32)
 	for i, n := range g.Inputs {
 		inputs[i] = memoryOf(n)
 	}
-	constants = make([]uint32, len(g.Constants))
+	return inputs, constantsOf(g)
+}
+
+func constantsOf(g *schedule.Graph) []uint32 {
+	constants := make([]uint32, len(g.Constants))
 	for i, n := range g.Constants {
 		c := n.Constant()
 		constants[i] = c.Bits(c.Value, n.DType)
 	}
-	return inputs, constants
+	return constants
 }
 
 func (r *Runtime) evaluateGraph(roots []*ir.Node, partial bool) {

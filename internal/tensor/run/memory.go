@@ -140,3 +140,11 @@ func (r *Runtime) Export(n *ir.Node) *engine.Buffer {
 	r.escapes.Leave(n)
 	return r.Snapshot(n)
 }
+
+// Readback computes n and fills to with its bytes, and then calls done.
+func (r *Runtime) Readback(n *ir.Node, to driver.Memory, done func(error)) {
+	b := r.Snapshot(n)
+	defer b.Dispose()
+	_, err := r.stream.Readback(b, 0, to, done)
+	r.must(err)
+}

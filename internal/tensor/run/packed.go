@@ -85,3 +85,24 @@ func PackingOf(scalar wgsl.Scalar) (packing primitive.Packing, narrow bool) {
 	}
 	return 0, false
 }
+
+// Filling is a tensor whose bytes come in pieces.
+type Filling struct {
+	// Tensor lasts until the call ends, unless it is held.
+	Tensor  *ir.Node
+	runtime *Runtime
+	memory  *ir.Node
+}
+
+// NewFilling makes a tensor whose bytes are the words of a packing if packed is set, and otherwise those of its type.
+func (r *Runtime) NewFilling(t ir.Type, packing primitive.Packing, packed bool) Filling {
+	if !packed {
+		memory := r.blank(t)
+		return Filling{memory, r, memory}
+	}
+	words := r.blank(wordsFor(packing, t.Size))
+	return Filling{packing.Widened(words, t), r, words}
+}
+
+// Write takes the pieces in order. offset counts bytes, and is a multiple of 4.
+func (f Filling) Write(offset int, piece driver.Memory) { f.runtime.writeBytes(f.memory, offset, piece) }

@@ -5,7 +5,6 @@ import (
 
 	"example.com/weft/internal/engine"
 	"example.com/weft/internal/tensor/ir"
-	"example.com/weft/internal/tensor/primitive"
 )
 
 // Recorded is a function whose work is replayed. It has a tape for each arrangement of arguments
@@ -46,6 +45,9 @@ func (r *Runtime) capture() *Capture {
 	return c
 }
 
+// Recording reports whether the call in progress is part of a recording.
+func (r *Runtime) Recording() bool { return r.capture() != nil }
+
 // Transformed reports whether an argument is being differentiated, or stands for a sample. A replay has no
 // graph to transform, so the caller must then just run the function.
 func Transformed(arguments []Argument) bool {
@@ -69,7 +71,7 @@ func (f *Recorded) keyOf(arguments []Argument) ir.Key {
 	for _, a := range arguments {
 		switch {
 		case a.Tensor != nil:
-			key = primitive.FormOf(a.Tensor).AppendKey(key.Text("tensor").Int(int(a.Tensor.DType)).Ints(a.Tensor.Shape))
+			key = AppendArgumentKey(key.Text("tensor"), a.Tensor)
 		case a.Buffer != nil:
 			spec := a.Buffer.Spec()
 			key = key.Text("buffer").Text(spec.Type.Name).Int(int(spec.Type.Scalar)).Int(a.Buffer.Stride()).Int(spec.Length).Int(int(spec.Kind))
