@@ -15,7 +15,7 @@ import (
 
 // layers lists folders of internal/ from the top down. None may import one that is above it.
 var layers = []string{
-	"tensor/optim", "tensor/run", "tensor/transform", "tensor/linalg", "tensor/ops", "tensor/primitive", "tensor/schedule", "tensor/codegen", "tensor/ir",
+	"onnx", "tensor/optim", "tensor/run", "tensor/transform", "tensor/linalg", "tensor/ops", "tensor/primitive", "tensor/schedule", "tensor/codegen", "tensor/ir",
 	"format", "engine", "driver", "wgsl",
 }
 

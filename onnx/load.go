@@ -1,0 +1,96 @@
+package onnx
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"runtime"
+
+	"example.com/weft/gpu"
+	"example.com/weft/internal/driver"
+	"example.com/weft/internal/engine"
+	"example.com/weft/internal/onnx"
+	"example.com/weft/internal/tensor/run"
+	"example.com/weft/tensor"
+)
+
+// File is some bytes of known size, such as a bytes.Reader, or an io.SectionReader of an os.File.
+type File interface {
+	io.ReaderAt
+	Size() int64
+}
+
+// LoadOptions set up [Load].
+type LoadOptions struct {
+	// ExternalData has the files of weights that the model names, by those names. Nothing else is ever opened.
+	ExternalData map[string]File
+	// OnProgress is told how many bytes are behind, and at the end that all are.
+	OnProgress func(loaded, total int64)
+}
+
+// Load reads a model, and puts its weights on the device, holding a few MiB of them at a time. It refuses a
+// model that cannot run, and lists all that it lacks. If it fails, or its context ends, it frees what it has loaded.
+func Load(ctx context.Context, d *gpu.Device, file File, o LoadOptions) (*Model, error) {
+	const op = "loadOnnx"
+	r, err := face().Runtime((*engine.Device)(d), op)
+	if err != nil {
+		return nil, err
+	}
+	files, sizes := map[string]File{"": file}, map[string]int{}
+	for name, external := range o.ExternalData {
+		if external == nil || name == "" {
+			return nil, engine.Errorf(gpu.ErrArgument, op, "each entry of ExternalData needs a name and a file")
+		}
+		files[name], sizes[name] = external, int(external.Size())
+	}
+	if file == nil {
+		return nil, engine.Errorf(gpu.ErrArgument, op, "expected a file, got nil")
+	}
+	m := &Model{runtime: r}
+	var load *onnx.Load
+	if err := m.do(ctx, op, func(run.Call) { load = onnx.NewLoad(r, file, int(file.Size()), sizes) }); err != nil {
+		return nil, err
+	}
+	defer load.Dispose()
+	if err := m.upload(ctx, op, load, files, o.OnProgress); err != nil {
+		return nil, err
+	}
+	err = m.do(ctx, op, func(c run.Call) {
+		m.model = load.Finish()
+		m.weights = byName(m.model.WeightNames, c.Tensors(m.model.Weights...))
+	})
+	if err != nil {
+		return nil, err
+	}
+	runtime.AddCleanup(m, (*onnx.Model).Dispose, m.model)
+	return m, nil
+}
+
+func (m *Model) upload(ctx context.Context, op string, load *onnx.Load, files map[string]File, onProgress func(loaded, total int64)) error {
+	var room []byte
+	for {
+		if onProgress != nil {
+			loaded, total := load.Progress()
+			onProgress(int64(loaded), int64(total))
+		}
+		if err := cmp.Or(ctx.Err(), m.awaitRelief(ctx, op)); err != nil {
+			return err
+		}
+		name, start, end := load.Wanted()
+		if start == end {
+			return nil
+		}
+		if len(room) < end-start {
+			room = make([]byte, end-start)
+		}
+		piece := room[:end-start]
+		if count, err := files[name].ReadAt(piece, int64(start)); count < len(piece) {
+			return engine.Errorf(gpu.ErrArgument, op, "the file cannot be read at byte %d: %v", start+count, err)
+		}
+		if err := m.do(ctx, op, func(run.Call) { load.Put(driver.Bytes(piece)) }); err != nil {
+			return err
+		}
+	}
+}
+
+func face() run.Face { return run.FaceOf(&tensor.Tensor{}) }
