@@ -68,7 +68,7 @@ go_api() {
   for name in $(go doc -short ./gpu/wgsl | awk '$1 == "type" { print $2 }'); do
     aliased+=("./internal/wgsl $name")
   done
-  for name in ./gpu ./gpu/wgsl ./tensor "${aliased[@]}"; do
+  for name in ./gpu ./gpu/wgsl ./tensor ./onnx "${aliased[@]}"; do
     echo "# $name"
     # shellcheck disable=SC2086
     go doc -all $name | grep -E $'^(func|type|const|var|[})]|\t[^/])' | sed -E 's|[[:space:]]*//.*||; s|[[:space:]]+| |g' | grep -v '^ *$'
@@ -84,7 +84,7 @@ typescript_api() {
   rm -rf $out
   node_modules/.bin/tsc -p tsconfig.types.json --outDir $out
   for name in index kernels/index common init device queue stream resource buffer computed contents type kernel dispatch load files errors webgpu \
-    tensor/{init,tensors,tensor,operations,gradient,vmap,tree,loading,saving,optimizer,variable,apply,record}; do
+    tensor/{init,tensors,tensor,operations,gradient,vmap,tree,loading,saving,optimizer,variable,apply,record} onnx/{loading,model}; do
     echo "# $name"
     grep -vE '^ *(/\*\*|\*|import |#private)' $out/$name.d.ts
   done

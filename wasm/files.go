@@ -5,7 +5,6 @@ package main
 import (
 	"syscall/js"
 
-	"example.com/weft/internal/engine"
 	"example.com/weft/internal/format"
 	"example.com/weft/internal/tensor/run"
 )
@@ -66,11 +65,7 @@ func feed(a *arguments) any {
 	l := object[*run.Load](a)
 	tookData := l.Put(a.bytes())
 	loaded, total := l.Progress()
-	relief, err := a.accepted(a.runtime.Device().DefaultStream(), nil)
-	if err != nil {
-		panic(engine.Typed(a.op, err))
-	}
-	return fields("wanted", l.Wanted(), "tookData", tookData, "loaded", loaded, "total", total, "relief", relief)
+	return fields("wanted", l.Wanted(), "tookData", tookData, "loaded", loaded, "total", total, "relief", a.relief())
 }
 
 func (a *arguments) giveFile(f *run.File) any {

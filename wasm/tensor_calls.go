@@ -67,7 +67,7 @@ func tensorOperations() []operation {
 
 		{"tuning", setTuning},
 		{"tune", tune},
-	}, fileOperations()...)
+	}, append(fileOperations(), modelOperations()...)...)
 }
 
 func fromData(a *arguments) any {

@@ -293,7 +293,8 @@ class Load {
   }
 }
 
-function checkFile(op: string, name: string, file: unknown): unknown {
+/** @internal */
+export function checkFile(op: string, name: string, file: unknown): unknown {
   if (isSlow(file) || viewOf(file)) return file;
   return expected(op, name, "an ArrayBuffer, a Uint8Array, a Blob, a Response, a stream or a URL object", file);
 }

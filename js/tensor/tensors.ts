@@ -6,6 +6,8 @@ import { Device } from "../device.ts";
 import { rejecting, throwing } from "../errors.ts";
 import type { Files } from "../files.ts";
 import type { Kernel } from "../kernel.ts";
+import { ModelLoad, type OnnxOptions } from "../onnx/loading.ts";
+import type { Model } from "../onnx/model.ts";
 import { inner } from "../resource.ts";
 import { type ApplyOptions, apply } from "./apply.ts";
 import { TensorContext } from "./context.ts";
@@ -23,7 +25,7 @@ import {
   valueAndGrad,
   vjp,
 } from "./gradient.ts";
-import { defineLoaders, type Loaders } from "./loading.ts";
+import { defineLoaders, type FileBytes, type FileSource, type Loaders } from "./loading.ts";
 import type { GpuOperations, LinalgOperations, RandomOperations } from "./operations.ts";
 import { type AdamOptions, Optimizer, type SgdOptions } from "./optimizer.ts";
 import { type Recorded, record } from "./record.ts";
@@ -296,6 +298,12 @@ export class Gpu extends Base {
     } finally {
       await bridge.call("tune", this[inner].streamId, 0);
     }
+  }
+
+  /** Reads an ONNX model, and puts its weights on the GPU. A model that cannot run is refused, with all that it lacks. */
+  loadOnnx(file: FileBytes | FileSource, options?: OnnxOptions): Promise<Model>;
+  loadOnnx(...args: unknown[]): Promise<Model> {
+    return rejecting("loadOnnx", () => new ModelLoad(this[inner], args).model());
   }
 
   saveNpy(tensor: Tensor): Promise<Uint8Array<ArrayBuffer>> {
