@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"slices"
 	"strconv"
 
 	"example.com/weft/internal/format/onnx"
@@ -29,6 +30,18 @@ func (c *call) has(input int) bool { return input < len(c.in) && c.in[input] != 
 
 func (c *call) wants(output int) bool {
 	return output < len(c.outputs) && c.outputs[output] != omitted
+}
+
+// isFilled reports whether an input is there, and has elements.
+func (c *call) isFilled(input int) bool { return c.has(input) && c.value(input).size() > 0 }
+
+// keepsShape reports whether the file declares an input and an output, and gives each axis one size or name in both.
+func (c *call) keepsShape(input, output int) bool {
+	if !c.has(input) || !c.wants(output) {
+		return false
+	}
+	before, after := c.declaredShapes[c.inputs[input]], c.declaredShapes[c.outputs[output]]
+	return before != nil && slices.Equal(before, after) && !slices.Contains(before, onnx.Dimension{Size: onnx.AnySize})
 }
 
 // require refuses the node unless something holds of an input.
@@ -251,6 +264,15 @@ func (c *call) typed(t onnx.Type, n *ir.Node) *Value {
 func (c *call) keep(nodes ...*ir.Node) {
 	c.device.Give(nodes...)
 	c.kept = append(c.kept, nodes...)
+}
+
+// holdUntilEnd is keep that computes nothing. It skips nil.
+func (c *call) holdUntilEnd(nodes ...*ir.Node) {
+	for _, n := range nodes {
+		if n != nil {
+			c.kept = append(c.kept, n.Hold())
+		}
+	}
 }
 
 // drop undoes keep early.

@@ -29,11 +29,12 @@ func Compile(m *onnx.Model) (*Program, error) {
 	main := &scope{slots: map[string]slot{}, opsets: m.Opsets}
 	c.main = c.graph(m.Graph, main)
 	for _, input := range m.Graph.Inputs {
-		c.checkDeclared(input)
 		c.named[input.Name] = main.slots[input.Name]
 	}
-	for _, output := range m.Graph.Outputs {
-		c.checkDeclared(output)
+	c.declaredShapes = map[slot][]onnx.Dimension{}
+	for _, v := range slices.Concat(m.Graph.Inputs, m.Graph.Outputs) {
+		c.checkDeclared(v)
+		c.declaredShapes[main.slots[v.Name]] = v.Shape
 	}
 	if len(c.problems) > 0 {
 		return nil, errors.New("the model needs what is not supported: " + strings.Join(c.problems, "; "))

@@ -161,9 +161,12 @@ func (c *call) withBias(y *ir.Node, input int) *ir.Node {
 	return add(y, along(c.sized(input, y.Shape[1]), 1, len(y.Shape)))
 }
 
+func (c *call) correlated(x, filters *ir.Node) *ir.Node {
+	return correlate(x, filters, c.slides(x.Shape, filters.Shape[2:]), c.count("group", 1))
+}
+
 func (c *call) convolved() *ir.Node {
-	x, filters := c.tensor(0), c.ranked(1, 3, many)
-	return c.withBias(correlate(x, filters, c.slides(x.Shape, filters.Shape[2:]), c.count("group", 1)), 2)
+	return c.withBias(c.correlated(c.tensor(0), c.ranked(1, 3, many)), 2)
 }
 
 func conv(c *call) { c.give(c.convolved()) }

@@ -21,11 +21,13 @@ type element struct {
 
 var elements = [...]element{
 	onnx.Bool:         {supported: true, dtype: ir.Bool, packing: primitive.Uint8},
+	onnx.Uint2:        {supported: true, dtype: ir.U32, packing: primitive.Uint2},
 	onnx.Uint4:        {supported: true, dtype: ir.U32, packing: primitive.Uint4},
 	onnx.Uint8:        {supported: true, dtype: ir.U32, packing: primitive.Uint8},
 	onnx.Uint16:       {supported: true, dtype: ir.U32, packing: primitive.Uint16},
 	onnx.Uint32:       {supported: true, dtype: ir.U32},
 	onnx.Uint64:       {supported: true, dtype: ir.U32},
+	onnx.Int2:         {supported: true, dtype: ir.I32, packing: primitive.Int2},
 	onnx.Int4:         {supported: true, dtype: ir.I32, packing: primitive.Int4},
 	onnx.Int8:         {supported: true, dtype: ir.I32, packing: primitive.Int8},
 	onnx.Int16:        {supported: true, dtype: ir.I32, packing: primitive.Int16},

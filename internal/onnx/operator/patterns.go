@@ -25,6 +25,8 @@ func (r *preparer) fused(s *step) *step {
 	switch s.operator.name {
 	case "BatchNormalization":
 		replacement = r.fusedBatchNorm(s)
+	case "Cast":
+		replacement = r.fusedIntegerSums(s)
 	case "Div":
 		replacement = r.fusedNorm(s, s.inputs[0], s.inputs[1])
 	case "Mul":
@@ -119,6 +121,19 @@ func (r *preparer) fusedBatchNorm(s *step) *step {
 	}
 	r.add(fold)
 	return replacement
+}
+
+// fusedIntegerSums finds a product of quantised tensors that is only wanted as floats, and so need not be exact.
+func (r *preparer) fusedIntegerSums(s *step) *step {
+	to := s.typeOr("to", onnx.Undefined)
+	for _, name := range []string{"MatMulInteger", "ConvInteger"} {
+		if sums := r.madeBy(s.inputs[0], name); sums != nil && r.uses[s.inputs[0]] == 1 && isFloat(to) && to.Bits() >= 32 {
+			replacement := replacing(sums, sums.operator, sums.inputs, append(slices.Clone(sums.node.Attributes), intAttribute("to", int(to)))...)
+			replacement.outputs = s.outputs
+			return replacement
+		}
+	}
+	return nil
 }
 
 // inverted returns x if a slot is 1 / x.

@@ -47,6 +47,8 @@ type Program struct {
 	main *graph
 	// named has the main graph's inputs. One with a default has a stored tensor's slot.
 	named map[string]slot
+	// declaredShapes has what the file says of the main graph's inputs and outputs.
+	declaredShapes map[slot][]onnx.Dimension
 	// constants has a place for each slot, with its value if that is the same in every evaluation.
 	constants []*Value
 	// relied has the slots whose values a fused pattern has taken for granted.

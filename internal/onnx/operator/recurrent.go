@@ -188,11 +188,8 @@ func (l *layer) unroll(kind cell, batchAxis int) []*ir.Node {
 		}
 	}
 	lengths := l.shorterLengths(batch, length)
-	for _, n := range append(ir.List(shares, l.weights, l.bias, lengths), states...) {
-		if n != nil {
-			l.kept = append(l.kept, n.Hold())
-		}
-	}
+	l.holdUntilEnd(shares, l.weights, l.bias, lengths)
+	l.holdUntilEnd(states...)
 
 	outputs := make([]*ir.Node, length)
 	for turn := range length {
@@ -216,7 +213,7 @@ func (l *layer) unroll(kind cell, batchAxis int) []*ir.Node {
 		states = later
 	}
 	sequence := ops.Stack(outputs, 0)
-	l.kept = append(l.kept, sequence.Hold())
+	l.holdUntilEnd(sequence)
 	return append(ir.List(sequence), states...)
 }
 

@@ -45,8 +45,6 @@ type scaling struct {
 // isOldResize reports whether the node has scales alone, and no choice of coordinates.
 func (c *call) isOldResize() bool { return c.operator.name == "Upsample" || c.opset < 11 }
 
-func (c *call) isFilled(input int) bool { return c.has(input) && c.value(input).size() > 0 }
-
 // scalings has one for each axis.
 func (c *call) scalings() []scaling {
 	const roi, sizes = 1, 3

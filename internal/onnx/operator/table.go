@@ -8,7 +8,7 @@ import (
 
 // The newest versions of the domains.
 const (
-	newestOpset          = 26
+	newestOpset          = 27
 	newestMicrosoftOpset = 1
 )
 
@@ -73,6 +73,10 @@ func families() []family {
 		{"Resampling", resamplingOperators},
 		{"Normalisations", normOperators},
 		{"Recurrent layers", recurrentOperators},
+		{"Attention", attentionOperators},
+		{"Quantisation", quantizedOperators},
+		{"Signals", signalOperators},
+		{"Losses", lossOperators},
 		{"Branches, loops and sequences", controlOperators},
 	}
 }

@@ -12,6 +12,9 @@ import (
 // MaxFolded is the most elements of a result that is computed on the CPU.
 const MaxFolded = 64
 
+// maxKnown bounds what is read back, and the tables that operators make, so that no file can fill the heap.
+const maxKnown = 1 << 24
+
 // Value is a tensor whose elements are known on the CPU, or are a node's, or both. Within a model it may
 // also be a sequence of tensors.
 type Value struct {
@@ -60,7 +63,11 @@ func truth(holds bool) int {
 
 // known makes a value that is known on the CPU, and asks for its numbers in order.
 func known(t onnx.Type, shape []int, numberAt func(index int) int) *Value {
-	v := &Value{Type: t, Shape: shape, numbers: make([]int, ir.SizeOf(shape))}
+	size := ir.SizeOf(shape)
+	if size > maxKnown {
+		ir.RefuseLimit("it needs a table of %d numbers on the CPU, and the limit is %d", size, maxKnown)
+	}
+	v := &Value{Type: t, Shape: shape, numbers: make([]int, size)}
 	for i := range v.numbers {
 		v.numbers[i] = numberAt(i)
 	}

@@ -22,6 +22,9 @@ const (
 	Float8E4M3
 	Float8E5M2
 	Uint4
+	Int2
+	Uint2
+	Excess4 // from -8 to 7, kept as 8 more
 )
 
 // packings has the WGSL that takes a number out of the word $0. $1 counts the bits below the number,
@@ -31,6 +34,9 @@ var packings = [...]struct {
 	dtype ir.DType
 	code  string
 }{
+	Int2:       {2, ir.I32, "bitcast<i32>($0 << $2) >> 30u"},
+	Uint2:      {2, ir.U32, "($0 >> $1) & 0x3u"},
+	Excess4:    {4, ir.I32, "bitcast<i32>(($0 ^ 0x88888888u) << $2) >> 28u"},
 	Int4:       {4, ir.I32, "bitcast<i32>($0 << $2) >> 28u"},
 	Uint4:      {4, ir.U32, "($0 >> $1) & 0xfu"},
 	Int8:       {8, ir.I32, "bitcast<i32>($0 << $2) >> 24u"},
