@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"flag"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -211,10 +210,6 @@ func TestLayoutsMatchTheGPU(t *testing.T) {
 			want[i] = uint32(i + 1)
 		}
 		k, err := r.Compile(t.Context(), source+"}")
-		if runtime.GOOS != "js" && strings.Contains(source, "array<array<mat") {
-			r.fails(err, gpu.ErrLimit, "arrays of matrices")
-			return
-		}
 		r.ok(err)
 		out := alloc[uint32](r, len(want))
 		r.run(k, gpu.Args{"data": value, "out": out}, gpu.Threads(1))

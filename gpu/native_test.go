@@ -77,3 +77,13 @@ func TestTheLibraryPrintsNothing(t *testing.T) {
 		t.Errorf("got %v and:\n%s", err, output)
 	}
 }
+
+// Chromium gets this wrong on Vulkan, as wgpu's own compiler does.
+func TestAVariableStartsAgainInEachTurn(t *testing.T) {
+	r := open(t)
+	x := upload(r, []int32{0, 0, 2})
+	r.run(r.compile(`@group(0) @binding(0) var<storage, read_write> x: array<i32>;
+		@compute @workgroup_size(1) fn main() { for (var i = 0; i < x[2]; i++) { var sum: i32; sum += 3; x[i] = sum; } }`),
+		gpu.Args{"x": x}, gpu.Workgroups(1))
+	holds[int32](r, x, 3, 3, 2)
+}

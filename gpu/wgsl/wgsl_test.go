@@ -113,10 +113,6 @@ func TestOverrides(t *testing.T) {
 	if p, _ := reader.Rewrite(e, reader.Variant{}); !reflect.DeepEqual(p.Constants, map[string]float64{"7": 16, "gain": 0.5}) {
 		t.Errorf("constants are %v", p.Constants)
 	}
-	p, _ := reader.Rewrite(e, reader.Variant{Lower: true})
-	if lowered := mustEntry(t, p.Source, "", nil); strings.Contains(p.Source, "override") || lowered.WorkgroupSize != e.WorkgroupSize {
-		t.Errorf("lowered to %s", p.Source)
-	}
 	for want, constants := range map[string]map[string]float64{
 		"'gain' has no default": nil, `no override "gian"`: {"gian": 1}, "cannot hold -1": {"gain": 1, "7": -1},
 		"cannot hold 1.5": {"gain": 1, "width": 1.5}, "cannot hold 1e+40": {"gain": 1e40},
@@ -256,7 +252,7 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 		if e, err := m.Entry("", nil); err == nil {
-			_, _ = reader.Rewrite(e, reader.Variant{Grid: true, Lower: true, Excess: map[string]int{"s": 1}})
+			_, _ = reader.Rewrite(e, reader.Variant{Grid: true, Excess: map[string]int{"s": 1}})
 			if p, _ := reader.Rewrite(e, reader.Variant{}); p.Source != strings.TrimPrefix(source, "\uFEFF") {
 				t.Fatal("the plain variant changed the source")
 			}

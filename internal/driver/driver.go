@@ -107,8 +107,6 @@ type Info struct {
 	CPU     bool
 	Threads int
 	Checks  bool
-	// Overrides reports whether the compiler knows WGSL's override declarations.
-	Overrides bool
 	// MappedUploads reports whether mapped staging buffers beat WriteBuffer for bulk data.
 	MappedUploads bool
 	// PollEvery is the pause between polls in microseconds, or 0 if callbacks fire unaided.
@@ -179,7 +177,8 @@ type PipelineDescriptor struct {
 	// Background compiles without holding up other work; the pipeline is usable after its verdict.
 	// Otherwise it is usable at once.
 	Background bool
-	// Generated is set for a shader of Weft's own, whose loops are known to end.
+	// Generated is set for a shader of Weft's own, whose loops are known to end, and which uses no result
+	// that native APIs leave undefined, such as that of an integer division by zero.
 	Generated bool
 }
 

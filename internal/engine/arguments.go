@@ -49,7 +49,7 @@ func (d *dispatch) checkArgs() error {
 	}
 	if excess != nil {
 		d.excess = string(excess)
-		if _, err := k.definition.rewritten(variant{excess: d.excess}, false); err != nil {
+		if _, err := k.definition.rewritten(variant{excess: d.excess}); err != nil {
 			return Typed(d.op, err)
 		}
 	}

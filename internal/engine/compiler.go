@@ -91,7 +91,7 @@ func (c *compiler) ofKernel(k *Kernel, v variant, background bool) *pipeline {
 		return p
 	}
 	c.discard(p)
-	if code, err := def.rewritten(v, !c.link.info.Overrides); err != nil {
+	if code, err := def.rewritten(v); err != nil {
 		p = &pipeline{}
 		p.judge(Typed("compile", err).quoting(def.code))
 	} else {
@@ -114,8 +114,8 @@ func (c *compiler) dropKernel(def *definition) {
 	def.variants = variants{}
 }
 
-func (def *definition) rewritten(v variant, lower bool) (wgsl.Program, error) {
-	change := wgsl.Variant{Lower: lower, Grid: v.grid, Counted: v.counted, GridIndex: def.gridIndex, Excess: map[string]int{}}
+func (def *definition) rewritten(v variant) (wgsl.Program, error) {
+	change := wgsl.Variant{Grid: v.grid, Counted: v.counted, GridIndex: def.gridIndex, Excess: map[string]int{}}
 	for i, excess := range []rune(v.excess) {
 		if excess > 0 {
 			change.Excess[def.entry.Bindings[i].Name] = int(excess)

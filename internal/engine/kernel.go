@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"runtime"
-	"slices"
 	"strings"
 
 	"example.com/weft/internal/driver"
@@ -138,9 +137,6 @@ func (def *definition) checkLimits(info *driver.Info, inBrowser bool) error {
 		b := &def.entry.Bindings[i]
 		groups, indices = max(groups, b.Group+1), max(indices, b.Index+1)
 		switch {
-		case !inBrowser && !info.CPU && b.Type != nil && nestsMatrices(b.Type, map[*wgsl.Type]bool{}):
-			return Errorf(Limit, "compile", "'%s' has an array of arrays of matrices, which the native compiler lays out "+
-				"wrongly: put the inner array in a struct", b.Name)
 		case b.Kind == wgsl.Uniform:
 			def.uniforms++
 		case b.Type != nil:
@@ -171,18 +167,6 @@ func (def *definition) checkLimits(info *driver.Info, inBrowser bool) error {
 		}
 	}
 	return nil
-}
-
-func nestsMatrices(t *wgsl.Type, seen map[*wgsl.Type]bool) bool {
-	arrays := 0
-	for ; t.Kind == wgsl.Array; t = t.Elem {
-		arrays++
-	}
-	if t.Kind != wgsl.Struct || seen[t] {
-		return t.Kind == wgsl.Matrix && arrays > 1
-	}
-	seen[t] = true
-	return slices.ContainsFunc(t.Members, func(m wgsl.Member) bool { return nestsMatrices(m.Type, seen) })
 }
 
 // hasRoomForGrid reports whether one more uniform can be bound.

@@ -157,6 +157,6 @@ func (r *resolver) scalarFunction(at token, v []value) value {
 		field := v[0].integer >> uint64(v[1].integer) & (1<<uint64(v[2].integer) - 1)
 		return value{scalar: v[0].scalar, integer: field}
 	}
-	r.giveUp(at, "Weft cannot evaluate '%s' in a size or an attribute: write its value instead", name)
+	r.fail(at, "Weft cannot evaluate '%s' in a size or an attribute: write its value instead", name)
 	return value{}
 }

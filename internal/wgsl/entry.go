@@ -59,7 +59,6 @@ type Entry struct {
 	usage     *usage
 	given     map[*decl]value
 	keys      map[*decl]string // what WebGPU calls each override
-	overrides map[*decl]Scalar
 	filtering map[string]bool
 }
 
@@ -89,14 +88,14 @@ func (m *Module) Entry(name string, constants map[string]float64) (entry *Entry,
 }
 
 func (e *Entry) settleOverrides(r *resolver, constants map[string]float64) {
-	e.given, e.keys, e.overrides = map[*decl]value{}, map[*decl]string{}, map[*decl]Scalar{}
-	byKey := map[string]*decl{}
+	e.given, e.keys = map[*decl]value{}, map[*decl]string{}
+	byKey, scalars := map[string]*decl{}, map[*decl]Scalar{}
 	var names []string
 	for _, d := range r.order {
 		if d.keyword != "override" {
 			continue
 		}
-		e.overrides[d], e.keys[d] = r.overrideScalar(d), d.name.text
+		scalars[d], e.keys[d] = r.overrideScalar(d), d.name.text
 		if id := r.integerAttribute(d.attributes, "id", -1); id >= 0 {
 			e.keys[d] = strconv.Itoa(id)
 		}
@@ -108,7 +107,7 @@ func (e *Entry) settleOverrides(r *resolver, constants map[string]float64) {
 		if d == nil {
 			failArgument("there is no override %q; the source has [%s]", key, strings.Join(names, ", "))
 		}
-		v := floatValue(number).as(e.overrides[d])
+		v := floatValue(number).as(scalars[d])
 		if f := v.toFloat(); math.IsNaN(number) || math.IsInf(f, 0) || !v.scalar.isFloat() && f != number {
 			failArgument("override '%s' is %s, which cannot hold %v", d.name.text, v.scalar, number)
 		}

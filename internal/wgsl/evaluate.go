@@ -240,7 +240,7 @@ func (r *resolver) componentwise(at token, operands []value, f func([]value) val
 	n := 0
 	for _, v := range operands {
 		if v.parts != nil && (len(v.parts) == 0 || len(v.parts) > 4 || v.parts[0].parts != nil) {
-			r.giveUp(at, "Weft evaluates '%s' in a size or an attribute only for scalars and vectors", at.text)
+			r.fail(at, "Weft evaluates '%s' in a size or an attribute only for scalars and vectors", at.text)
 		}
 		n = max(n, len(v.parts))
 	}

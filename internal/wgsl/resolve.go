@@ -18,8 +18,6 @@ type resolver struct {
 	// inferred is nil for a declaration while its type is being inferred.
 	inferred map[*decl]*Type
 	depth    int
-	// unable is set when the resolver has failed on what may be valid WGSL.
-	unable bool
 }
 
 func (m *Module) newResolver() *resolver {
@@ -30,12 +28,6 @@ func (m *Module) newResolver() *resolver {
 
 func (r *resolver) fail(at token, format string, args ...any) {
 	failAt(r.source, at.start(), BadSource, format, args...)
-}
-
-// giveUp fails on an operation that the resolver lacks.
-func (r *resolver) giveUp(at token, format string, args ...any) {
-	r.unable = true
-	r.fail(at, format, args...)
 }
 
 // refuse fails on a part of WGSL that Weft cannot bind.

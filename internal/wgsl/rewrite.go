@@ -11,9 +11,6 @@ import (
 
 // Variant says how [Rewrite] should change a module. The zero value changes nothing.
 type Variant struct {
-	// Lower suits the module to the native driver's compiler, which lacks overrides, and forgets a
-	// struct's @align attributes when that struct is a member of another.
-	Lower bool
 	// Grid puts a new entry point in front of the old one. It reads a uniform at @group(0)
 	// @binding(GridIndex), of three vec3u: the first workgroup of this dispatch, the workgroup count
 	// of the whole grid, and its thread count. Unless the entry point is cooperative, threads past
@@ -52,13 +49,8 @@ func Rewrite(e *Entry, v Variant) (p Program, err error) {
 	defer catch(&err)
 	w := rewriter{Entry: e}
 	p = Program{Entry: e.Name, Constants: map[string]float64{}}
-	if v.Lower {
-		w.lowerOverrides()
-		w.spellOutAlignment()
-	} else {
-		for d, given := range e.given {
-			p.Constants[e.keys[d]] = given.toFloat()
-		}
+	for d, given := range e.given {
+		p.Constants[e.keys[d]] = given.toFloat()
 	}
 	for name, excess := range v.Excess {
 		w.shortenLength(name, excess)

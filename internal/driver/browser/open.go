@@ -104,9 +104,9 @@ func describe(owner, about js.Value) driver.Info {
 	}
 	info := driver.Info{
 		Vendor: text("vendor"), Architecture: text("architecture"), Description: text("description"), Backend: "webgpu",
-		Features:  stringsOf(array.Call("from", owner.Get("features")).Call("sort")),
-		Software:  about.Get("isFallbackAdapter").Truthy() || text("architecture") == "swiftshader",
-		Overrides: true, MappedUploads: true, BatchDelay: batchDelay,
+		Features:      stringsOf(array.Call("from", owner.Get("features")).Call("sort")),
+		Software:      about.Get("isFallbackAdapter").Truthy() || text("architecture") == "swiftshader",
+		MappedUploads: true, BatchDelay: batchDelay,
 	}
 	for _, limit := range driver.Named(&info.Limits) {
 		*limit.Value = owner.Get("limits").Get(limit.Name).Int()

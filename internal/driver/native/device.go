@@ -88,6 +88,10 @@ func (d *device) CreateBuffer(size int, usage driver.Usage, verdict func(error))
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	desc := &wgpu.BufferDescriptor{Size: uint64(size), Usage: wgpu.BufferUsage(usage)}
+	if usage&driver.Uniform != 0 {
+		// Some uniforms are bound as storage.
+		desc.Usage |= wgpu.BufferUsageStorage
+	}
 	handle, err := d.handle.CreateBuffer(desc)
 	if errors.Is(classify(err), driver.ErrOutOfMemory) {
 		// Released buffers give their memory back only when the GPU is done with them.

@@ -72,6 +72,8 @@ func nameOf(about wgpu.AdapterInfo) string {
 
 func describe(adapter *wgpu.Adapter) driver.Info {
 	about, l := adapter.GetInfo(), adapter.GetLimits().Limits
+	// Some uniforms are bound as storage.
+	alignment := max(l.MinUniformBufferOffsetAlignment, l.MinStorageBufferOffsetAlignment)
 	info := driver.Info{
 		Vendor: vendors[about.VendorId], Architecture: about.Architecture, Description: nameOf(about),
 		Backend: strings.ToLower(about.BackendType.String()), Software: about.AdapterType == wgpu.AdapterTypeCPU,
@@ -86,7 +88,7 @@ func describe(adapter *wgpu.Adapter) driver.Info {
 			MaxStorageBuffersPerShaderStage:           int(l.MaxStorageBuffersPerShaderStage),
 			MaxUniformBuffersPerShaderStage:           int(l.MaxUniformBuffersPerShaderStage),
 			MaxDynamicUniformBuffersPerPipelineLayout: int(l.MaxDynamicUniformBuffersPerPipelineLayout),
-			MinUniformBufferOffsetAlignment:           int(l.MinUniformBufferOffsetAlignment),
+			MinUniformBufferOffsetAlignment:           int(alignment),
 			MaxComputeWorkgroupStorageSize:            int(l.MaxComputeWorkgroupStorageSize),
 			MaxComputeInvocationsPerWorkgroup:         int(l.MaxComputeInvocationsPerWorkgroup),
 			MaxComputeWorkgroupSizeX:                  int(l.MaxComputeWorkgroupSizeX),
@@ -96,7 +98,6 @@ func describe(adapter *wgpu.Adapter) driver.Info {
 			MaxTextureDimension2D:                     int(l.MaxTextureDimension2D),
 		},
 	}
-	// This wgpu lists f16 and subgroups, but its compiler does not know their WGSL.
 	if adapter.HasFeature(wgpu.FeatureNameTimestampQuery) {
 		info.Features = []string{"timestamp-query"}
 	}

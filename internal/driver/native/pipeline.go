@@ -3,15 +3,12 @@
 package native
 
 import (
-	"errors"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/cogentcore/webgpu/wgpu"
 
 	"example.com/weft/internal/driver"
+	"example.com/weft/internal/shader/dialect"
 )
 
 type pipeline struct {
@@ -44,12 +41,16 @@ var bindingTypes = [...]wgpu.BufferBindingType{
 // device's one stack of error scopes, so a compile beside any other call could take that call's error
 // or lose its own, and submitting an invalid pipeline aborts the process.
 func (d *device) CreatePipeline(desc driver.PipelineDescriptor, verdict func(error)) (driver.Pipeline, error) {
+	code, err := translate(desc)
+	if err != nil {
+		return nil, err
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	p := &pipeline{device: d}
-	if err := p.build(desc); err != nil {
+	if err := p.build(code, desc.Groups); err != nil {
 		p.releaseLayouts()
-		return nil, shaderError(classify(err))
+		return nil, refusal(classify(err))
 	}
 	verdict(nil)
 	return p, nil
@@ -57,21 +58,25 @@ func (d *device) CreatePipeline(desc driver.PipelineDescriptor, verdict func(err
 
 func (d *device) HurryPipeline(driver.Pipeline) error { return nil }
 
-func (p *pipeline) build(desc driver.PipelineDescriptor) error {
+func (p *pipeline) build(code *dialect.Program, groups [][]driver.Slot) error {
 	device := p.device.handle
 	module, err := device.CreateShaderModule(&wgpu.ShaderModuleDescriptor{
-		WGSLDescriptor: &wgpu.ShaderModuleWGSLDescriptor{Code: desc.Source},
+		WGSLDescriptor: &wgpu.ShaderModuleWGSLDescriptor{Code: code.Source},
 	})
 	if err != nil {
 		return err
 	}
 	defer module.Release()
-	for _, slots := range desc.Groups {
+	for group, slots := range groups {
 		var entries []wgpu.BindGroupLayoutEntry
 		for _, slot := range slots {
+			kind := bindingTypes[slot.Kind]
+			if slices.Contains(code.InStorage, dialect.Binding{Group: group, Index: slot.Index}) {
+				kind = wgpu.BufferBindingTypeReadOnlyStorage
+			}
 			entries = append(entries, wgpu.BindGroupLayoutEntry{
 				Binding: uint32(slot.Index), Visibility: wgpu.ShaderStageCompute,
-				Buffer: wgpu.BufferBindingLayout{Type: bindingTypes[slot.Kind], HasDynamicOffset: slot.Kind == driver.DynamicUniformSlot},
+				Buffer: wgpu.BufferBindingLayout{Type: kind, HasDynamicOffset: slot.Kind == driver.DynamicUniformSlot},
 			})
 		}
 		layout, err := device.CreateBindGroupLayout(&wgpu.BindGroupLayoutDescriptor{Entries: entries})
@@ -86,36 +91,9 @@ func (p *pipeline) build(desc driver.PipelineDescriptor) error {
 	}
 	defer layout.Release()
 	p.handle, err = device.CreateComputePipeline(&wgpu.ComputePipelineDescriptor{
-		Layout: layout, Compute: wgpu.ProgrammableStageDescriptor{Module: module, EntryPoint: desc.Entry},
+		Layout: layout, Compute: wgpu.ProgrammableStageDescriptor{Module: module, EntryPoint: dialect.Entry},
 	})
 	return err
-}
-
-var (
-	positionPattern = regexp.MustCompile(`┌─ \S*:(\d+):(\d+)`)
-	// These match the lines of wgpu's report that only frame it or quote the source.
-	framingPattern = regexp.MustCompile(`^(wgpu\.|Caused by|In wgpu|[\d ]*[│┌·]|$)`)
-)
-
-func shaderError(err error) error {
-	if errors.Is(err, driver.ErrLost) || errors.Is(err, driver.ErrOutOfMemory) {
-		return err
-	}
-	var reasons []string
-	for line := range strings.Lines(err.Error()) {
-		if line = strings.TrimSpace(line); !framingPattern.MatchString(line) {
-			// wgpu repeats the reason for each layer that passes it on.
-			if reason := strings.TrimPrefix(line, "Shader '' parsing error: "); !slices.Contains(reasons, reason) {
-				reasons = append(reasons, reason)
-			}
-		}
-	}
-	problem := &driver.ShaderError{Message: strings.Join(reasons, "; ")}
-	if at := positionPattern.FindStringSubmatch(err.Error()); at != nil {
-		problem.Line, _ = strconv.Atoi(at[1])
-		problem.Column, _ = strconv.Atoi(at[2])
-	}
-	return problem
 }
 
 func (d *device) CreateBindGroup(of driver.Pipeline, index int, entries []driver.Entry) (driver.Resource, error) {
