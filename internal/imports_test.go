@@ -17,15 +17,16 @@ import (
 var layers = []string{
 	"onnx", "tensor/optim", "tensor/run", "tensor/transform", "tensor/linalg", "tensor/ops", "tensor/primitive", "tensor/schedule", "tensor/codegen", "tensor/ir",
 	"format", "engine", "driver", "wgsl",
+	"shader/simd", "shader/wasm", "shader/lower", "shader/flat", "shader/typing", "shader/typed", "shader/syntax",
 }
 
 // needsDevice lists the only folders of tensor/ that may import the engine or a driver.
 var needsDevice = []string{"tensor/optim", "tensor/run"}
 
-// folderOf takes a path within internal/. Each folder of tensor/ counts as one of its own.
+// folderOf takes a path within internal/. Each folder of tensor/ and shader/ counts as one of its own.
 func folderOf(path string) string {
 	folder, rest, _ := strings.Cut(path, "/")
-	if folder == "tensor" {
+	if folder == "tensor" || folder == "shader" {
 		return folder + "/" + folderOf(rest)
 	}
 	return folder

@@ -5,17 +5,18 @@ package simd
 import (
 	"encoding/binary"
 
-	"example.com/weft/internal/shader/typed"
+	"example.com/weft/internal/shader/lower"
 )
 
 // Lanes is the number of invocations that run together, and so the size of a subgroup.
-const Lanes = 4
+const Lanes = lower.SubgroupSize
 
 // Options says how to compile.
 type Options struct {
 	// Shared imports a shared memory, of at most 65536 pages, and makes atomics safe between threads.
 	Shared bool
-	// Stoppable has the kernel look at a stop flag in its loops, for hosts that cannot end a thread.
+	// Stoppable is for hosts that cannot end or interrupt a thread. The kernel imports "env"."stopped",
+	// calls it with [Dispatch.Stop] now and then in its loops, and returns if that gives other than 0.
 	Stoppable bool
 	// Check looks for accesses out of bounds and for races, and obeys @print and @assert.
 	Check bool
@@ -30,9 +31,6 @@ type Options struct {
 // has one block of [Kernel.Parameters], and each thread has ScratchSize bytes of its own, which may
 // hold anything. Every address is a multiple of 16. The module has no state, so one instance serves
 // all of a thread's dispatches.
-//
-// A kernel writes only inside its bindings. It may read, and ignore, 16 bytes past the end of any
-// of these blocks, which must therefore lie inside the memory.
 type Kernel struct {
 	Wasm []byte
 	// Bindings lists the buffers that the kernel uses.
@@ -46,9 +44,11 @@ type Kernel struct {
 	// ReportSize is the size of the block in which a checked kernel leaves what it found and printed.
 	ReportSize int
 
-	// constants are the tables that the kernel indexes.
+	// constants are the tables that the kernel indexes, and its wide constants.
 	constants []byte
-	sites     []site
+	sites     []lower.Site
+	// entryWords is the size of each entry of a report.
+	entryWords int
 }
 
 // Binding is a buffer that a kernel uses.
@@ -73,7 +73,7 @@ type Dispatch struct {
 	Grid [3]uint32
 	// Buffers has an entry for each of the kernel's Bindings.
 	Buffers []Bound
-	// Stop is the address of a word. Soon after that is no longer 0, a Stoppable kernel returns.
+	// Stop is what a Stoppable kernel passes to its host.
 	Stop uint32
 	// Report is the address of ReportSize bytes, whose first ReportHeader are zero when the dispatch
 	// starts. A checked dispatch runs on one thread, in order. After a finding, run does nothing.
@@ -106,34 +106,3 @@ func (k *Kernel) Parameters(block []byte, dispatch *Dispatch) []byte {
 	}
 	return append(block, k.constants...)
 }
-
-// Report is what a checked dispatch left.
-type Report struct {
-	// Finding is the first fault, with a message that names the variable, the index and the invocation; or nil.
-	Finding *Finding
-	Printed []Printed
-	// Dropped is how many more lines were printed than fit.
-	Dropped int
-}
-
-// Finding is a fault in a kernel.
-type Finding struct {
-	typed.Position
-	// Other is the earlier access of a race, and otherwise zero.
-	Other   typed.Position
-	Message string
-}
-
-// Printed is one line that an invocation printed.
-type Printed struct {
-	typed.Position
-	// Invocation is its global_invocation_id.
-	Invocation [3]uint32
-	Text       string
-}
-
-// The rest is still to come:
-//
-//	func Compile(module *typed.Module, options Options) (*Kernel, error) // the error is a *typed.Error
-//	func (k *Kernel) ReadReport(report []byte, grid [3]uint32) Report
-type site struct{}

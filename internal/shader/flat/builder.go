@@ -1,0 +1,223 @@
+package flat
+
+import "math"
+
+// Builder makes a [Function]. As it goes it folds constants, computes equal values once, moves
+// values out of loops that do not change them, and remembers what each local holds.
+type Builder struct {
+	function Function
+	current  *scope
+	root     *scope
+	made     map[identity]*Value
+}
+
+// scope is a list of instructions that is being built.
+type scope struct {
+	list   []*Value
+	parent *scope
+	// loop is the body of the innermost loop around or at this list, or nil.
+	loop   *scope
+	depth  int
+	closed bool
+}
+
+// identity is equal for pure instructions that give the same value.
+type identity struct {
+	form, bits uint32
+	args       [4]int32
+}
+
+// NewBuilder starts a function.
+func NewBuilder() *Builder {
+	root := &scope{}
+	return &Builder{current: root, root: root, made: map[identity]*Value{}}
+}
+
+// Size is the number of instructions so far.
+func (b *Builder) Size() int { return b.function.Values }
+
+// Finish returns the function, without the instructions that it does not need.
+func (b *Builder) Finish() *Function {
+	b.function.Body = b.root.list
+	prune(&b.function)
+	return &b.function
+}
+
+func (b *Builder) place(v Value, in *scope) *Value {
+	v.ID, v.scope = b.function.Values, in
+	b.function.Values++
+	return &v
+}
+
+// Emit adds an instruction here, as it is.
+func (b *Builder) Emit(v Value) *Value {
+	added := b.place(v, b.current)
+	b.current.list = append(b.current.list, added)
+	return added
+}
+
+// Pure adds an instruction whose result rests on nothing but its arguments, unless it has been made already.
+func (b *Builder) Pure(v Value) *Value {
+	key := identity{form: uint32(v.Op) | uint32(v.Kind)<<8 | uint32(v.Lane)<<12 | uint32(v.Width)<<16, bits: v.Bits}
+	if v.Wide {
+		key.form |= 1 << 24
+	}
+	if v.Access != nil {
+		memory := v.Access.Memory
+		key.bits = uint32(v.Access.Offset + v.Access.Component)
+		key.args[1], key.args[2], key.args[3] = int32(memory.Space), int32(memory.Index), int32(memory.Start)
+	}
+	needs := b.root
+	for i, arg := range v.Args {
+		key.args[i] = int32(arg.ID) + 1
+		if arg.scope.depth > needs.depth {
+			needs = arg.scope
+		}
+	}
+	if earlier := b.made[key]; earlier != nil && !earlier.scope.closed {
+		return earlier
+	}
+	if len(v.Args) == 0 {
+		b.made[key] = b.place(v, b.root)
+		return b.made[key]
+	}
+	// A loop joins its parent's list when it ends, so this goes ahead of it.
+	home := b.current
+	for home.loop != nil && home.loop.depth > needs.depth {
+		home = home.loop.parent
+	}
+	added := b.place(v, home)
+	home.list = append(home.list, added)
+	b.made[key] = added
+	return added
+}
+
+// Op adds an arithmetic instruction. It is wide if its first argument is.
+func (b *Builder) Op(op Op, args ...*Value) *Value {
+	if op.commutes() && args[0].Op == Const {
+		args = []*Value{args[1], args[0]}
+	}
+	if simpler := b.fold(op, args); simpler != nil {
+		return simpler
+	}
+	return b.Pure(Value{Op: op, Kind: resultKind(op, args), Wide: args[0].Wide, Args: args})
+}
+
+// Const returns a constant. A Bool's bits are 0 or 1.
+func (b *Builder) Const(kind Kind, wide bool, bits uint32) *Value {
+	return b.Pure(Value{Op: Const, Kind: kind, Wide: wide, Bits: bits})
+}
+
+// Int returns a scalar constant, of the low 32 bits of n.
+func (b *Builder) Int(n int) *Value { return b.Const(Int, false, uint32(n)) }
+
+// Float returns a scalar constant.
+func (b *Builder) Float(f float64) *Value { return b.Const(Float, false, math.Float32bits(float32(f))) }
+
+// Bool returns a scalar constant.
+func (b *Builder) Bool(value bool) *Value { return b.Const(Bool, false, bitOf(value)) }
+
+// Not negates a Bool.
+func (b *Builder) Not(v *Value) *Value { return b.Op(Xor, v, b.Const(Bool, v.Wide, 1)) }
+
+// Parameter adds a parameter to the function.
+func (b *Builder) Parameter(kind Kind, wide bool) *Value {
+	v := b.Pure(Value{Op: Parameter, Kind: kind, Wide: wide, Bits: uint32(len(b.function.Parameters))})
+	b.function.Parameters = append(b.function.Parameters, v)
+	return v
+}
+
+// Return leaves the function, with a result or with none.
+func (b *Builder) Return(result ...*Value) {
+	if len(result) > 0 {
+		b.function.Result = result[0]
+	}
+	b.Emit(Value{Op: Return, Args: result})
+}
+
+// Declare makes a local that holds initial.
+func (b *Builder) Declare(initial *Value) *Local {
+	local := &Local{Kind: initial.Kind, Wide: initial.Wide, ID: b.function.Locals, known: initial, knownIn: b.current}
+	b.function.Locals++
+	b.Emit(Value{Op: Declare, Local: local, Args: []*Value{initial}})
+	return local
+}
+
+// Set assigns to a local.
+func (b *Builder) Set(local *Local, v *Value) {
+	b.Emit(Value{Op: Set, Local: local, Args: []*Value{v}})
+	local.known, local.knownIn = v, b.current
+}
+
+// Get returns what a local holds.
+func (b *Builder) Get(local *Local) *Value {
+	// A loop that has started since may yet assign to it.
+	if local.knownIn.closed || local.knownIn.loop != b.current.loop {
+		local.known = b.Emit(Value{Op: Get, Kind: local.Kind, Wide: local.Wide, Local: local})
+		local.knownIn = b.current
+	}
+	return local.known
+}
+
+func (b *Builder) nest(isLoop bool, build func()) []*Value {
+	inner := &scope{parent: b.current, loop: b.current.loop, depth: b.current.depth + 1}
+	if isLoop {
+		inner.loop = inner
+	}
+	b.current = inner
+	if build != nil {
+		build()
+	}
+	b.current, inner.closed = inner.parent, true
+	return inner.list
+}
+
+// If adds a choice. Either function may be nil.
+func (b *Builder) If(condition *Value, then, otherwise func()) {
+	if condition.Op == Xor && condition.Args[1].Is(1) {
+		condition, then, otherwise = condition.Args[0], otherwise, then
+	}
+	if condition.Op == Const {
+		if condition.Is(0) {
+			then = otherwise
+		}
+		if then != nil {
+			then()
+		}
+		return
+	}
+	body := b.nest(false, then)
+	other := b.nest(false, otherwise)
+	b.Emit(Value{Op: If, Args: []*Value{condition}, Body: body, Else: other})
+}
+
+// Block adds a list that [Builder.Exit] can leave.
+func (b *Builder) Block(build func(label *Value)) {
+	label := b.place(Value{Op: Block}, b.current)
+	label.Body = b.nest(false, func() { build(label) })
+	b.current.list = append(b.current.list, label)
+}
+
+// Exit leaves a block.
+func (b *Builder) Exit(label *Value) { b.Emit(Value{Op: Exit, Target: label}) }
+
+// ExitIf leaves a block if the condition is true.
+func (b *Builder) ExitIf(condition, label *Value) { b.If(condition, func() { b.Exit(label) }, nil) }
+
+// Loop repeats what build adds, until that exits from done.
+func (b *Builder) Loop(build func(done *Value)) {
+	b.Block(func(done *Value) {
+		b.Emit(Value{Op: Loop, Body: b.nest(true, func() { build(done) })})
+	})
+}
+
+// Count repeats what build adds, for 0, step, 2 × step and so on below end.
+func (b *Builder) Count(end *Value, step int, build func(i *Value)) {
+	counter := b.Declare(b.Int(0))
+	b.Loop(func(done *Value) {
+		i := b.Get(counter)
+		b.ExitIf(b.Not(b.Op(LtU, i, end)), done)
+		build(i)
+		b.Set(counter, b.Op(Add, i, b.Int(step)))
+	})
+}
