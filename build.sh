@@ -64,7 +64,7 @@ site() { build && need_node_modules && go run ./internal/cmd/site "$@"; }
 
 # Prints declarations without their comments.
 go_api() {
-  local aliased=("./internal/engine Error" "./internal/driver Limits")
+  local aliased=("./internal/engine Error" "./internal/engine Printed" "./internal/driver Limits")
   for name in $(go doc -short ./gpu/wgsl | awk '$1 == "type" { print $2 }'); do
     aliased+=("./internal/wgsl $name")
   done
@@ -83,7 +83,7 @@ typescript_api() {
   local out=.cache/api
   rm -rf $out
   node_modules/.bin/tsc -p tsconfig.types.json --outDir $out
-  for name in index kernels/index common init device queue stream resource buffer computed contents type kernel dispatch load files errors webgpu \
+  for name in index kernels/index common init device queue stream resource buffer computed contents type kernel dispatch load files cpu/options errors webgpu \
     tensor/{init,tensors,tensor,operations,gradient,vmap,tree,loading,saving,optimizer,variable,apply,record} onnx/{loading,model}; do
     echo "# $name"
     grep -vE '^ *(/\*\*|\*|import |#private)' $out/$name.d.ts

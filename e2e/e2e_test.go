@@ -10,6 +10,7 @@ import (
 	"flag"
 	"net/http"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,24 +28,37 @@ type suite struct {
 	// edition is the name of the script and the wasm in dist/.
 	edition      string
 	featureLevel string
+	// backend is "webgpu", "cpu", or "check" for the CPU device with its checks on.
+	backend string
 }
 
-func TestChromium(t *testing.T) { suite{harness.FindChromium, "weft", "core"}.run(t, allFiles(t)...) }
+func TestChromium(t *testing.T) {
+	suite{harness.FindChromium, "weft", "core", "webgpu"}.run(t, allFiles(t)...)
+}
+
+// With WEFT_CHECK=1 it runs under the checker.
+func TestOnTheCPU(t *testing.T) {
+	backend := "cpu"
+	if os.Getenv("WEFT_CHECK") == "1" {
+		backend = "check"
+	}
+	suite{harness.FindChromium, "weft", "core", backend}.run(t, allFiles(t)...)
+}
 
 func TestFirefox(t *testing.T) {
 	// These are slow, and test Weft's own logic rather than the browser's.
 	files := slices.DeleteFunc(allFiles(t), func(name string) bool { return name == "graphs" || name == "recording" || name == "gradients" })
-	suite{harness.FindFirefox, "weft", "core"}.run(t, files...)
+	suite{harness.FindFirefox, "weft", "core", "webgpu"}.run(t, files...)
 }
 
 func TestWithoutTensors(t *testing.T) {
-	suite{harness.FindChromium, "weft-kernels", "core"}.run(t,
+	suite{harness.FindChromium, "weft-kernels", "core", "webgpu"}.run(t,
 		"buffers", "interop", "kernels", "pictures", "runtime", "textures", "three", "waiting", "wgsl")
 }
 
 // What needs no page is run in compatibility mode by "./build.sh test-lavapipe".
 func TestPicturesInCompatibilityMode(t *testing.T) {
-	suite{harness.FindChromium, "weft", "compatibility"}.run(t, "interop", "pictures", "textures")
+	suite{harness.FindChromium, "weft", "compatibility", "webgpu"}.run(t, "interop", "pictures", "textures")
 }
 
 func allFiles(t *testing.T) (names []string) {
@@ -71,10 +85,13 @@ func (s suite) runFile(t *testing.T, browser, name string) {
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
 	var output bytes.Buffer
-	ran := 0
+	ran, onCPU := 0, s.backend != "webgpu"
 	err := harness.Script{
 		Browser: browser, Files: http.FileServer(http.Dir("..")), Output: &output, Classic: []string{"/dist/" + s.edition + ".js"},
-		Module: "/e2e/tests/run.js?" + url.Values{"edition": {s.edition}, "featureLevel": {s.featureLevel}, "file": {name}, "only": {*only}}.Encode(),
+		Launch: harness.Launch{WithoutWebGPU: onCPU}, Isolated: onCPU,
+		Module: "/e2e/tests/run.js?" + url.Values{
+			"edition": {s.edition}, "featureLevel": {s.featureLevel}, "backend": {s.backend}, "file": {name}, "only": {*only},
+		}.Encode(),
 		OnReport: func(report json.RawMessage) {
 			var result struct {
 				Name, Error  string

@@ -156,6 +156,12 @@ await init({ device: entry });
 
 const importer = `import * as weft from "weft";` + job
 
+// onBoth runs the job on WebGPU and then on the CPU, whose file a bundler has to copy too.
+const onBoth = `async function onBoth(options) {
+	const first = await job(weft, options);
+	document.title = first.startsWith("` + doubled + `") ? await job(weft, { ...options, backend: "cpu" }) : first;
+}`
+
 // pack returns the repository's root, and the file that npm makes of it.
 func pack(t *testing.T) (root, tarball string) {
 	root, err := filepath.Abs("..")
@@ -169,7 +175,7 @@ func pack(t *testing.T) (root, tarball string) {
 // projectWith makes a project of contents, and installs Weft in it.
 func projectWith(t *testing.T, weft string, contents map[string]string) string {
 	contents["package.json"] = `{"type": "module"}`
-	contents["main.js"] = importer + `job(weft).then((result) => { document.title = result; });`
+	contents["main.js"] = importer + onBoth + `onBoth();`
 	contents["index.html"] = `<!doctype html><script type="module" src="/main.js"></script>`
 	project := folderOf(t, contents)
 	run(t, project, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", weft)
@@ -255,10 +261,10 @@ func TestBundlers(t *testing.T) {
 	p := openTab(t)
 	root, tarball := pack(t)
 	project := projectWith(t, tarball, map[string]string{
-		"named.js": importer + `import wasm from "weft/weft.wasm";
-			job(weft, { wasm }).then((result) => { document.title = result; });`,
+		"named.js": importer + onBoth + `import wasm from "weft/weft.wasm"; import cpu from "weft/weft-cpu.wasm";
+			onBoth({ wasm, wasmFiles: { "weft-cpu.wasm": cpu } });`,
 		"kernels/index.html": `<!doctype html><script type="module" src="/main.js"></script>`,
-		"kernels/main.js":    `import * as weft from "weft/kernels";` + job + `job(weft).then((result) => { document.title = result; });`,
+		"kernels/main.js":    `import * as weft from "weft/kernels";` + job + onBoth + `onBoth();`,
 		"bundle.html": `<!doctype html><body><script>
 			document.body.append(Object.assign(document.createElement("script"), { src: location.search.slice(1) }));</script>`,
 	})
@@ -270,7 +276,7 @@ func TestBundlers(t *testing.T) {
 			t.Errorf("Vite warned: %s", output)
 		}
 		copied, _ := filepath.Glob(filepath.Join(app, "dist/assets/*.wasm"))
-		if names := fmt.Sprint(copied); app == project && strings.Contains(names, "weft-kernels") || app != project && len(copied) != 1 {
+		if names := fmt.Sprint(copied); app == project && strings.Contains(names, "weft-kernels") || app != project && len(copied) != 2 {
 			t.Errorf("Vite copied %v", copied)
 		}
 		p.expect(serve(t, files(filepath.Join(app, "dist"))), doubled)
@@ -316,6 +322,9 @@ func TestGoModule(t *testing.T) {
 	run(t, project, "go", "build", "-mod=mod", "-o", "native")
 	if output := run(t, project, "./native"); output != "[2 4 6]\n" {
 		t.Errorf("natively it printed %q", output)
+	}
+	if output := run(t, project, "env", "CGO_ENABLED=0", "go", "run", "."); output != "[2 4 6]\n" {
+		t.Errorf("without cgo it printed %q", output)
 	}
 	run(t, project, "env", "GOOS=js", "GOARCH=wasm", "go", "build", "-mod=mod", "-o", "main.wasm")
 	if imports := run(t, project, "env", "GOOS=js", "GOARCH=wasm", "go", "list", "-deps"); strings.Contains(imports, "cogentcore") {

@@ -20,10 +20,11 @@ const (
 	Integrated
 	Other
 	Software
+	CPU // Weft's own device: see [OnCPU]
 )
 
 func (t DeviceType) String() string {
-	if names := [...]string{"discrete", "integrated", "other", "software"}; int(t) < len(names) {
+	if names := [...]string{"discrete", "integrated", "other", "software", "cpu"}; int(t) < len(names) {
 		return names[t]
 	}
 	return "type" + strconv.Itoa(int(t))
@@ -73,7 +74,7 @@ type Info struct {
 	ID DeviceID
 	// A browser may leave any of these empty.
 	Vendor, Architecture, Description string
-	// Backend is "webgpu" in a browser, and natively the graphics API.
+	// Backend is "cpu", or "webgpu" in a browser, or natively the graphics API.
 	Backend string
 	// Features have WebGPU's names, such as "shader-f16", "subgroups" and "timestamp-query".
 	Features []string
@@ -91,7 +92,8 @@ type adapter struct {
 	open func() (driver.Device, error)
 }
 
-// Adapters lists the adapters in order of ID. A browser offers at most one.
+// Adapters lists the adapters in order of ID. A browser offers at most one. The CPU device is
+// listed only without cgo, where it is the only one.
 func Adapters(ctx context.Context) ([]Info, error) {
 	return startUp(ctx, "adapters", nil, func() (infos []Info, err error) {
 		adapters, err := findAdapters(&settings{})

@@ -1,10 +1,12 @@
 package gpu
 
 import (
+	"errors"
 	"syscall/js"
 
 	"example.com/weft/internal/driver"
 	"example.com/weft/internal/driver/browser"
+	"example.com/weft/internal/driver/cpu"
 	"example.com/weft/internal/engine"
 )
 
@@ -15,7 +17,23 @@ func OnDevice(device js.Value) Option {
 	return optionFunc(func(s *settings) { s.device = device })
 }
 
-func findAdapters(s *settings) ([]adapter, error) {
+// settle refuses options that cannot go together.
+func (s *settings) settle() error {
+	if s.onlyCPU && !s.device.IsUndefined() {
+		return errors.New("the CPU device cannot run on a GPUDevice: leave out OnDevice")
+	}
+	return nil
+}
+
+func openCPU(options cpu.Options) (driver.Device, error) {
+	device, err := cpu.Open(options)
+	if err != nil {
+		return nil, err
+	}
+	return browser.WithCanvases(device), nil
+}
+
+func findGPUs(s *settings) ([]adapter, error) {
 	if !s.device.IsUndefined() {
 		return []adapter{{id: DeviceID{Type: Other}, open: func() (driver.Device, error) { return browser.Adopt(s.device, nil) }}}, nil
 	}

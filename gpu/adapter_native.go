@@ -3,36 +3,26 @@
 package gpu
 
 import (
-	"errors"
-	"slices"
+	"os"
 
-	"example.com/weft/internal/driver/native"
+	"example.com/weft/internal/driver"
+	"example.com/weft/internal/driver/cpu"
 )
 
 type platformSettings struct{}
 
-func findAdapters(*settings) (adapters []adapter, err error) {
-	counts := map[DeviceType]int{}
-	for _, a := range native.Adapters() {
-		kind := Other
-		switch {
-		case a.Info.Software:
-			kind = Software
-		case a.Discrete:
-			kind = Discrete
-		case a.Integrated:
-			kind = Integrated
-		}
-		adapters = append(adapters, adapter{DeviceID{kind, counts[kind]}, a.Info, a.Open})
-		counts[kind]++
+// settle adds what follows from the options and from the environment.
+func (s *settings) settle() error {
+	if os.Getenv("WEFT_CHECK") == "1" && !s.choice.specific && !s.cpu.Check {
+		Check(CheckOptions{}).apply(s)
 	}
-	if len(adapters) == 0 {
-		return nil, errors.New("no GPU was found: install a Vulkan, Metal or Direct3D 12 driver, " +
-			"or Mesa's lavapipe (mesa-vulkan-drivers) to run on the CPU")
+	if s.choice.specific && s.choice.id.Type == CPU {
+		OnCPU().apply(s)
 	}
-	slices.SortFunc(adapters, func(a, b adapter) int { return a.id.Compare(b.id) })
-	return adapters, nil
+	return nil
 }
+
+func openCPU(options cpu.Options) (driver.Device, error) { return cpu.Open(options) }
 
 func (*platformSettings) adopted(*platformSettings) bool { return false }
 

@@ -18,6 +18,7 @@ type Option interface{ apply(*settings) }
 
 type settings struct {
 	platformSettings
+	cpuSettings
 	choice      Choice
 	lowPower    bool
 	noAutotune  bool
@@ -53,21 +54,30 @@ type face struct {
 func (d *Device) engine() *engine.Device { return (*engine.Device)(d) }
 func (d *Device) face() *face            { return d.engine().Face().(*face) }
 
-func (s *settings) apply(options []Option) {
+func (s *settings) apply(op string, options []Option) error {
 	for _, option := range options {
 		if option != nil {
 			option.apply(s)
 		}
 	}
+	if s.memoryLimit < 0 {
+		return engine.Errorf(ErrArgument, op, "the memory limit cannot be negative")
+	}
+	if s.cpu.Threads < 0 || s.cpu.Threads > maxCPUThreads {
+		return engine.Errorf(ErrArgument, op, "CPUThreads must be 0 to %d, not %d", maxCPUThreads, s.cpu.Threads)
+	}
+	if err := s.settle(); err != nil {
+		return engine.Errorf(ErrArgument, op, "%v", err)
+	}
+	return nil
 }
 
 // Open opens a GPU: by default the fastest, with its own limits and every feature useful to compute.
 func Open(ctx context.Context, options ...Option) (*Device, error) {
 	const op = "open"
 	f := &face{turn: make(chan struct{}, 1)}
-	f.settings.apply(options)
-	if f.settings.memoryLimit < 0 {
-		return nil, engine.Errorf(ErrArgument, op, "the memory limit cannot be negative")
+	if err := f.settings.apply(op, options); err != nil {
+		return nil, err
 	}
 	return startUp(ctx, op, func(d *Device) { _ = d.Close() }, func() (*Device, error) {
 		device, id, err := f.settings.openDriver(op)
@@ -75,7 +85,7 @@ func Open(ctx context.Context, options ...Option) (*Device, error) {
 			return nil, err
 		}
 		f.id = id
-		d, err := engine.New(device, engine.Options{MemoryLimit: f.settings.memoryLimit, Face: f})
+		d, err := engine.New(device, engine.Options{MemoryLimit: f.settings.memoryLimit, OnPrint: f.settings.onPrint, Face: f})
 		if err == nil {
 			d.SetAutotune(!f.settings.noAutotune)
 		}
@@ -202,7 +212,9 @@ func (d *Device) Recover(ctx context.Context, options ...Option) error {
 	f.mu.Lock()
 	old, next := f.settings, f.settings
 	f.mu.Unlock()
-	next.apply(options)
+	if err := next.apply(op, options); err != nil {
+		return err
+	}
 	if old.adopted(&next.platformSettings) {
 		return engine.Errorf(ErrArgument, op, "the lost device was your own: pass a new one")
 	}
@@ -245,7 +257,7 @@ func (d *Device) restore(ctx context.Context, buffers []*engine.Buffer) error {
 }
 
 // Close refuses later calls, waits for earlier ones, and frees all that was made on the device.
-// A service must not call it.
+// A service must not call it. The CPU device ends a kernel that runs on for two seconds more.
 func (d *Device) Close() error {
 	closed := make(chan struct{})
 	// Work that is still upstream was accepted too.

@@ -29,7 +29,7 @@ const (
 	ErrDisposed    Code = engine.Disposed    // the call names something that is closed, and had no effect
 	ErrDeviceLost  Code = engine.DeviceLost  // see [Device.Recover]
 	ErrBackend     Code = engine.Backend     // the driver failed, or something panicked
-	ErrCheck       Code = engine.Check       // a kernel has a fault
+	ErrCheck       Code = engine.Check       // a kernel has a fault: see [Check]
 )
 
 // await starts a call and waits for its callback. If ctx ends first, a result that comes later is

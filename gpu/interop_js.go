@@ -10,7 +10,7 @@ import (
 
 // The calls of this file deal in the page's own objects, and exist only for GOOS=js.
 
-// Raw returns the GPUDevice. [Device.Recover] replaces it.
+// Raw returns the GPUDevice. [Device.Recover] replaces it. For the CPU device it is undefined.
 func (d *Device) Raw() js.Value { return d.engine().Host().Device().(js.Value) }
 
 // Raw returns the GPUBuffer, which may be longer than the data. It is the same until Close or a

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"example.com/weft/gpu"
+	"example.com/weft/internal/driver"
 	"example.com/weft/internal/driver/fake"
 )
 
@@ -35,7 +36,8 @@ func TestTheStagesOverlap(t *testing.T) {
 }
 
 func TestThePollerPollsOnlyForWaiters(t *testing.T) {
-	f := &fake.Device{}
+	// The CPU device needs no polls of its own.
+	f := &fake.Device{Edit: func(info *driver.Info) { info.PollEvery = max(info.PollEvery, 100) }}
 	r := open(t, through(f))
 	quiet := func() bool {
 		before := f.Counts().Polls

@@ -4,6 +4,9 @@ declare const BUILD: string;
 /** The name of the wasm that goes with this script. Set by the bundler. */
 declare const WASM_FILE: string;
 
+/** The name of the section of weft-cpu.wasm that has its workers' script. Set by the bundler. */
+declare const WORKER_SECTION: string;
+
 /** Go's wasm_exec.js, wrapped by the bundler so that it sees `scope` in place of the real global. */
 declare module "go:wasm_exec" {
   export interface Go {
@@ -24,6 +27,14 @@ interface ErrorConstructor {
 
 /** Only Node and its like have it. */
 declare var process: {
+  getBuiltinModule(name: "node:os"): { availableParallelism(): number };
+  getBuiltinModule(name: "node:worker_threads"): {
+    parentPort: MessagePort | null;
+    Worker: new (
+      script: string,
+      options: { eval: true; execArgv: string[] },
+    ) => Worker & { on(event: "message" | "error", listener: (value: unknown) => void): void };
+  };
   getBuiltinModule(name: "node:url"): { fileURLToPath(url: string): string };
   getBuiltinModule(name: "node:fs/promises"): { readFile(path: string): Promise<Uint8Array<ArrayBuffer>> };
 };

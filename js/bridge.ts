@@ -55,8 +55,12 @@ export function createHost(ready: (greeting: Greeting) => void, running: () => B
       return { promise, ...resolvers };
     },
     layout: (...parts: ConstructorParameters<typeof Layout>): Layout => new Layout(...parts),
-    error(code: ErrorCode, op: string, message: string, line: number, column: number): WeftError {
-      return Object.assign(new WeftError(code, op, message), line > 0 ? { line, column } : {});
+    error(code: ErrorCode, op: string, message: string, line: number, column: number, kernel: string): WeftError {
+      return Object.assign(
+        new WeftError(code, op, message),
+        line > 0 ? { line, column } : {},
+        kernel ? { kernel } : {},
+      );
     },
   };
 }

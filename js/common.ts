@@ -3,6 +3,7 @@
 
 export type { Buffer, BufferKind, Data, Picture, Restore } from "./buffer.ts";
 export type { ContentsOf, Struct } from "./contents.ts";
+export type { Backend, Printed } from "./cpu/options.ts";
 export type { Info, Profile, Stats } from "./device.ts";
 export type { Grid, Size } from "./dispatch.ts";
 export { type ErrorCode, WeftError } from "./errors.ts";

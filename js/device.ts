@@ -1,5 +1,6 @@
 import { atMost, callable, expected, options } from "./check.ts";
 import type { Context } from "./context.ts";
+import type { Backend } from "./cpu/options.ts";
 import { rejecting, tagOf, throwing, typed, type WeftError } from "./errors.ts";
 import { Queue } from "./queue.ts";
 import { refill } from "./refill.ts";
@@ -13,6 +14,9 @@ export interface Info {
   readonly vendor: string;
   readonly architecture: string;
   readonly description: string;
+  readonly backend: Backend;
+  /** How many threads the CPU device runs kernels on. It is 0 for WebGPU. */
+  readonly threads: number;
   /** Whether the adapter runs on the CPU. */
   readonly software: boolean;
   readonly features: readonly string[];
@@ -107,7 +111,7 @@ export class Device extends Queue {
     return this.#info;
   }
 
-  /** The GPUDevice, for your own WebGPU code. `recover` replaces it. */
+  /** The GPUDevice, for your own WebGPU code. `recover` replaces it. The CPU device has none. */
   get device(): WebGpuDevice {
     return this.#call("device");
   }
@@ -189,7 +193,10 @@ export class Device extends Queue {
     if (failed) throw typed("recover", failed.reason);
   }
 
-  /** Refuses later calls, lets earlier ones finish, and frees everything. It never rejects. */
+  /**
+   * Refuses later calls, lets earlier ones finish, and frees everything. It never rejects. The CPU device ends a
+   * kernel that runs on for two seconds more.
+   */
   dispose(): Promise<void> {
     return this.#await<void>("dispose").catch(() => undefined);
   }

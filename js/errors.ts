@@ -1,6 +1,15 @@
 /** The class of a {@link WeftError}. */
 export type ErrorCode =
-  "unavailable" | "load" | "argument" | "compile" | "limit" | "out-of-memory" | "disposed" | "device-lost" | "backend";
+  | "unavailable"
+  | "load"
+  | "argument"
+  | "compile"
+  | "limit"
+  | "out-of-memory"
+  | "disposed"
+  | "device-lost"
+  | "backend"
+  | "check";
 
 /** Every failure. Its message says what to change. */
 export class WeftError extends Error {
@@ -8,9 +17,11 @@ export class WeftError extends Error {
   readonly code: ErrorCode;
   /** The call that failed. */
   readonly op: string;
-  /** Where a `compile` error is in the source, counting from 1. */
+  /** Where a `compile` or `check` error is in the source, counting from 1. */
   declare line?: number;
   declare column?: number;
+  /** The label of the kernel that a `check` error is in. */
+  declare kernel?: string;
 
   constructor(code: ErrorCode, op: string, message: string, options?: { cause?: unknown }) {
     super(`${op}: ${message}`, options);

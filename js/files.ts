@@ -15,12 +15,13 @@ import {
 
 /** Where the files that are fetched on first use come from, by their names. By default they are beside the main one. */
 export interface WasmFiles {
+  "weft-cpu.wasm"?: WasmSource;
   "weft-onnx.wasm"?: WasmSource;
 }
 
 type FileName = keyof WasmFiles;
 
-const fileNames: readonly FileName[] = ["weft-onnx.wasm"];
+const fileNames: readonly FileName[] = ["weft-cpu.wasm", "weft-onnx.wasm"];
 
 /** Makes something of a file's module. It throws if the module is not the right one. */
 type Use<T> = (module: WebAssembly.Module) => Promise<T>;

@@ -37,6 +37,7 @@ export function init(options?: InitOptions): Promise<Gpu> {
 
 /** Bundlers recognise these exact expressions, and copy the files. */
 function besideModule(file: string): URL {
+  if (file === "weft-cpu.wasm") return new URL("./weft-cpu.wasm", import.meta.url);
   if (file === "weft-onnx.wasm") return new URL("./weft-onnx.wasm", import.meta.url);
   return new URL("./weft.wasm", import.meta.url);
 }

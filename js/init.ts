@@ -1,12 +1,14 @@
 import type { Bridge } from "./bridge.ts";
 import { callable, choice, count } from "./check.ts";
+import { type BackendChoice, type BackendOptions, backends, chooseBackend } from "./cpu/options.ts";
+import { loadCompiler, Port } from "./cpu/start.ts";
 import { ownDevice } from "./device.ts";
 import { WeftError } from "./errors.ts";
 import { Files, type WasmFiles } from "./files.ts";
 import { type BesideScript, load, type Progress, type WasmSource } from "./load.ts";
 import type { PowerPreference, WebGpuDevice } from "./webgpu.ts";
 
-export interface DeviceOptions {
+export interface DeviceOptions extends BackendOptions {
   /** By default, the wasm file beside the script. */
   wasm?: WasmSource;
   /** Where the files that are fetched on first use are, if not beside the main one. */
@@ -22,7 +24,18 @@ export interface DeviceOptions {
 }
 
 /** @internal */
-export const deviceOptions = ["wasm", "wasmFiles", "device", "powerPreference", "memoryLimit", "onProgress"] as const;
+export const deviceOptions = [
+  "wasm",
+  "wasmFiles",
+  "device",
+  "powerPreference",
+  "memoryLimit",
+  "onProgress",
+  "backend",
+  "threads",
+  "check",
+  "onPrint",
+] as const;
 
 const preferences = ["high-performance", "low-power"] as const;
 
@@ -52,24 +65,45 @@ export interface Connection {
 export function connect(besideScript: BesideScript, given: DeviceOptions): Promise<Connection> {
   const op = "init";
   const { wasm, wasmFiles, device, powerPreference, memoryLimit, onProgress } = given;
-  const args = [
-    ownDevice(op, device),
-    count(op, "memoryLimit", memoryLimit, 0),
-    choice(op, "powerPreference", powerPreference, preferences),
-  ];
+  const own = ownDevice(op, device);
+  const limit = count(op, "memoryLimit", memoryLimit, 0);
+  const preference = choice(op, "powerPreference", powerPreference, preferences);
+  const chosen = chooseBackend(given, own !== undefined);
   if (onProgress !== undefined) callable(op, "onProgress", onProgress);
   const files = new Files(besideScript, wasm, wasmFiles);
+  const lacksWebGpu = own === undefined && !globalThis.navigator?.gpu;
   // Said before the download, which would be wasted.
-  if (device === undefined && !globalThis.navigator?.gpu) {
+  if (lacksWebGpu && chosen.backend === "webgpu") {
     const cure =
       globalThis.isSecureContext === false
         ? "WebGPU needs a secure page: serve it over https, or from localhost"
         : "there is no WebGPU here: use a current Chrome, Edge, Firefox or Safari, and in Node pass a device from the webgpu package";
-    throw new WeftError("unavailable", op, cure);
+    throw new WeftError("unavailable", op, `${cure}; or pass backend: "auto" to run on the CPU`);
   }
+  // The two files then download side by side.
+  if (lacksWebGpu || chosen.backend === "cpu") loadCompiler(files);
   return load(wasm, besideScript, onProgress).then(async (bridge) => ({
     bridge,
     files,
-    handle: await bridge.apply<Promise<number>>(op, args),
+    handle: await bridge.call<Promise<number>>(
+      op,
+      own,
+      preference,
+      backends.indexOf(chosen.backend),
+      cpuFor(bridge, files, chosen),
+      limit,
+    ),
   }));
+}
+
+/** What wasm/open.go calls for the CPU device. */
+function cpuFor(bridge: Bridge, files: Files, chosen: BackendChoice) {
+  return {
+    print: chosen.print,
+    start(done: (port: Port | null, code?: string, message?: string) => void): void {
+      Port.open(files, chosen, bridge.onStop).then(done, ({ code, op, message }: WeftError) =>
+        done(null, code, message.slice(`${op}: `.length)),
+      );
+    },
+  };
 }

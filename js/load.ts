@@ -3,6 +3,7 @@ import { Bridge, createHost, type Exports, type Greeting } from "./bridge.ts";
 import { expected } from "./check.ts";
 import { viewOf } from "./data.ts";
 import { WeftError } from "./errors.ts";
+import { privateScope } from "./scope.ts";
 import { createStackChecks, type StackChecks, wasmHeader } from "./stack.ts";
 
 /** Where weft.wasm comes from: a URL, in Node a path, its bytes, or a compiled module. */
@@ -208,11 +209,6 @@ async function compile(wanted: Wanted, bytes: Uint8Array<ArrayBuffer>, name: str
   }
 }
 
-/** The global object as Go sees it: the page's, but for the names that Go's runtime writes or needs. */
-function privateScope(own: Record<PropertyKey, unknown>): object {
-  return new Proxy(own, { get: (_, key) => (key in own ? own[key] : Reflect.get(globalThis, key)) });
-}
-
 async function start(module: WebAssembly.Module, name: string): Promise<Bridge> {
   let greeting: Greeting | undefined;
   const host = createHost(
@@ -222,7 +218,7 @@ async function start(module: WebAssembly.Module, name: string): Promise<Bridge> 
     () => bridge,
   );
   if (!WebAssembly.Module.exports(module).some(({ name }) => name === "call")) throw mismatch(main, name);
-  const Go = install(privateScope({ __proto__: null, weftHost: host, fs: null, process: null, path: null, Go: null }));
+  const Go = install(privateScope(host));
   const go = new Go();
   // The heap is small and collecting it is slow, so it is collected less often than Go would.
   go.env = { GOGC: "300" };

@@ -33,9 +33,9 @@ var deviceOperations = []operation{
 		return nil, nil
 	}},
 	{"init", func(a *arguments) (any, error) {
-		own, memoryLimit, lowPower := a.ref(), a.int(), a.bool()
+		from, memoryLimit := &origin{own: a.ref(), lowPower: a.bool(), backend: backend(a.int()), cpu: a.ref()}, a.int()
 		return a.goPromise(func() (any, error) {
-			d, err := openDevice(&origin{own: own, lowPower: lowPower}, memoryLimit)
+			d, err := openDevice(from, memoryLimit)
 			if err != nil {
 				failure := *engine.Typed("init", err)
 				failure.Op = "init"
@@ -68,7 +68,10 @@ var deviceOperations = []operation{
 		})
 	}},
 	{"info", func(a *arguments) (any, error) { return describeDevice(a.device()), nil }},
-	{"device", func(a *arguments) (any, error) { return a.device().Host().Device(), nil }},
+	{"device", func(a *arguments) (any, error) {
+		d := a.device()
+		return d.Host().Device(), d.CheckRaw(a.op)
+	}},
 	{"stats", func(a *arguments) (any, error) {
 		return now(func(settle func(any, error)) error {
 			a.device().Stats(func(stats engine.Stats) { settle(describeStats(stats), nil) })
@@ -111,7 +114,7 @@ func describeDevice(d *engine.Device) js.Value {
 	}
 	return fields(
 		"vendor", info.Vendor, "architecture", info.Architecture, "description", info.Description,
-		"software", info.Software, "features", listOf(info.Features), "limits", limits,
+		"backend", info.Backend, "threads", info.Threads, "software", info.Software, "features", listOf(info.Features), "limits", limits,
 	)
 }
 

@@ -52,5 +52,12 @@ func draw(a *arguments) (any, error) {
 	} else {
 		p.Buffer, p.IsBool, p.Shape = a.source(s), a.bool(), a.ints()
 	}
-	return a.accepted(s, s.Draw(p, target))
+	err := s.Draw(p, target)
+	if err != nil || !s.Device().Info().CPU {
+		return a.accepted(s, err)
+	}
+	// A browser orders its reading of a canvas after WebGPU's work, but knows nothing of a worker's.
+	return a.promise(s.Device(), func(settle func(any, error)) error {
+		return s.Device().NewStream().Synchronize(func(error) { settle(nil, nil) })
+	})
 }

@@ -128,5 +128,5 @@ func (a *arguments) run(op *operation) (result any, err error) {
 
 func errorValue(op string, err error) js.Value {
 	e := engine.Typed(op, err)
-	return host.Call("error", string(e.Code), e.Op, e.Message, e.Line, e.Column)
+	return host.Call("error", string(e.Code), e.Op, e.Message, e.Line, e.Column, e.Kernel)
 }

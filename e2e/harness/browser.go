@@ -67,6 +67,8 @@ type Launch struct {
 	Env []string
 	// Through is a command, such as taskset with its arguments, that is given the browser's command line.
 	Through []string
+	// WithoutWebGPU leaves the page without an adapter.
+	WithoutWebGPU bool
 }
 
 // Open starts the browser at path on a URL, with a new profile.
@@ -78,8 +80,8 @@ func (l Launch) open(ctx context.Context, path, url string) (*Browser, error) {
 	if !strings.Contains(filepath.Base(path), "firefox") {
 		return l.openChromium(ctx, path, url)
 	}
-	if l.Env != nil || l.Through != nil {
-		return nil, errors.New("only Chromium can be started with other variables or through a command")
+	if l.Env != nil || l.Through != nil || l.WithoutWebGPU {
+		return nil, errors.New("only Chromium can be started with other variables, through a command or without WebGPU")
 	}
 	return openFirefox(ctx, path, url)
 }
@@ -94,7 +96,7 @@ func hasGPU() bool {
 	return runtime.GOOS != "linux"
 }
 
-func chromiumFlags() map[string]any {
+func (l Launch) chromiumFlags() map[string]any {
 	flags := map[string]any{
 		"headless": true, "no-first-run": true, "no-default-browser-check": true, "no-sandbox": os.Geteuid() == 0,
 		"disable-background-networking": true, "disable-component-update": true, "disable-sync": true, "disable-quic": true,
@@ -109,7 +111,10 @@ func chromiumFlags() map[string]any {
 		"js-flags": "--expose-gc", "enable-precise-memory-info": true,
 		"disable-gpu-process-crash-limit": true, "disable-domain-blocking-for-3d-apis": true,
 	}
-	if runtime.GOOS == "linux" {
+	if l.WithoutWebGPU {
+		flags["enable-unsafe-webgpu"], flags["enable-gpu"], flags["enable-webgpu-developer-features"] = false, false, false
+		flags["disable-gpu"], flags["disable-features"] = true, "WebGPUService"
+	} else if runtime.GOOS == "linux" {
 		flags["enable-features"] = "Vulkan"
 		if hasGPU() {
 			flags["use-angle"], flags["disable-vulkan-surface"] = "vulkan", true
@@ -128,7 +133,7 @@ func (l Launch) openChromium(ctx context.Context, path, url string) (*Browser, e
 			command.Args = slices.Concat(l.Through, []string{path}, command.Args[1:])
 		}))
 	}
-	for name, value := range chromiumFlags() {
+	for name, value := range l.chromiumFlags() {
 		options = append(options, chromedp.Flag(name, value))
 	}
 	ctx, stop := chromedp.NewExecAllocator(ctx, options...)

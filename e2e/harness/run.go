@@ -24,6 +24,8 @@ type Script struct {
 	Browser string
 	// Launch is how to start it.
 	Launch Launch
+	// Isolated makes the page cross-origin isolated, so that its workers can share memory.
+	Isolated bool
 	// Files serves everything but /harness/.
 	Files http.Handler
 	// Classic are the paths of classic scripts to load first.
@@ -95,6 +97,10 @@ func (s Script) Run(ctx context.Context) error {
 }
 
 func (s Script) servePage(w http.ResponseWriter, _ *http.Request) {
+	if s.Isolated {
+		w.Header().Set("Cross-Origin-Opener-Policy", "same-origin")
+		w.Header().Set("Cross-Origin-Embedder-Policy", "require-corp")
+	}
 	page := `<!doctype html><meta charset="utf-8"><title>Weft</title><link rel="icon" href="data:,"><body>`
 	for _, path := range s.Classic {
 		page += `<script src="` + html.EscapeString(path) + `"></script>`

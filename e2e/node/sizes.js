@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { promisify } from "node:util";
 import { brotliCompress } from "node:zlib";
 
-const limitsInKB = { "weft.wasm": 1200, "weft-onnx.wasm": 300, "weft-kernels.wasm": 760 };
+const limitsInKB = { "weft.wasm": 1200, "weft-onnx.wasm": 300, "weft-kernels.wasm": 760, "weft-cpu.wasm": 1000 };
 
 async function check([name, limit]) {
   const { length } = await promisify(brotliCompress)(await readFile(new URL(`../../dist/${name}`, import.meta.url)));

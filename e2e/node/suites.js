@@ -1,11 +1,13 @@
 // Runs the tests of e2e/tests that need no page: node --expose-gc suites.js [file] [part of a name]
 //
 // Weft gets its devices as a program in Node would give them, and finds no navigator, no class of
-// WebGPU's and no polyfill.
+// WebGPU's and no polyfill. With WEFT_BACKEND=cpu they run on the CPU device, and with WEFT_CHECK=1 under its checker.
 import { readdir, readFile } from "node:fs/promises";
-import { globals } from "webgpu";
 import * as weft from "../../dist/weft.mjs";
-import { gpu as dawn, featureLevel } from "./webgpu.js";
+
+const backend = process.env.WEFT_CHECK === "1" ? "check" : (process.env.WEFT_BACKEND ?? "webgpu");
+const withoutDawn = { featureLevel: "core", globals: { GPUBufferUsage: {}, GPUTextureUsage: {} } };
+const { gpu: dawn, globals, featureLevel } = backend === "webgpu" ? await import("./webgpu.js") : withoutDawn;
 
 const root = new URL("../..", import.meta.url);
 
@@ -39,6 +41,7 @@ Object.assign(globalThis, {
   GPUBufferUsage: globals.GPUBufferUsage,
   GPUTextureUsage: globals.GPUTextureUsage,
   harness: {
+    plainInit: weft.init,
     newDevice: async () => (await requestAdapter()).requestDevice(),
     file: async (path) => new Response(await readFile(new URL(`.${path}`, root))),
     report({ name, error }) {
@@ -50,10 +53,15 @@ Object.assign(globalThis, {
   },
 });
 
+// The event comes a tick after the worker is made, long before its device is open.
+process.on("worker", (worker) => {
+  harness.failWorker = () => worker.emit("error", new Error("a test broke it"));
+});
+
 const [wanted = "", only = ""] = process.argv.slice(2);
 for (const name of await readdir(new URL("e2e/tests", root))) {
   const [file, kind] = name.split(".");
-  const query = new URLSearchParams({ edition: "weft", featureLevel, file, only });
+  const query = new URLSearchParams({ edition: "weft", featureLevel, backend, file, only });
   if (kind === "test" && file.includes(wanted)) await import(`../tests/run.js?${query}`);
 }
 if (passed === 0) throw new Error("no test passed");

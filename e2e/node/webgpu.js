@@ -2,6 +2,8 @@
 import { create } from "webgpu";
 import { asOlderPhone } from "../tests/phone.js";
 
+export { globals } from "webgpu";
+
 // Dawn crashes if this is collected while a device lives, so it stays in a module's scope.
 // The flag lets it offer subgroup matrices.
 const dawn = create(["enable-dawn-features=allow_unsafe_apis"]);

@@ -6,6 +6,8 @@ import {
   gcTest,
   Halves,
   hasTensors,
+  ofAdapter,
+  ofWebGpu,
   range,
   rejects,
   scaleSource,
@@ -216,7 +218,7 @@ gcTest("dropped buffers are freed", async (gpu) => {
   });
 });
 
-gcTest("raw and binding outlive their dropped buffers", async (gpu) => {
+ofWebGpu(gcTest)("raw and binding outlive their dropped buffers", async (gpu) => {
   const held = await Promise.all([
     gpu.upload(floats(1, 2)).then((buffer) => buffer.raw),
     gpu.upload(floats(3, 4)).then((buffer) => buffer.binding.buffer),
@@ -251,7 +253,7 @@ test("a binding past WebGPU's default limit", async (gpu) => {
   await rejects(gpu.alloc({ type: "u32", length: 2 ** 50 }), "limit", String(4 * wholeWords));
 });
 
-test("the limit of the caller's own device holds", async () => {
+ofAdapter(test)("the limit of the caller's own device holds", async () => {
   const gpu = await weft.init({ device: await harness.newDevice() });
   const x = await gpu.alloc({ type: "f32", length: 37_500_000 });
   const dispatched = gpu.dispatch(await gpu.compile(scaleSource), { x, y: x, params: { factor: 1 } }, { threads: 1 });

@@ -1,5 +1,5 @@
 // Products of f16. Where the adapter has subgroup matrices, as lavapipe has in Node, they are on tensor cores.
-import { assert, checkEach, close, equal, inPage, range, test } from "./kit.js";
+import { assert, checkEach, close, equal, inPage, ofWebGpu, range, test } from "./kit.js";
 
 const feature = "chromium-experimental-subgroup-matrix";
 const onCores = (gpu, tensor) => gpu.explain(tensor).some(({ wgsl }) => wgsl.includes("subgroupMatrixMultiply"));
@@ -83,7 +83,7 @@ test("attention of f16 agrees with that of f32", async (gpu) => {
   equal(await gpu.readback(gpu.attention(ones, ones, ones, { scale: 0 }).cast("f32").mean()), [1]);
 });
 
-test("a browser that refuses the shaders of tensor cores gets the usual ones", async (gpu) => {
+ofWebGpu(test)("a browser that refuses the shaders of tensor cores gets the usual ones", async (gpu) => {
   const { device } = gpu;
   const create = device.createShaderModule.bind(device);
   device.createShaderModule = (about) =>

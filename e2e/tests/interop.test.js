@@ -1,6 +1,19 @@
-import { assert, close, equal, floats, pageTest, range, rejects, scaleSource, test, throws } from "./kit.js";
+import {
+  assert,
+  close,
+  equal,
+  floats,
+  ofWebGpu,
+  onCpu,
+  pageTest,
+  range,
+  rejects,
+  scaleSource,
+  test,
+  throws,
+} from "./kit.js";
 
-test("the caller's device and buffers are used and never destroyed", async () => {
+ofWebGpu(test)("the caller's device and buffers are used and never destroyed", async () => {
   const { newDevice } = harness;
   const device = await newDevice();
   const gpu = await weft.init({ device });
@@ -22,7 +35,7 @@ test("the caller's device and buffers are used and never destroyed", async () =>
   await next.dispose();
 });
 
-test("a buffer feeds the caller's render pass, whose texture feeds a kernel", async (gpu) => {
+ofWebGpu(test)("a buffer feeds the caller's render pass, whose texture feeds a kernel", async (gpu) => {
   const { device } = gpu;
   const corners = await gpu.alloc({ type: "f32", length: 6 });
   const { raw } = corners;
@@ -111,7 +124,9 @@ pageTest("draw shows a buffer on a canvas", async (gpu) => {
   // Headless Firefox on lavapipe crashes when any WebGPU canvas in the document is presented.
   const canvas = new OffscreenCanvas(1, 1);
   const shown = async (buffer, options) => {
-    gpu.draw(buffer, canvas, options);
+    const drawing = gpu.draw(buffer, canvas, options);
+    // The browser knows to wait for WebGPU, but not for a worker.
+    if (onCpu) await drawing;
     const picture = await createImageBitmap(await canvas.convertToBlob());
     const context = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
     context.drawImage(picture, 0, 0);
@@ -126,6 +141,6 @@ pageTest("draw shows a buffer on a canvas", async (gpu) => {
   equal(await shown(await gpu.upload([[1, 0, 0.2]], { type: "vec3f" }), { width: 1, height: 1 }), [255, 0, 51, 255]);
   await rejects(gpu.draw(grey, canvas, { width: 2, height: 1 }), "argument", "2 by 1");
   const taken = new OffscreenCanvas(1, 3);
-  taken.getContext("2d");
+  taken.getContext(onCpu ? "bitmaprenderer" : "2d");
   await rejects(gpu.draw(grey, taken), "argument", "another canvas");
 });

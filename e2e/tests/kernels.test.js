@@ -5,6 +5,8 @@ import {
   floats,
   Halves,
   inPage,
+  ofAdapter,
+  onCpu,
   pageTest,
   range,
   rejects,
@@ -20,10 +22,10 @@ pageTest("the page gains one global", async () => {
     Object.keys(window).filter((name) => !(name in frame) && name !== "0" && name !== "harness"),
     ["weft"],
   );
-  equal(await weft.available(), true);
+  equal(await weft.available(), !onCpu);
 });
 
-pageTest("compatibility mode is asked for when there is no core adapter", async () => {
+ofAdapter(pageTest)("compatibility mode is asked for when there is no core adapter", async () => {
   const { requestAdapter } = GPU.prototype;
   const asked = [];
   GPU.prototype.requestAdapter = async function (options) {
@@ -209,16 +211,14 @@ test("one buffer as input and output, but not as two outputs", async (gpu) => {
     @group(0) @binding(2) var<storage, read_write> z: array<u32>;
     @compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) {
       y[id.x] = x[arrayLength(&x) - 1u - id.x];
-      z[0] = 1u;
+      if (id.x == 0u) { z[0] = 1u; }
     }`);
   const [x, z] = [await gpu.upload(range(50_000), { type: "u32" }), await gpu.alloc({ type: "u32", length: 1 })];
   await gpu.dispatch(kernel, { x, y: x, z }, { threads: x.length });
   await rejects(gpu.dispatch(kernel, { x: z, y: x, z: x }, { threads: 1 }), "argument", "'y' and 'z'");
-  await rejects(
-    gpu.dispatch(kernel, { x: z, y: x, z: gpu.wrap(x.raw, { type: "u32" }) }, { threads: 1 }),
-    "argument",
-    "'y' and 'z'",
-  );
+  const alias = () => gpu.wrap(x.raw, { type: "u32" });
+  if (onCpu) throws(alias, "argument", "the CPU device has no");
+  else await rejects(gpu.dispatch(kernel, { x: z, y: x, z: alias() }, { threads: 1 }), "argument", "'y' and 'z'");
   equal(await gpu.readback(x), range(50_000).reverse());
 });
 
@@ -263,7 +263,6 @@ test("entry points and constants", async (gpu) => {
 test("garbage in any position is refused, and the next call works", async (gpu) => {
   const scale = await gpu.compile(scaleSource);
   const [x, y] = [await gpu.upload(floats(1)), await gpu.upload(floats(5))];
-  const raw = gpu.device.createBuffer({ size: 4, usage: GPUBufferUsage.STORAGE });
   const valid = {
     upload: [floats(1), { type: "f32", kind: "storage", restore() {} }],
     alloc: [{ type: "f32", length: 1 }],
@@ -272,10 +271,11 @@ test("garbage in any position is refused, and the next call works", async (gpu) 
     clear: [y],
     dispatch: [scale, { x, y, params: { factor: 2 } }, { threads: 1 }],
     readback: [y, { offset: 0, length: 1, into: floats(0), signal: new AbortController().signal }],
-    wrap: [raw, { type: "f32", length: 1 }],
     profile: [() => {}],
-    recover: [{ device: gpu.device }],
+    recover: [{ device: onCpu ? undefined : gpu.device }],
   };
+  if (!onCpu)
+    valid.wrap = [gpu.device.createBuffer({ size: 4, usage: GPUBufferUsage.STORAGE }), { type: "f32", length: 1 }];
   if (inPage) valid.draw = [x, new OffscreenCanvas(1, 1), { width: 1, height: 1, range: [0, 1] }];
   const hostile = new Proxy({}, { get: () => assert(false), ownKeys: () => assert(false) });
   for (const bad of ["text", null, Number.NaN, -1, 1.5, 1n, Symbol("s"), hostile]) {

@@ -4,6 +4,31 @@ export function test(name, body) {
   tests.push({ name, body });
 }
 
+/** The suites also run on the CPU device, and there with its checks on if `checked`. */
+export const onCpu = harness.backend !== "webgpu";
+export const checked = harness.backend === "check";
+
+/** Makes a kind of test into one of textures or of WebGPU's own objects, which on the CPU device must meet their refusal. */
+export function ofWebGpu(kindOfTest) {
+  const refused = (body) => async (gpu) => {
+    const running = (async () => body(gpu))();
+    const { code } = await running.then(Object, (reason) => reason);
+    await rejects(running, code === "limit" ? code : "argument", "the CPU device has no");
+  };
+  return (name, body) => kindOfTest(name, onCpu ? refused(body) : body);
+}
+
+/** Makes a kind of test into one of how the browser's adapter is found or treated. */
+export function ofAdapter(kindOfTest) {
+  return (name, body) => onCpu || kindOfTest(name, body);
+}
+
+/** Loses the device that was opened last. */
+export function lose(gpu) {
+  if (gpu.info.backend === "cpu") harness.failWorker();
+  else gpu.device.destroy();
+}
+
 /** The suites also run in Node, which has no pictures, canvases or storage, and no global classes of WebGPU's. */
 export const inPage = globalThis.document !== undefined;
 

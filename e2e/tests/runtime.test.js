@@ -4,6 +4,9 @@ import {
   equal,
   floats,
   hasTensors,
+  lose,
+  ofAdapter,
+  ofWebGpu,
   rejects,
   scaleSource,
   tensorTest,
@@ -46,7 +49,7 @@ test("an argument too many is refused, and the call has no effect", async (gpu) 
   }
   await rejects(gpu.stream().clear(y, undefined, { offset: 1 }), "argument", "argument 3 is an object");
   await rejects(weft.init({}, null), "argument", "argument 2");
-  throws(() => gpu.wrap(y.raw, { type: "f32" }, 4), "argument", "argument 3");
+  throws(() => gpu.wrap(null, { type: "f32" }, 4), "argument", "argument 3");
   throws(() => gpu.currentStream.run(never, 1), "argument", "argument 2");
   throws(() => gpu.stream("label"), "argument", "no arguments");
   throws(() => gpu.stats(true), "argument", "no arguments");
@@ -54,7 +57,7 @@ test("an argument too many is refused, and the call has no effect", async (gpu) 
   equal(await gpu.readback(y, undefined, undefined), [3, 4]);
 });
 
-test("work that fails late marks its outputs and its stream, and nothing else", async (gpu) => {
+ofWebGpu(test)("work that fails late marks its outputs and its stream, and nothing else", async (gpu) => {
   const scale = await gpu.compile(scaleSource);
   const [x, y, z, other] = await Promise.all([1, 2, 3, 4].map((n) => gpu.upload(floats(n))));
   const raw = gpu.device.createBuffer({ size: 4, usage: GPUBufferUsage.STORAGE });
@@ -78,13 +81,13 @@ test("work that fails late marks its outputs and its stream, and nothing else", 
   equal(await gpu.readback(y), [6]);
 });
 
-async function loseAndRecover(gpu, lose) {
+async function loseAndRecover(gpu, loseDuringRead) {
   const scale = await gpu.compile(scaleSource);
   const x = await gpu.upload(floats(0, 0), { restore: async () => [3, 4] });
   const y = await gpu.upload(floats(1, 2));
   for (let round = 0; round < 2; round++) {
     const { lost } = gpu;
-    await rejects(lose(y), "device-lost");
+    await rejects(loseDuringRead(y), "device-lost");
     equal((await lost).code, "device-lost");
     await rejects(gpu.synchronize(), "device-lost", "recover");
     await rejects(gpu.upload(floats(1)), "device-lost");
@@ -102,11 +105,11 @@ async function loseAndRecover(gpu, lose) {
 test("recovery after destroy()", (gpu) =>
   loseAndRecover(gpu, (buffer) => {
     const pending = gpu.readback(buffer);
-    gpu.device.destroy();
+    lose(gpu);
     return pending;
   }));
 
-chromiumTest("recovery after the GPU process is killed", (gpu) =>
+ofAdapter(chromiumTest)("recovery after the GPU process is killed", (gpu) =>
   loseAndRecover(gpu, async (buffer) => {
     harness.crashGpu();
     for (;;) await gpu.readback(buffer);
@@ -124,7 +127,7 @@ test("a call that is made while restore runs wins over it", async (gpu) => {
   const buffers = await Promise.all([make(), make(), make(), make(), make("u8"), make(), make()]);
   const [written, copied, cleared, patched, bytes, scaled, untouched] = buffers;
   const early = await gpu.alloc({ type: "f32", length: 1, restore: () => [1] });
-  gpu.device.destroy();
+  lose(gpu);
   await gpu.lost;
   const recovering = gpu.recover();
   // Waiting on asked alone would leave this function and its buffers to the garbage collector.
@@ -177,7 +180,7 @@ tensorTest("a replay that is made while restore runs wins over it, or is refused
   });
   patch();
   both();
-  gpu.device.destroy();
+  lose(gpu);
   await gpu.lost;
   const recovering = gpu.recover();
   await Promise.race([asked.promise, recovering]);
@@ -245,7 +248,7 @@ for (const when of ["a call", "a callback"]) {
 }
 
 test("synchronize notices a loss that has not been announced", async (gpu) => {
-  gpu.device.destroy();
+  lose(gpu);
   await rejects(gpu.synchronize(), "device-lost");
 });
 

@@ -1,7 +1,7 @@
 // Variables, optimisers' state, and kernels as operations. Package tensor tries the edges of each.
 import { createModel } from "../../examples/llama/model.js";
 import { alphabet, decode, encode, text } from "../../examples/llama/text.js";
-import { assert, close, equal, floats, inPage, readAll, scaleSource, test, throws } from "./kit.js";
+import { assert, close, equal, floats, inPage, ofWebGpu, readAll, scaleSource, test, throws } from "./kit.js";
 
 test("a variable's row is written in place, and old values stay right", async (gpu) => {
   const cache = gpu.variable(gpu.zeros([512, 512]));
@@ -39,7 +39,7 @@ test("a recorded step advances its variables", async (gpu) => {
   equal(await gpu.readback(log.value), [8, 6, 7, 0]);
 });
 
-test("a variable never writes the buffer that it came from", async (gpu) => {
+ofWebGpu(test)("a variable never writes the buffer that it came from", async (gpu) => {
   const buffer = await gpu.upload(floats(1, 2, 3));
   const raw = buffer.raw;
   const v = gpu.scope(() => gpu.variable(gpu.tensor(buffer)));

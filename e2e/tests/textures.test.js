@@ -5,6 +5,7 @@ import {
   equal,
   floats,
   hasTensors,
+  ofWebGpu,
   pageTest,
   range,
   rejects,
@@ -47,7 +48,7 @@ const channels = {
   "32float": [(i) => Math.fround(i / 3 - 30), 1],
 };
 
-test("textures of the common formats are written, read and copied", async (gpu) => {
+ofWebGpu(test)("textures of the common formats are written, read and copied", async (gpu) => {
   const formats = Object.keys(channels).flatMap((kind) => ["r", "rg", "rgba"].map((order) => [order, kind]));
   for (const [order, kind] of [...formats, ["bgra", "8unorm"]]) {
     const [valueAt, scale] = channels[kind];
@@ -77,7 +78,7 @@ test("textures of the common formats are written, read and copied", async (gpu) 
   }
 });
 
-test("pixels are converted, clamped and placed", async (gpu) => {
+ofWebGpu(test)("pixels are converted, clamped and placed", async (gpu) => {
   const bytes = texture(gpu, "rgba8unorm-srgb", [1, 1]);
   await gpu.write(bytes, floats(-1, 0.2, 2, 1));
   equal(await gpu.readback(bytes), new Uint8Array([0, 51, 255, 255]));
@@ -111,7 +112,7 @@ test("pixels are converted, clamped and placed", async (gpu) => {
   equal(await gpu.readback(view), floats(0.25, 0.25));
 });
 
-tensorTest("a call that does not suit a texture is refused, and has no effect", async (gpu) => {
+ofWebGpu(tensorTest)("a call that does not suit a texture is refused, and has no effect", async (gpu) => {
   const t = texture(gpu, "rgba8unorm", [2, 1]);
   const pixels = range(8);
   await gpu.write(t, pixels);
@@ -148,7 +149,7 @@ tensorTest("a call that does not suit a texture is refused, and has no effect", 
   );
 });
 
-test("draw takes textures, bools and integer greys", async (gpu) => {
+ofWebGpu(test)("draw takes textures, bools and integer greys", async (gpu) => {
   const target = texture(gpu, "bgra8unorm", [2, 1]);
   const drawn = async (source, options) => {
     await gpu.draw(await source, target, options);
@@ -170,7 +171,7 @@ test("draw takes textures, bools and integer greys", async (gpu) => {
   equal(await drawn(heights, { range: [0, 10] }), greys(51, 255));
 });
 
-pageTest("a canvas shows a texture and a bool tensor", async (gpu) => {
+ofWebGpu(pageTest)("a canvas shows a texture and a bool tensor", async (gpu) => {
   const [canvas, t] = [new OffscreenCanvas(1, 1), texture(gpu, "bgra8unorm", [1, 2])];
   gpu.write(t, new ImageData(new Uint8ClampedArray([1, 2, 3, 255, 4, 5, 6, 255]), 1, 2));
   gpu.draw(t, canvas);
@@ -180,7 +181,7 @@ pageTest("a canvas shows a texture and a bool tensor", async (gpu) => {
   equal(await shownOn(canvas), [0, 0, 0, 255, 255, 255, 255, 255]);
 });
 
-pageTest("a loop over video frames allocates nothing", async (gpu) => {
+ofWebGpu(pageTest)("a loop over video frames allocates nothing", async (gpu) => {
   const [source, canvas] = [new OffscreenCanvas(5, 2), new OffscreenCanvas(5, 2)];
   const context = source.getContext("2d");
   const [pixels, t] = [await gpu.alloc({ type: "vec4f", length: 10 }), texture(gpu, "rgba16float", [5, 2])];
@@ -201,7 +202,7 @@ pageTest("a loop over video frames allocates nothing", async (gpu) => {
   await gpu.synchronize();
 });
 
-chromiumTest("a dispatch to a canvas in an animation frame is shown without a flush", async (gpu) => {
+ofWebGpu(chromiumTest)("a dispatch to a canvas in an animation frame is shown without a flush", async (gpu) => {
   const canvas = document.body.appendChild(Object.assign(document.createElement("canvas"), { width: 1, height: 1 }));
   const context = canvas.getContext("webgpu");
   context.configure({ device: gpu.device, format: "rgba8unorm", usage: STORAGE_BINDING });
@@ -219,7 +220,7 @@ chromiumTest("a dispatch to a canvas in an animation frame is shown without a fl
   canvas.remove();
 });
 
-tensorTest("views and samplers are a recording's arguments", async (gpu) => {
+ofWebGpu(tensorTest)("views and samplers are a recording's arguments", async (gpu) => {
   const add =
     await gpu.compile(`@group(0) @binding(0) var a: texture_2d<f32>; @group(0) @binding(1) var b: texture_2d<f32>;
     @group(0) @binding(2) var s: sampler; @group(0) @binding(3) var<storage, read_write> y: f32;
@@ -249,7 +250,7 @@ tensorTest("views and samplers are a recording's arguments", async (gpu) => {
   throws(() => sample({ a: clamp, s: clamp }), "argument", "'a' must be a texture");
 });
 
-tensorTest("a tensor keeps its value when its GPUBuffer is written through another buffer", async (gpu) => {
+ofWebGpu(tensorTest)("a tensor keeps its value when its GPUBuffer is written through another buffer", async (gpu) => {
   const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
   const wrap = (raw) => gpu.wrap(raw, { type: "f32", length: 2 });
   const own = await gpu.alloc({ type: "f32", length: 2 });

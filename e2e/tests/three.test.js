@@ -1,4 +1,4 @@
-import { equal, pageTest, shownOn } from "./kit.js";
+import { equal, ofWebGpu, pageTest, shownOn } from "./kit.js";
 
 /** Runs the manual's recipe as a module, on a canvas of its own. */
 async function runRecipe() {
@@ -9,7 +9,7 @@ async function runRecipe() {
   return import(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
 }
 
-pageTest("three.js renders the buffer that a kernel wrote", async () => {
+ofWebGpu(pageTest)("three.js renders the buffer that a kernel wrote", async () => {
   const { canvas, gpu, renderer, frame } = await runRecipe();
   renderer.setAnimationLoop(null);
   const greenAtTheSides = async (angle) => {

@@ -1,4 +1,4 @@
-import { assert, equal, eventually, floats, pageTest } from "./kit.js";
+import { assert, equal, eventually, floats, ofAdapter, ofWebGpu, pageTest } from "./kit.js";
 
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -51,9 +51,9 @@ async function nudgesWhileItWaits(gpu) {
   });
 }
 
-pageTest("the queue is nudged while a readback waits, and only then", nudgesWhileItWaits);
+ofWebGpu(pageTest)("the queue is nudged while a readback waits, and only then", nudgesWhileItWaits);
 
-pageTest("an adapter that is no software is nudged from messages at first", async () => {
+ofAdapter(pageTest)("an adapter that is no software is nudged from messages at first", async () => {
   const device = await (await navigator.gpu.requestAdapter()).requestDevice();
   Object.defineProperty(device, "adapterInfo", { value: {} });
   const gpu = await weft.init({ device });
@@ -74,7 +74,7 @@ pageTest("an adapter that is no software is nudged from messages at first", asyn
   }
 });
 
-pageTest("a hidden tab is not nudged, and still gets its result", async (gpu) => {
+ofWebGpu(pageTest)("a hidden tab is not nudged, and still gets its result", async (gpu) => {
   const buffer = await settledBuffer(gpu);
   Object.defineProperty(document, "hidden", { value: true, configurable: true });
   try {

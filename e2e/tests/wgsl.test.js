@@ -1,4 +1,4 @@
-import { assert, chromiumTest, close, coreTest, equal, range, rejects, scaleSource, test } from "./kit.js";
+import { assert, chromiumTest, close, coreTest, equal, ofWebGpu, range, rejects, scaleSource, test } from "./kit.js";
 
 const output = (type) => `@group(1) @binding(0) var<storage, read_write> y: ${type};`;
 
@@ -19,7 +19,7 @@ function cleared({ device }, format, value, { layers = 1, dimension, sampleCount
   return texture.createView({ dimension });
 }
 
-coreTest("each kind of texture is sampled with a sampler that suits it", async (gpu) => {
+ofWebGpu(coreTest)("each kind of texture is sampled with a sampler that suits it", async (gpu) => {
   const y = await gpu.alloc({ type: "f32", length: 1 });
   const samplers = {
     nearest: gpu.device.createSampler(),
@@ -64,7 +64,7 @@ test("a binding's type keeps a texture's format", async (gpu) => {
   equal(bindings[0].type, "texture_storage_2d<rgba8unorm, write>");
 });
 
-chromiumTest("the newer features of WGSL work, or are refused by name", async (gpu) => {
+ofWebGpu(chromiumTest)("the newer features of WGSL work, or are refused by name", async (gpu) => {
   const y = await gpu.alloc({ type: "u32", length: 6 });
   const kernel = (declarations, parameters, body) =>
     gpu.compile(`${declarations} ${output("array<u32>")}
@@ -118,7 +118,7 @@ chromiumTest("the newer features of WGSL work, or are refused by name", async (g
   }
 });
 
-test("labels reach WebGPU's objects", async (gpu) => {
+ofWebGpu(test)("labels reach WebGPU's objects", async (gpu) => {
   const labels = [];
   for (const method of ["createShaderModule", "createComputePipelineAsync"]) {
     const create = gpu.device[method].bind(gpu.device);

@@ -19,6 +19,8 @@ var (
 type ShaderError struct {
 	Line, Column int
 	Message      string
+	// PastLimit is set if the source may be sound, but is more than the compiler takes.
+	PastLimit bool
 }
 
 func (e *ShaderError) Error() string { return e.Message }

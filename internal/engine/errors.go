@@ -71,6 +71,9 @@ func Typed(op string, err error) *Error {
 		typed.Code = Argument
 	case errors.As(err, &compiling):
 		typed.Code, typed.Line, typed.Column = Compile, compiling.Line, compiling.Column
+		if compiling.PastLimit {
+			typed.Code = Limit
+		}
 	case errors.As(err, &reading):
 		typed.Code = [...]Code{wgsl.BadSource: Compile, wgsl.BadArgument: Argument, wgsl.PastLimit: Limit}[reading.Problem]
 		typed.Line, typed.Column, typed.Message = reading.Line, reading.Column, reading.Message

@@ -12,7 +12,12 @@ export type { Device as Gpu, DeviceOptions as InitOptions };
 export function init(options?: DeviceOptions): Promise<Device> {
   return rejecting("init", () => {
     atMost("init", 1, arguments);
-    // Bundlers recognise this exact expression, and copy the file.
-    return openDevice(() => new URL("./weft-kernels.wasm", import.meta.url), options);
+    return openDevice(besideModule, options);
   });
+}
+
+/** Bundlers recognise these exact expressions, and copy the files. */
+function besideModule(file: string): URL {
+  if (file === "weft-cpu.wasm") return new URL("./weft-cpu.wasm", import.meta.url);
+  return new URL("./weft-kernels.wasm", import.meta.url);
 }

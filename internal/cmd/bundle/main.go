@@ -20,6 +20,8 @@ import (
 type edition struct {
 	// name is that of the three files, without their endings.
 	name string
+	// main is the Go program.
+	main string
 	// entries is the folder of index.ts and script.ts.
 	entries string
 	goTags  string
@@ -40,8 +42,8 @@ var onnx = &part{
 }
 
 var editions = []edition{
-	{name: "weft", entries: "js", inlined: slices.Concat(hotPackages, runtimePackages), part: onnx},
-	{name: "weft-kernels", entries: "js/kernels", goTags: "notensors", inlined: hotPackages},
+	{name: "weft", main: "./wasm", entries: "js", inlined: slices.Concat(hotPackages, runtimePackages), part: onnx},
+	{name: "weft-kernels", main: "./wasm", entries: "js/kernels", goTags: "notensors", inlined: hotPackages},
 }
 
 func main() {
@@ -53,6 +55,9 @@ func main() {
 		if err := e.bundle(); err != nil {
 			log.Fatalf("building %s: %v", e.name, err)
 		}
+	}
+	if err := bundleCPU(); err != nil {
+		log.Fatalf("building %s: %v", cpuDevice.name, err)
 	}
 }
 
@@ -69,15 +74,17 @@ func (e edition) bundle() error {
 	if err := e.buildWasm(out+".wasm", build, goRoot); err != nil {
 		return err
 	}
-	glue, err := privateGlue(goRoot)
+	options, err := scriptOptions(goRoot)
 	if err != nil {
 		return err
 	}
-	options := api.BuildOptions{
-		Bundle: true, Write: true, Target: api.ES2022, LogLevel: api.LogLevelWarning, Plugins: []api.Plugin{glue},
-		// Names are kept for the sake of stack traces.
-		MinifyWhitespace: true, MinifySyntax: true, LegalComments: api.LegalCommentsEndOfFile,
-		Define: map[string]string{"BUILD": strconv.Quote(build), "WASM_FILE": strconv.Quote(e.name + ".wasm")},
+	section, err := workerSection()
+	if err != nil {
+		return err
+	}
+	options.Write = true
+	options.Define = map[string]string{
+		"BUILD": strconv.Quote(build), "WASM_FILE": strconv.Quote(e.name + ".wasm"), "WORKER_SECTION": strconv.Quote(section),
 	}
 	module, script := options, options
 	module.EntryPoints, module.Outfile, module.Format = []string{e.entries + "/index.ts"}, out+".mjs", api.FormatESModule
@@ -87,6 +94,15 @@ func (e edition) bundle() error {
 		return errors.New("bundling failed")
 	}
 	return nil
+}
+
+func scriptOptions(goRoot string) (api.BuildOptions, error) {
+	glue, err := privateGlue(goRoot)
+	return api.BuildOptions{
+		Bundle: true, Target: api.ES2022, LogLevel: api.LogLevelWarning, Plugins: []api.Plugin{glue},
+		// Names are kept for the sake of stack traces.
+		MinifyWhitespace: true, MinifySyntax: true, LegalComments: api.LegalCommentsEndOfFile,
+	}, err
 }
 
 // hashOf identifies an edition, and the sources that must agree on how JavaScript calls Go.

@@ -43,7 +43,7 @@ func (e edition) buildWasm(out, build, goRoot string) error {
 		}
 		args = append(args, "-overlay", overlay)
 	}
-	command := exec.Command("go", append(args, "./wasm")...)
+	command := exec.Command("go", append(args, e.main)...)
 	command.Env, command.Stderr = append(os.Environ(), "GOOS=js", "GOARCH=wasm"), os.Stderr
 	if err := command.Run(); err != nil {
 		return err

@@ -64,7 +64,10 @@ func (d *device) OnLost(f func(error)) {
 	}
 }
 
-func (d *device) After(delay time.Duration, f func()) {
+func (d *device) After(delay time.Duration, f func()) { After(delay, f) }
+
+// After is [driver.Device.After] on the host's own timers.
+func After(delay time.Duration, f func()) {
 	timer := setTimeout.Invoke(once(func(js.Value) { f() }), delay.Milliseconds())
 	// Node's timers are objects, and keep the process alive.
 	if delay > batchDelay && timer.Type() == js.TypeObject {

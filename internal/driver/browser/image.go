@@ -103,11 +103,15 @@ var pictureSizes = map[string][2]string{
 	"[object VideoFrame]": {"displayWidth", "displayHeight"},
 }
 
-func (d *device) Describe(source any) (info driver.ImageInfo, err error) {
+func (d *device) Describe(source any) (driver.ImageInfo, error) {
 	value, _ := source.(js.Value)
 	if isA(value, "GPUTexture") {
 		return describeTexture(value)
 	}
+	return describePicture(value)
+}
+
+func describePicture(value js.Value) (info driver.ImageInfo, err error) {
 	tag := object.Get("prototype").Get("toString").Call("call", value).String()
 	size, isPicture := pictureSizes[tag]
 	if !isPicture {
@@ -178,13 +182,20 @@ func (d *device) Image(source any, width, height int) (driver.Image, error) {
 func (d *device) load(picture js.Value, to *image) error {
 	return d.checked(func() {
 		// Firefox takes no ImageData as an image, and a canvas would round its translucent pixels.
-		needsConverting := picture.Get("colorSpace").String() == "display-p3"
-		if pixels := picture.Get("data"); isA(pixels, "Uint8ClampedArray") && !needsConverting {
+		if pixels := plainBytes(picture); pixels.Truthy() {
 			d.queue.Call("writeTexture", dict{"texture": to.texture}, pixels, dict{"bytesPerRow": 4 * to.width}, to.size())
 			return
 		}
 		d.queue.Call("copyExternalImageToTexture", dict{"source": picture}, dict{"texture": to.texture}, to.size())
 	})
+}
+
+// plainBytes returns the pixels of an ImageData that needs no converting, or else undefined.
+func plainBytes(picture js.Value) js.Value {
+	if pixels := picture.Get("data"); isA(pixels, "Uint8ClampedArray") && picture.Get("colorSpace").String() != "display-p3" {
+		return pixels
+	}
+	return js.Undefined()
 }
 
 func redraw(source any, width, height int) (canvas js.Value, err error) {
@@ -205,10 +216,7 @@ func (d *device) Canvas(target any, width, height int) (driver.Image, error) {
 	}
 	frame := &image{width: width, height: height}
 	return frame, d.checked(func() {
-		if canvas.Get("width").Int() != width || canvas.Get("height").Int() != height {
-			canvas.Set("width", width)
-			canvas.Set("height", height)
-		}
+		resize(canvas, width, height)
 		if !d.configured(context) {
 			context.Call("configure", dict{
 				"device": d.value, "format": pixelFormat, "alphaMode": "premultiplied", "usage": textureCopyTo | textureAttachment,
@@ -216,6 +224,14 @@ func (d *device) Canvas(target any, width, height int) (driver.Image, error) {
 		}
 		frame.texture = context.Call("getCurrentTexture")
 	})
+}
+
+// resize leaves a canvas of the right size alone, since setting its size clears it.
+func resize(canvas js.Value, width, height int) {
+	if canvas.Get("width").Int() != width || canvas.Get("height").Int() != height {
+		canvas.Set("width", width)
+		canvas.Set("height", height)
+	}
 }
 
 // configured reports whether a context is as Canvas leaves it. Configuring it again would discard its frames.

@@ -1,4 +1,4 @@
-//go:build !js
+//go:build cgo
 
 #include "direct.h"
 

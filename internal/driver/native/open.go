@@ -1,4 +1,4 @@
-//go:build !js
+//go:build cgo
 
 // Package native is the driver over wgpu, through github.com/cogentcore/webgpu.
 package native
