@@ -1,12 +1,13 @@
 import { createGalaxy } from "../../examples/nbody.js";
-import { statusOf } from "./dom.js";
+import { withDevice } from "../parts/device.js";
+import { statusOf } from "../parts/dom.js";
 
 /** The most stars whose frame should take about 10 ms, going by a small galaxy's. */
 async function starsFor(gpu, canvas) {
   const trial = gpu.info.software ? 512 : 4096;
   const frame = await createGalaxy(gpu, canvas, trial);
   let best = Number.POSITIVE_INFINITY;
-  // The first frames wait for kernels to compile, this example's and the others'.
+  // The first frames wait for kernels to compile.
   for (let i = 0; i < 6; i++) {
     const start = performance.now();
     await frame();
@@ -15,8 +16,9 @@ async function starsFor(gpu, canvas) {
   return Math.round(trial * Math.min(Math.max(Math.sqrt(10 / best), 1), 8));
 }
 
-/** @param {HTMLElement} section @param {import("weft").Gpu} gpu */
-export async function setUpGalaxy(section, gpu) {
+/** @param {import("weft").Gpu} gpu */
+async function setUp(gpu) {
+  const section = document.getElementById("galaxy");
   const [canvas, button, status] = [
     section.querySelector("canvas"),
     section.querySelector("button"),
@@ -39,3 +41,5 @@ export async function setUpGalaxy(section, gpu) {
     }
   });
 }
+
+await withDevice(setUp);
