@@ -11,8 +11,8 @@ usage() {
   cat <<'END'
 ./build.sh                   build dist/ (needs only Go)
 ./build.sh run [script.js]   run a script, by default the quick start, in headless Chromium
-./build.sh site              build the demo into site/, for any static host
-./build.sh serve [port]      build the demo and serve it on localhost
+./build.sh site              build the site and its manual into site/, for any static host
+./build.sh serve [port]      build the site and serve it on localhost
 ./build.sh package           build dist/ with its type declarations
 ./build.sh api               write out the table of tensor operations, and the API's listings in api/
 ./build.sh test              run every check but the next

@@ -30,8 +30,8 @@ func blocks(t *testing.T, language string) map[string]string {
 	return found
 }
 
-// A line of the form "expression; // → text" must give that text.
-var claim = regexp.MustCompile(`(?m)^( *)(.*); // → (.*)$`)
+// A line of the form "expression; // → text" or "console.log(expression); // → text" must give that text.
+var claim = regexp.MustCompile(`(?m)^( *)(?:console\.log)?(.*); // → (.*)$`)
 
 func TestTheManualsScriptsRun(t *testing.T) {
 	scripts := blocks(t, "js")
@@ -42,9 +42,13 @@ func TestTheManualsScriptsRun(t *testing.T) {
 	module := `const claim = (value, want) => {
 		const got = JSON.stringify(ArrayBuffer.isView(value) ? [...value] : value);
 		if (got.replaceAll(/[" ]/g, "") !== want.replaceAll(/[" ]/g, "")) throw new Error("got " + got + ", want " + want);
-	};`
+	};
+	const report = console.log;
+	console.log = () => {};`
 	for name, script := range scripts {
-		module += fmt.Sprintf("{ const gpu = await weft.init(); try {\n%s\n} catch (e) { console.log(%q, e); } await gpu.dispose(); }\n",
+		module += fmt.Sprintf(`{ document.body.replaceChildren(document.createElement("canvas"));
+			const gpu = await weft.init(); try { %s
+			} catch (e) { report(%q, e); } await gpu.dispose(); }`,
 			claim.ReplaceAllString(script, "${1}claim($2, `$3`);"), name)
 	}
 	browser, err := harness.FindChromium()

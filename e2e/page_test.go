@@ -50,17 +50,26 @@ func (p tab) visit(url string) {
 	ok(p.T, chromedp.Do(p.ctx, chromedp.Navigate("about:blank"), chromedp.Navigate(url)))
 }
 
+// try gives the text of an expression, which may use await.
+func (p tab) try(expression string) (string, error) {
+	return chromedp.Run(p.ctx, chromedp.Evaluate[string]("(async () => String("+expression+"))()", chromedp.EvalAwaitPromise))
+}
+
 func (p tab) eval(expression string) string {
 	p.Helper()
-	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[string]("String("+expression+")"))
+	value, err := p.try(expression)
 	ok(p.T, err)
 	return value
 }
 
-// await polls an expression until its text has want in it.
+// await polls an expression until its text has want in it. It may fail meanwhile, as it does while a page is replaced.
 func (p tab) await(expression, want string) {
 	p.Helper()
-	for deadline := time.Now().Add(*patience); !strings.Contains(p.eval(expression), want); time.Sleep(50 * time.Millisecond) {
+	holds := func() bool {
+		value, err := p.try(expression)
+		return err == nil && strings.Contains(value, want)
+	}
+	for deadline := time.Now().Add(*patience); !holds(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			p.Fatalf("%s is %q, which lacks %q", expression, p.eval(expression), want)
 		}

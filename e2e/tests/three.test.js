@@ -2,9 +2,9 @@ import { equal, ofWebGpu, pageTest, shownOn } from "./kit.js";
 
 /** Runs the manual's recipe as a module, on a canvas of its own. */
 async function runRecipe() {
-  const manual = await (await fetch("/docs/interop.md")).text();
+  const manual = await (await fetch("/docs/recipes.md")).text();
   const library = new URL("/node_modules/three/build/three.webgpu.js", location.href);
-  const recipe = manual.match(/```javascript\n(.*?)```/s)[1].replace("three/webgpu", library);
+  const recipe = manual.match(/```javascript\n(import \* as THREE.*?)```/s)[1].replace("three/webgpu", library);
   const source = `const canvas = new OffscreenCanvas(16, 16); ${recipe} export { canvas, gpu, renderer, frame };`;
   return import(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
 }

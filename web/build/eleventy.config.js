@@ -16,7 +16,7 @@ export default function configure(eleventy) {
   eleventy.addTemplate("notices.md", read("NOTICES.md"), { layout: "page.njk", title: "Notices", kind: "prose" });
 
   // Plain file names and relative links let the site live in any folder of any static host.
-  eleventy.addGlobalData("permalink", "{{ page.filePathStem }}.html");
+  eleventy.addGlobalData("permalink", () => (data) => `${data.page.filePathStem}.html`);
   eleventy.addFilter("rootOf", (url) => "../".repeat(url.split("/").length - 2) || "./");
 
   eleventy.addGlobalData("figures", headlineFigures);

@@ -29,13 +29,14 @@ rules.link_open = (tokens, i, options, _, renderer) => {
   return renderer.renderToken(tokens, i, options);
 };
 
-// Tests run the blocks of these languages, so a reader can too.
-const runnable = ["js", "html"];
+// Tests run these blocks, so a reader can too.
+const isRunnable = (code, language) =>
+  language === "js" || (language === "html" && code.includes('<script type="module">'));
 
 rules.fence = (tokens, i) => {
   const { content, info } = tokens[i];
   const block = highlight(content, info);
-  return runnable.includes(info) ? `<div class="example" data-language="${info}">${block}</div>\n` : `${block}\n`;
+  return isRunnable(content, info) ? `<div class="example" data-language="${info}">${block}</div>\n` : `${block}\n`;
 };
 
 // A wide table scrolls by itself, and a keyboard must be able to reach it for that.

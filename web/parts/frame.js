@@ -23,7 +23,17 @@ function fetchThroughParent(resource) {
   });
 }
 
+/** The browser hides the errors of a script from another origin, so Weft's is added as text. */
+async function addWeft() {
+  const script = document.createElement("script");
+  script.textContent = await (await fetch("weft.js")).text();
+  // Weft looks for its other files beside this address.
+  Object.defineProperty(script, "src", { value: new URL("weft.js", document.baseURI).href });
+  document.body.append(script);
+}
+
 async function run(source) {
+  await addWeft();
   globalThis.canvas = document.querySelector("canvas");
   // Tuning could not be stored from here.
   const gpu = await weft.init({ autotune: false });
@@ -41,6 +51,6 @@ for (const level of ["log", "info", "warn", "error"]) {
 }
 addEventListener("error", ({ error, lineno }) => report(error, error instanceof SyntaxError ? lineno : undefined));
 addEventListener("unhandledrejection", ({ reason }) => report(reason));
-addEventListener("message", ({ source, data }) => source === parent && run(data));
+addEventListener("message", ({ source, data }) => source === parent && run(data).catch(report));
 new ResizeObserver(() => tell("height", document.body.offsetHeight)).observe(document.body);
 tell("ready");

@@ -6,15 +6,15 @@ import { element } from "./dom.js";
 const root = new URL("../", import.meta.url).href;
 
 // The frame can fetch nothing itself, so it asks for these.
-const lentFiles = /^(weft[\w-]*\.wasm|models\/\w[\w.-]*)$/;
+const lentFiles = /^(weft\.js|weft[\w-]*\.wasm|models\/\w[\w.-]*)$/;
 
 const mostLines = 1000;
 const longestLine = 10000;
 
-const scripts = [`${root}weft.js`, `${root}parts/frame.js`];
+const frameScript = `${root}parts/frame.js`;
 const policy = [
   "default-src 'none'",
-  `script-src ${scripts.join(" ")} 'unsafe-inline' 'wasm-unsafe-eval'`,
+  `script-src ${frameScript} 'unsafe-inline' 'wasm-unsafe-eval'`,
   "worker-src blob:",
   "img-src data: blob:",
   "style-src 'unsafe-inline'",
@@ -25,7 +25,7 @@ const framePage = `<!doctype html>
   <meta name="color-scheme" content="light dark">
   <base href="${root}">
   <body style="margin: 0"><canvas width="0" height="0" style="display: block; max-width: 100%"></canvas>
-  ${scripts.map((url) => `<script src="${url}"></script>`).join("")}`;
+  <script src="${frameScript}"></script>`;
 
 async function lend(url, port) {
   try {

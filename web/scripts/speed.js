@@ -7,14 +7,16 @@ import { rounded, scaled } from "../parts/numbers.js";
 const squares = (...sides) => sides.map((side) => ({ row: `matmul ${side}`, shape: [side, side] }));
 const millions = (name, ...counts) => counts.map((n) => ({ row: `${name} ${n}M`, shape: [n * 2 ** 20] }));
 
+const chain = {
+  title: "Five fused operations",
+  sizes: millions("five-operation chain", 1, 4, 16),
+  run: (x) => x.mul(2).add(1).abs().sub(0.5).tanh(),
+};
+
 // Each job has the sizes at which the benchmark timed it, smallest first.
 const jobs = [
   { title: "Matrix product", sizes: squares(512, 2000, 4096), run: (x) => x.matmul(x) },
-  {
-    title: "Five fused operations",
-    sizes: millions("five-operation chain", 1, 4, 16),
-    run: (x) => x.mul(2).add(1).abs().sub(0.5).tanh(),
-  },
+  chain,
   { title: "Sum", sizes: millions("sum", 1, 4, 16), run: (x) => x.sum() },
   { title: "Running sum", sizes: millions("cumsum", 1, 4, 16), run: (x) => x.cumsum(0) },
   { title: "Sort", sizes: [{ row: "argsort 64K", shape: [2 ** 16] }], run: (x) => x.argsort() },
@@ -66,11 +68,12 @@ function tableRow({ title }, { row, shape, ms, referenceMs, ratio }) {
   );
 }
 
-function verdict(ratios, { software }) {
-  const typical = Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length);
-  const comparison = `A typical job takes ${rounded(typical)} times as long here as on an H100, a card for data centres`;
-  const meaning = `so a second of its work would take about ${rounded(typical)} seconds`;
-  return `${comparison}, ${meaning}.${software ? " That is because a CPU is standing in for the GPU." : ""}`;
+function verdict(results) {
+  const typical = Math.exp(results.reduce((sum, { ratio }) => sum + Math.log(ratio), 0) / results.length);
+  const { shape, ms } = results[jobs.indexOf(chain)];
+  const inAFrame = rounded((shape[0] / ms) * (1000 / 60));
+  return `A typical job takes ${rounded(typical)} times as long here as on an H100, a card for data centres.
+    At 60 frames a second, this device could put about ${inAFrame} values through the five operations in each frame.`;
 }
 
 /** @param {import("weft").Gpu} gpu */
@@ -83,15 +86,15 @@ function setUp(gpu) {
     Object.assign(progress, { value: 0, max: jobs.length });
     table.tBodies[0].replaceChildren();
     status.say("Measuring…");
-    const ratios = [];
+    const results = [];
     for (const job of jobs) {
       const result = await timeLargest(gpu, job);
-      ratios.push(result.ratio);
+      results.push(result);
       table.tBodies[0].append(tableRow(job, result));
       table.hidden = false;
       progress.value++;
     }
-    status.say(verdict(ratios, gpu.info));
+    status.say(verdict(results));
   }
 
   runOnClick(button, status.guard(run));

@@ -8,7 +8,7 @@ function scriptOf(example) {
   if (example.dataset.language === "html") {
     code = new DOMParser().parseFromString(code, "text/html").querySelector("script[type=module]").textContent;
   }
-  return code.replace(/^( *)(.*); \/\/ → /gm, "$1console.log($2); // → ");
+  return code.replace(/^( *)(?! |console\.log)(.*); \/\/ → /gm, "$1console.log($2); // → ");
 }
 
 // Each run has a device of its own, so only the last is kept.

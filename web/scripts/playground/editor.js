@@ -37,11 +37,12 @@ export function createEditor(parent, { language, label, onEdit, onRun }) {
   ];
   const view = new EditorView({ parent, extensions });
 
-  /** Without a column, the mark starts at the line's first word. */
+  /** Marks the word at a column, or without a column the whole line. */
   function diagnosticFor({ line, column, message }) {
     const { from, to, text } = view.state.doc.line(line);
-    const start = column ? column - 1 : Math.max(text.search(/\S/), 0);
-    return { from: Math.min(from + start, to), to, message, severity: "error" };
+    const start = column ? Math.min(column - 1, text.length) : Math.max(text.search(/\S/), 0);
+    const end = column ? from + start + text.slice(start).match(/^(\w+|.?)/)[0].length : to;
+    return { from: from + start, to: end, message, severity: "error" };
   }
 
   return {

@@ -16,7 +16,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
   for (var i = 0u; i < params.steps; i++) {
     at = sin(s.xy * at.yx) + s.zw * cos(s.xy * at);
     if (i >= 8) {
-      let pixel = vec2u(clamp(at * vec2f(84, 66) + vec2f(180, 120), vec2f(), vec2f(359, 239)));
+      let place = at * vec2f(84, 66) + vec2f(180, 120);
+      let pixel = min(vec2u(place), vec2u(359, 239));
       shine(pixel.y * 360 + pixel.x);
     }
   }
