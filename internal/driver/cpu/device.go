@@ -57,7 +57,7 @@ func Describe(options Options) driver.Info {
 	return driver.Info{
 		Vendor: "weft", Architecture: "wasm-simd", Description: "Weft's CPU device", Backend: "cpu",
 		Features: []string{"shader-f16", "subgroups", "timestamp-query"}, Limits: limits,
-		Software: true, CPU: true, Threads: threads, Checks: options.Check, Overrides: true, BatchDelay: batchDelay,
+		Software: true, CPU: true, Threads: threads, Checks: options.Check, BatchDelay: batchDelay,
 	}
 }
 

@@ -184,7 +184,7 @@ func (o *outbox) info(info driver.Info) {
 func (in *inbox) info() driver.Info {
 	info := driver.Info{
 		Vendor: in.text(), Architecture: in.text(), Description: in.text(), Backend: in.text(),
-		Threads: in.int(), BatchDelay: time.Duration(in.int()), Software: true, CPU: true, Overrides: true,
+		Threads: in.int(), BatchDelay: time.Duration(in.int()), Software: true, CPU: true,
 	}
 	for range in.int() {
 		info.Features = append(info.Features, in.text())
