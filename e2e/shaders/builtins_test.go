@@ -168,7 +168,11 @@ type mode struct {
 	workgroup int
 }
 
-var varying = mode{"varying", [2]string{"id.x", "id.x"}, 64}
+var (
+	varying = mode{"varying", [2]string{"id.x", "id.x"}, 64}
+	uniform = mode{"uniform", [2]string{"group.x", "group.x"}, 1}
+	mixed   = mode{"mixed", [2]string{"id.x", "group.x"}, 1}
+)
 
 // kernel applies each operation to one row. Both buffers have a run of rows for each scalar.
 func (f *family) kernel(m mode) (source string, outputs int) {

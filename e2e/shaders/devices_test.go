@@ -21,7 +21,7 @@ import (
 	"example.com/weft/internal/shader/random"
 )
 
-var chosen = flag.String("devices", "chromium,native", "the devices to run on")
+var chosen = flag.String("devices", "chromium,native,cpu,checker", "the devices to run on")
 
 // A job is any kernel with the bindings of a random program.
 type job = random.Program
@@ -43,6 +43,8 @@ func devices() []device {
 	all := []device{
 		{name: "chromium", modes: []mode{varying}, run: inChromium},
 		{name: "native", modes: []mode{varying}, run: throughWeft()},
+		{name: "cpu", hasF16: true, modes: []mode{varying, uniform, mixed}, run: throughWeft(gpu.OnCPU())},
+		{name: "checker", hasF16: true, modes: []mode{varying}, run: throughWeft(gpu.Check(gpu.CheckOptions{}))},
 	}
 	return slices.DeleteFunc(all, func(d device) bool { return !slices.Contains(strings.Split(*chosen, ","), d.name) })
 }
