@@ -1,7 +1,8 @@
 // Products of f16. Where the adapter has subgroup matrices, as lavapipe has in Node, they are on tensor cores.
-import { assert, checkEach, close, equal, inPage, ofWebGpu, range, test } from "./kit.js";
+import { assert, checkEach, close, equal, inPage, ofWebGpu, onCpu, range, test } from "./kit.js";
 
 const feature = "chromium-experimental-subgroup-matrix";
+const mustHaveCores = !inPage && !onCpu && harness.featureLevel === "core";
 const onCores = (gpu, tensor) => gpu.explain(tensor).some(({ wgsl }) => wgsl.includes("subgroupMatrixMultiply"));
 
 /** Large tiles take a CPU minutes to compile. */
@@ -39,7 +40,7 @@ test("products of f16 are right in every layout", async (gpu) => {
       return turn(gpu.evaluate(turn(x).cast(halfOf(gpu))));
     });
     const result = a.matmul(b).add(1);
-    if (!inPage && harness.featureLevel === "core") assert(onCores(gpu, result), "it is not on tensor cores");
+    if (mustHaveCores) assert(onCores(gpu, result), "it is not on tensor cores");
     const want = product(await gpu.readback(inputs[0]), await gpu.readback(inputs[1]), sizes).map((sum) => sum + 1);
     equal(await gpu.readback(result.cast("f32")), want);
   });
@@ -52,7 +53,7 @@ test("convolutions and gradients of f16 agree with those of f32, which is never 
     return [y, pullback(y.sign())[0]].map((result) => result.cast("f32"));
   };
   const [halves, singles] = [run(halfOf(gpu)), run("f32")];
-  if (!inPage && harness.featureLevel === "core")
+  if (mustHaveCores)
     assert(
       halves.every((result) => onCores(gpu, result)),
       "one is not on tensor cores",

@@ -1,5 +1,5 @@
 // The JavaScript face of models. Package onnx tests what both faces share, and ../node/models.js real models.
-import { assert, close, equal, range, rejects, test, throws } from "./kit.js";
+import { assert, close, equal, lose, range, rejects, test, throws } from "./kit.js";
 
 // The numbers are those of the fields of onnx.proto.
 const varint = (value) => (value < 128 ? [value] : [(value % 128) + 128, ...varint(Math.floor(value / 128))]);
@@ -150,7 +150,7 @@ test("runs that read back overlap, and a lost device ends them", async (gpu) => 
   for (const [count, { y }] of (await Promise.all(runs)).entries()) equal(await gpu.readback(y), range(count));
   const x = gpu.ones([3]);
   throws(() => loaded.call({ x }), "argument", "NonZero node", "use run");
-  gpu.device.destroy();
+  lose(gpu);
   await rejects(loaded.run({ x }), "device-lost");
 });
 
@@ -162,7 +162,8 @@ test("an f16 model runs with that feature and without it", async (best) => {
     node("Mul", ["x", "w"], "y"),
     output("y"),
   );
-  const plain = await weft.init({ device: await harness.newDevice() });
+  const device = await harness.newDevice();
+  const plain = await weft.init({ device });
   for (const gpu of [best, plain]) {
     const loaded = await gpu.loadOnnx(file);
     const dtype = gpu.info.features.includes("shader-f16") ? "f16" : "f32";
@@ -172,5 +173,5 @@ test("an f16 model runs with that feature and without it", async (best) => {
     close(await gpu.readback(y), Array(2000).fill(4.5));
   }
   await plain.dispose();
-  plain.device.destroy();
+  device?.destroy();
 });

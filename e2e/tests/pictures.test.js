@@ -1,4 +1,4 @@
-import { assert, equal, pageTest, range, rejects } from "./kit.js";
+import { assert, equal, onCpu, pageTest, range, rejects } from "./kit.js";
 
 /** Every pixel differs, and unless it is opaque, so does its alpha. */
 function painted(width, height, opaque = true) {
@@ -75,10 +75,18 @@ const pictures = {
     new ImageData(new Uint8ClampedArray([200, 100, 50, 255, 10, 200, 30, 255]), 2, 1, { colorSpace: "display-p3" }),
 };
 
+/** Without a GPU, Chromium's bitmap of a planar frame is not turned, and that of a stretched frame is filtered in another way. */
+async function bitmapOf(picture) {
+  if (!onCpu || !(picture instanceof VideoFrame)) return createImageBitmap(picture);
+  const canvas = new OffscreenCanvas(picture.displayWidth, picture.displayHeight);
+  canvas.getContext("2d").drawImage(picture, 0, 0);
+  return createImageBitmap(canvas);
+}
+
 pageTest("every kind of picture gives the pixels of its bitmap", async (gpu) => {
   for (const [name, make] of Object.entries(pictures)) {
     const picture = await make();
-    const bitmap = await createImageBitmap(picture);
+    const bitmap = await bitmapOf(picture);
     const uploading = gpu.upload(picture);
     picture.close?.();
     const [got, want] = await Promise.all([uploading, gpu.upload(bitmap)]);
