@@ -168,8 +168,10 @@ func (c *call) intsOr(input int, name string) []int {
 }
 
 // folds reports whether a result should be computed on the CPU.
-func (c *call) folds(shape []int) bool {
-	for _, v := range c.in {
+func (c *call) folds(shape []int) bool { return foldable(shape, c.in...) }
+
+func foldable(shape []int, operands ...*Value) bool {
+	for _, v := range operands {
 		// The CPU's arithmetic is signed.
 		if v != nil && (!v.isKnown() || v.Type == onnx.Uint64) {
 			return false

@@ -17,6 +17,7 @@ var windowOperators = []operator{
 	{name: "Col2Im", inputs: span{3, 3}, attributes: "dilations pads strides", run: col2Im},
 	{name: "Conv", inputs: span{2, 3}, attributes: convolving, run: conv},
 	{name: "ConvTranspose", inputs: span{2, 3}, attributes: convolving + " output_padding output_shape", run: convTranspose},
+	{name: "DeformConv", inputs: span{3, 5}, attributes: "dilations group kernel_shape offset_group pads strides", run: deformConv},
 	{name: "GlobalAveragePool", inputs: span{1, 1}, run: globalAveragePool},
 	{name: "GlobalLpPool", inputs: span{1, 1}, attributes: "p", run: globalLpPool},
 	{name: "GlobalMaxPool", inputs: span{1, 1}, run: globalMaxPool},

@@ -13,6 +13,8 @@ import (
 const castAttributes = "round_mode saturate"
 
 var creationOperators = []operator{
+	{name: "Bernoulli", inputs: span{1, 1}, attributes: "dtype=type seed", run: bernoulli, traits: random},
+	{name: "BitCast", inputs: span{1, 1}, attributes: "*to=type", run: bitCast},
 	{name: "Cast", inputs: span{1, 1}, attributes: "*to=type " + castAttributes, run: cast},
 	{name: "CastLike", inputs: span{2, 2}, attributes: castAttributes, run: cast},
 	{name: "Constant", attributes: "sparse_value value value_float value_floats value_int value_ints", run: constant},
@@ -50,6 +52,14 @@ func cast(c *call) {
 	default:
 		c.giveAs(to, c.converted(c.tensor(0), to))
 	}
+}
+
+// bitCast takes the types whose bits the GPU has as they are: integers of up to 32 bits, and float32.
+func bitCast(c *call) {
+	from, to := c.value(0).Type, c.typeOr("to", onnx.Undefined)
+	hasBits := func(t onnx.Type) bool { return t == onnx.Float32 || !isFloat(t) && t != onnx.Bool && t.Bits() <= 32 }
+	requireSetting(from.Bits() == to.Bits() && hasBits(from) && hasBits(to), "to", to.String())
+	c.giveAs(to, wrap(to, primitive.WithBits(primitive.Bits(c.tensor(0)), c.dtypeOf(to))))
 }
 
 func (c *call) saturates(t onnx.Type) bool {
@@ -129,6 +139,10 @@ func arange(c *call) {
 	case c.folds(shape):
 		c.giveValue(known(t, shape, func(i int) int { return c.oneInt(0, 0) + i*c.oneInt(2, 0) }))
 	default:
+		ends := known(t, []int{2}, func(i int) int { return c.oneInt(0, 0) + i*(shape[0]-1)*c.oneInt(2, 0) })
+		if !ends.fitsGPU() {
+			ir.Refuse("the range from %v to %v does not fit the 32 bits that the GPU has", ends.numbers[0], ends.numbers[1])
+		}
 		c.giveAs(t, ops.Arange(start, limit, step, ir.I32))
 	}
 }
@@ -157,6 +171,11 @@ func randomUniform(c *call) {
 	t, shape := c.drawn()
 	low := c.real("low", 0)
 	c.giveAs(t, add(times(ops.Uniform(shape, c.seed(), c.dtypeOf(t)), c.real("high", 1)-low), number(low)))
+}
+
+func bernoulli(c *call) {
+	t, shape := c.drawn()
+	c.giveAs(t, less(ops.Uniform(shape, c.seed(), ir.F32), c.wide(0)))
 }
 
 func multinomial(c *call) {

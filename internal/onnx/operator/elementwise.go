@@ -151,7 +151,7 @@ func (c *call) binary(f primitive.Function, a, b *Value) *Value {
 		t = onnx.Bool
 	}
 	if a.isKnown() && b.isKnown() {
-		if shape := broadcastShape(a.Shape, b.Shape); c.folds(shape) {
+		if shape := broadcastShape(a.Shape, b.Shape); foldable(shape, a, b) {
 			return foldBinary(f, t, a.broadcast(shape), b.broadcast(shape), truncates)
 		}
 	}

@@ -197,7 +197,6 @@ func nonZero(c *call) {
 	if len(shape) == 0 {
 		shape = []int{1}
 	}
-	c.in[0] = found
 	rows := make([]*Value, len(shape))
 	for axis, stride := range stridesOf(shape) {
 		quotient := c.binary(primitive.Div, found, scalar(onnx.Int64, stride))

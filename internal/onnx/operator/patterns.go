@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/weft/internal/format/onnx"
+	"example.com/weft/internal/tensor/ir"
 	"example.com/weft/internal/tensor/primitive"
 )
 
@@ -37,7 +38,11 @@ func (r *preparer) fused(s *step) *step {
 			replacement = r.fusedGelu(s)
 		}
 	case "MatMul":
-		replacement = r.fusedAttention(s)
+		if replacement = r.fusedAttention(s); replacement == nil {
+			r.leaveWeightsUnrounded(s)
+		}
+	case "Conv", "Gemm":
+		r.leaveWeightsUnrounded(s)
 	}
 	if replacement == nil {
 		return s
@@ -134,6 +139,20 @@ func (r *preparer) fusedIntegerSums(s *step) *step {
 		}
 	}
 	return nil
+}
+
+// leaveWeightsUnrounded has a product take f32 where its weights are dequantised to f16. With that rounding
+// they would cost too much to compute as they are read, and would be stored.
+func (r *preparer) leaveWeightsUnrounded(s *step) {
+	source := r.madeBy(s.inputs[1], "DequantizeLinear")
+	if source == nil || r.lazy[s.inputs[1]] == nil || r.lazy[s.inputs[1]].Node.DType != ir.F16 {
+		return
+	}
+	wide := replacing(source, source.operator, source.inputs, intAttribute("output_dtype", int(onnx.Float32)))
+	// Of two attributes with one name, the first counts.
+	wide.node.Attributes, wide.outputs = append(wide.node.Attributes, source.node.Attributes...), []slot{r.newSlot()}
+	r.add(wide)
+	s.inputs[1] = wide.outputs[0]
 }
 
 // inverted returns x if a slot is 1 / x.

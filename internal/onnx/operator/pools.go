@@ -11,13 +11,14 @@ func (c *call) poolSlides(x *ir.Node) []slide {
 	return c.slides(x.Shape, c.perAxis("kernel_shape", max(len(x.Shape)-2, 0), 1))
 }
 
-// pooled takes maxima or sums. Those are separable, so each axis before the last two is pooled by itself.
+// pooled takes maxima or sums. Those are separable, so only the last two axes of a small window are pooled together.
 func pooled(x *ir.Node, slides []slide, pool func(primitive.Window, *ir.Node) *ir.Node) *ir.Node {
+	const mostTaps = 64
 	shape := ir.Join(x.Shape)
 	for axis := len(shape) - 1; axis >= 2; axis-- {
 		window := primitive.Window{slides[axis-2].Slide, still(ir.Product(shape[axis+1:])).Slide}
 		shape[axis] = window[0].Results
-		if axis == len(shape)-1 && axis > 2 {
+		if axis == len(shape)-1 && axis > 2 && slides[axis-2].Size*slides[axis-3].Size <= mostTaps {
 			axis--
 			window = primitive.Window{slides[axis-2].Slide, window[0]}
 			shape[axis] = window[0].Results
@@ -63,19 +64,18 @@ func lpPool(c *call) {
 func maxPool(c *call) {
 	x := c.tensor(0)
 	slides := c.poolSlides(x)
-	y := pooled(x, slides, primitive.Window.Max)
-	c.give(y)
+	c.give(pooled(x, slides, primitive.Window.Max))
 	if !c.wants(1) {
 		return
 	}
-	values, greatest, indices := x, y, primitive.Counting(x.Shape...)
-	var tapAxes []int
+	greatest, found := primitive.StopGradient(x), primitive.Counting(x.Shape...)
 	for i, s := range slides {
-		axis := 2 + 2*i
-		values, greatest, indices = s.taps(values, axis, 0), ops.ExpandDims(greatest, axis), s.taps(indices, axis, ir.MaxSize)
-		tapAxes = append(tapAxes, axis)
+		axis := 2 + i
+		values := s.taps(greatest, axis, x.DType.Format().Least)
+		greatest = ops.Max(values, []int{axis}, false)
+		isLess := less(values, ops.ExpandDims(greatest, axis))
+		found = ops.Min(where(isLess, number(ir.MaxSize), s.taps(found, axis, ir.MaxSize)), []int{axis}, false)
 	}
-	found := ops.Min(where(less(values, greatest), number(ir.MaxSize), indices), tapAxes, false)
 	if c.flag("storage_order") {
 		order := []int{0, 1}
 		for axis := len(x.Shape) - 1; axis >= 2; axis-- {

@@ -18,6 +18,7 @@ const (
 var reductionOperators = []operator{
 	{name: "ArgMax", inputs: span{1, 1}, attributes: arguments, run: argExtreme},
 	{name: "ArgMin", inputs: span{1, 1}, attributes: arguments, run: argExtreme},
+	{name: "CumProd", inputs: span{2, 2}, attributes: "exclusive reverse", run: cumProd},
 	{name: "CumSum", inputs: span{2, 2}, attributes: "exclusive reverse", run: cumSum},
 	{name: "ReduceL1", inputs: span{1, 2}, attributes: reducing, run: reduce},
 	{name: "ReduceL2", inputs: span{1, 2}, attributes: reducing, run: reduce},
@@ -140,6 +141,25 @@ func argExtreme(c *call) {
 func cumSum(c *call) {
 	axis := c.value(0).axis(c.oneInt(1, 0))
 	c.giveWrapped(ops.RunningSums(c.tensor(0), axis, c.flag("exclusive"), c.flag("reverse")))
+}
+
+// cumProd has each element take in twice as many of those before it in every turn.
+func cumProd(c *call) {
+	axis, direction := c.value(0).axis(c.oneInt(1, 0)), -1
+	if c.flag("reverse") {
+		direction = 1
+	}
+	x := c.tensor(0)
+	earlier := func(gap int) *ir.Node {
+		return primitive.Shear{Axis: axis, Size: x.Shape[axis], Step: 1, Offset: direction * gap, Fill: 1}.Of(x)
+	}
+	if c.flag("exclusive") {
+		x = earlier(1)
+	}
+	for gap := 1; gap < x.Shape[axis]; gap *= 2 {
+		x = mul(x, earlier(gap))
+	}
+	c.giveWrapped(x)
 }
 
 // topK always sorts, which is one of the orders that sorted = 0 allows.

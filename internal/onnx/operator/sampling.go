@@ -109,6 +109,35 @@ func affineGrid(c *call) {
 	c.give(grid)
 }
 
+// deformConv samples each tap of each window where its offsets have moved it, and then takes one product.
+func deformConv(c *call) {
+	const offsets, bias, mask = 2, 3, 4
+	x, filters := asF32(c.ranked(0, 3, many)), asF32(c.ranked(1, 3, many))
+	slides, groups, sets := c.slides(x.Shape, filters.Shape[2:]), c.count("group", 1), c.count("offset_group", 1)
+	batch, channels, rank, taps := x.Shape[0], x.Shape[1], len(slides), ir.Product(filters.Shape[2:])
+	c.require(channels == groups*filters.Shape[1] && channels%sets == 0 && filters.Shape[0]%groups == 0, 1)
+	var results []int
+	for _, s := range slides {
+		results = append(results, s.Results)
+	}
+	// The channels that share offsets count as an image of their own.
+	images, area := batch*sets, ir.Product(results)
+	moves, axes := asF32(c.sized(offsets, images, taps, rank, area)), make([]neighbours, rank)
+	for i, s := range slides {
+		usual := add(mul(places(s.Size, i, 2*rank), number(s.Dilation)), mul(places(s.Results, rank+i, 2*rank), number(s.Stride)))
+		moved := primitive.Reshape(primitive.Part(moves, 2, i, 1), ir.Join([]int{images}, filters.Shape[2:], results))
+		axes[i] = neighboursOf(shaped(add(moved, sub(usual, number(s.Before))), images, 1, taps*area), "linear")
+	}
+	x = primitive.Reshape(x, ir.Join([]int{images, channels / sets}, x.Shape[2:]))
+	samples := ops.Sum(weighedTaps(x, primitive.Counting(images), axes), []int{2}, false)
+	if c.has(mask) {
+		samples = mul(samples, asF32(c.sized(mask, images, 1, taps*area)))
+	}
+	depth := filters.Shape[1] * taps
+	y := ops.Matmul(shaped(filters, groups, filters.Shape[0]/groups, depth), shaped(samples, batch, groups, depth, area))
+	c.give(c.withBias(primitive.Reshape(y, ir.Join([]int{batch, filters.Shape[0]}, results)), bias))
+}
+
 // roiAlign gives each bin as many samples as the largest needs, and masks the rest.
 func roiAlign(c *call) {
 	ratio := c.integer("sampling_ratio", 0)

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"example.com/weft/internal/format/onnx"
 	"example.com/weft/internal/tensor/ir"
 	"example.com/weft/internal/tensor/ops"
 	"example.com/weft/internal/tensor/primitive"
@@ -13,13 +14,14 @@ func writtenAttention(c *call) {
 	rank := len(q.Shape)
 	fuses := rank > 1 && len(k.Shape) == rank && len(v.Shape) == rank && q.DType.IsFloat() &&
 		ir.SameShape(q.Shape[:rank-2], k.Shape[:rank-2]) && ir.SameShape(q.Shape[:rank-2], v.Shape[:rank-2]) && c.softmaxAxes(q)[0] == rank-1
-	scale := primitive.Full(nil, 1, ir.F32)
+	ratio := scalar(onnx.Float32, floatBits(1))
 	if c.has(factor) {
-		scale = c.wide(factor)
+		ratio = c.inF32(factor)
 	}
 	if c.has(divisor) {
-		scale = div(scale, c.wide(divisor))
+		ratio = c.binary(primitive.Div, ratio, c.inF32(divisor))
 	}
+	scale := c.nodeOf(ratio)
 	var bias *ir.Node
 	if c.has(mask) {
 		bias = c.wide(mask)
@@ -37,6 +39,14 @@ func writtenAttention(c *call) {
 		weights = where(primitive.IsNaN.Of(weights), number(0), weights)
 	}
 	c.giveAs(c.in[values].Type, ops.Matmul(weights, asF32(v)))
+}
+
+// inF32 keeps a single known number known.
+func (c *call) inF32(input int) *Value {
+	if v := c.value(input); len(v.numbers) == 1 {
+		return scalar(onnx.Float32, floatBits(v.float(0))).reshaped(v.Shape)
+	}
+	return Tensor(onnx.Float32, c.wide(input))
 }
 
 // fitsWithin reports whether a shape broadcasts to another.
