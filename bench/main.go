@@ -26,6 +26,7 @@ var (
 	quick   = flag.Bool("quick", false, "use small sizes and few rounds, to check the benchmark itself")
 	sweep   = flag.Bool("sweep", false, "in place of the usual rows, time each family of operations over many shapes, and list the worst")
 	limit   = flag.Duration("limit", time.Minute, "fail a contender that takes longer than this to set up, or for one turn")
+	link    = flag.Float64("link", 0, "serve the files in gzip at this many Mbit/s, with a round trip of 50 ms, for the rows of page loads")
 	python  = flag.String("python", "", "also time PyTorch on CUDA, with this Python")
 	pack    = flag.String("pack", "", "write one binary that holds the whole benchmark, for a host without Go or Node")
 )
@@ -54,6 +55,9 @@ func run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	runner := &runner{files: files}
+	if *link > 0 {
+		runner.files = newSlowLink(files, *link)
+	}
 	defer runner.closePage()
 	if err := runner.openPage(ctx, harness.Launch{}); err != nil {
 		return err

@@ -43,7 +43,7 @@ type message struct {
 	Done bool
 }
 
-func openPage(ctx context.Context, files site, launch harness.Launch) (*page, error) {
+func openPage(ctx context.Context, files http.Handler, launch harness.Launch) (*page, error) {
 	p := &page{jobs: make(chan job, 1), messages: make(chan message), exited: make(chan struct{})}
 	p.ctx, p.stop = context.WithCancelCause(ctx)
 	mux := http.NewServeMux()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"math/big"
+	"net/http"
 	"os"
 	"os/exec"
 	"slices"
@@ -18,7 +19,7 @@ import (
 
 // runner measures rows in one page for as long as it can, since a new browser takes time to start.
 type runner struct {
-	files site
+	files http.Handler
 	// page is nil when none is open.
 	page  *page
 	notes []string
