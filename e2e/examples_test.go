@@ -3,6 +3,7 @@
 package e2e_test
 
 import (
+	"flag"
 	"fmt"
 	"regexp"
 	"testing"
@@ -12,22 +13,48 @@ import (
 	"github.com/chromedp/chromedp/kb"
 )
 
+var allOnWebGPU = flag.Bool("all-on-webgpu", false, "also run on WebGPU the site's examples that a software adapter is slow to compile")
+
 // examplePages has each example's test, by the name of its page.
 var examplePages = []struct {
-	name string
-	test func(tab)
-}{{"galaxy", galaxyExample}, {"filters", filtersExample}, {"digits", digitsExample}, {"speed", speedExample}}
+	name        string
+	test        func(tab)
+	manyShaders bool
+}{
+	{name: "galaxy", test: galaxyExample},
+	{name: "filters", test: filtersExample},
+	{name: "ocr", test: ocrExample, manyShaders: true},
+	{name: "digits", test: digitsExample, manyShaders: true},
+	{name: "speed", test: speedExample, manyShaders: true},
+}
 
-func TestSiteExamples(t *testing.T) {
-	browser := openTab(t)
+func TestSiteExamplesWithoutWebGPU(t *testing.T) {
+	browser := openTabWithoutWebGPU(t)
 	site := browser.serveSite()
 	for _, page := range examplePages {
 		t.Run(page.name, func(t *testing.T) {
 			p := tab{t, browser.ctx}
 			p.visit(site + page.name + ".html")
-			p.await(textOf("#adapter"), "Running on")
+			p.await(textOf("#adapter"), "there is no WebGPU here")
 			page.test(p)
 			p.auditWideAndNarrow(page.name)
+		})
+	}
+}
+
+func TestSiteExamplesOnWebGPU(t *testing.T) {
+	browser := openTab(t)
+	site := browser.serveSite()
+	for _, page := range examplePages {
+		if page.manyShaders && !*allOnWebGPU {
+			continue
+		}
+		t.Run(page.name, func(t *testing.T) {
+			p := tab{t, browser.ctx}
+			p.visit(site + page.name + ".html?backend=webgpu")
+			p.await(textOf("#adapter"), "Running on")
+			p.is(textOf("#adapter")+".includes('your CPU')", "false")
+			page.test(p)
 		})
 	}
 }
@@ -77,6 +104,34 @@ func filtersExample(p tab) {
 	p.is("window.wasBusy + ' ' + "+find("#filters")+".ariaBusy", "true null")
 }
 
+// lettering is an expression for a picture of two lines of text on nothing, which is turned about its centre.
+func lettering(colour string, degrees int) string {
+	return fmt.Sprintf(`new File(['<svg xmlns="http://www.w3.org/2000/svg" viewBox="-150 -100 300 200">' +
+		'<g font-family="sans-serif" font-size="28" text-anchor="middle" fill="%s" transform="rotate(%d)">' +
+		'<text y="-12">Platform 42</text><text y="32">Keep left</text></g></svg>'], "sign.svg", { type: "image/svg+xml" })`, colour, degrees)
+}
+
+func ocrExample(p tab) {
+	reads := func(want string) {
+		p.Helper()
+		p.await(statusOf("ocr")+" + "+find("#ocr")+".ariaBusy", ".null")
+		// The model was trained mostly on Chinese, and sometimes drops a space.
+		p.is(textOf(".output pre")+".replaceAll(' ', '')", want)
+	}
+	p.is(`performance.getEntriesByType("resource").some(({ name }) => name.includes("onnx"))`, "false")
+	p.eval(`new MutationObserver(() => { window.said += ` + statusOf("ocr") + `; }).observe(` + find("#ocr [role=status]") + `, { childList: true })`)
+	p.activate("#ocr button")
+	reads("HarbourBakery\nFreshbreadfrom7:30\nClosedonMondays")
+	p.is(`said.includes("10.8 MB") && said.includes("line 3 of 3")`, "true")
+
+	p.drop(`new File(["no"], "notes.txt")`)
+	p.await(statusOf("ocr"), "notes.txt is not a picture")
+	p.drop(redDisc)
+	reads("")
+	p.drop(lettering("white", 165))
+	reads("Platform42\nKeepleft")
+}
+
 // stroke drags the mouse through points of the digits' pad.
 func (p tab) stroke(points ...[2]float64) {
 	p.Helper()
@@ -94,10 +149,12 @@ func (p tab) stroke(points ...[2]float64) {
 }
 
 func digitsExample(p tab) {
+	// The page then draws the same batches on every run.
+	p.eval("(window.seed = 1, Math.random = () => (seed = (seed * 48271) % 2147483647) / 2147483647)")
 	p.activate("#digits [name=train]")
 	p.await(statusOf("digits"), "test digits")
 	p.is("document.activeElement.name", "train")
-	p.is(statusOf("digits")+".match(/[0-9.]+/)[0] > 30", "true")
+	p.is(statusOf("digits")+".match(/[0-9.]+/)[0] > 80", "true")
 	awaitDigit := func() { p.await("/[0-9]/.test("+textOf("output")+")", "true") }
 	p.activate("#digits [name=sample]")
 	awaitDigit()
@@ -111,6 +168,7 @@ func digitsExample(p tab) {
 		p.click("#digits [name=clear]")
 		p.stroke([2]float64{x, y}, [2]float64{x + 3*size, y}, [2]float64{x + size, y + 4*size})
 		awaitDigit()
+		p.is(textOf("output"), "7")
 		return p.eval(find(".seen") + ".toDataURL()")
 	}
 	if seven(50, 30, 32) != seven(140, 8, 8) {

@@ -28,11 +28,15 @@ type tab struct {
 	ctx context.Context
 }
 
-func openTab(t *testing.T) tab {
+func openTab(t *testing.T) tab { return launchTab(t, harness.Launch{}) }
+
+func openTabWithoutWebGPU(t *testing.T) tab { return launchTab(t, harness.Launch{WithoutWebGPU: true}) }
+
+func launchTab(t *testing.T, launch harness.Launch) tab {
 	t.Parallel()
 	path, err := harness.FindChromium()
 	ok(t, err)
-	browser, err := harness.Open(t.Context(), path, "about:blank")
+	browser, err := launch.Open(t.Context(), path, "about:blank")
 	ok(t, err)
 	t.Cleanup(browser.Close)
 	return tab{t, browser.Tab}

@@ -64,6 +64,7 @@ func TestSitePlayground(t *testing.T) {
 	}{
 		{"keyboard", playgroundFromTheKeyboard}, {"views", playgroundViews}, {"errors", playgroundErrors},
 		{"drafts", playgroundDrafts}, {"presets", playgroundPresets}, {"scripts", playgroundScripts},
+		{"checks", playgroundChecks},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(tab{t, p.ctx}) })
 	}
@@ -189,6 +190,44 @@ func playgroundScripts(p tab) {
 
 	p.click("[name=share]")
 	p.is(`new URLSearchParams(location.hash.replace("#script-1=", "")).get("source").includes("setInterval")`, "true")
+}
+
+func playgroundChecks(p tab) {
+	p.fill("[name=preset]", "race")
+	p.await(statusOf("kernel"), "data race")
+	p.is(each("#kernel .cm-lintRange-error", "closest('.cm-line').textContent.trim()"), "tile[i] = values[i];|reversed[i] = tile[7 - i];")
+	p.is(each("#kernel .cm-lint-marker-info", "tagName"), "DIV")
+	p.await(textOf(".printed"), "line 12, thread (0, 0, 0): stored 0")
+	p.auditWideAndNarrow("playground-race")
+
+	p.edit("kernel", strings.Replace(read(p.T, "../web/scripts/playground/presets/race.wgsl"), "// workgroupBarrier", "workgroupBarrier", 1))
+	p.runKernel("found nothing wrong")
+	p.is(each(".results td", "textContent"), "7|6|5|4|3|2|1|0")
+	p.is(each(".cm-lintRange-error", "textContent"), "")
+
+	p.fill(".inputs input", "7")
+	p.runKernel("out of bounds")
+	p.click("[name=check]")
+	p.await(statusOf("kernel"), "Done")
+	p.is(textOf(".printed"), "")
+}
+
+func TestSitePlaygroundWithoutWebGPU(t *testing.T) {
+	p := openTabWithoutWebGPU(t)
+	p.visit(p.serveSite() + "playground.html")
+	p.await(textOf("#adapter"), "there is no WebGPU here")
+	p.await(statusOf("kernel"), "Done")
+	p.is(pixel(".results canvas", 0.5, 0.5)+"[3]", "255")
+	playgroundPresets(p)
+	p.is(statusOf("script"), "Done, on the CPU.")
+
+	// A kernel that never ends does not hold up the next.
+	p.click("[name=tab][value=kernel]")
+	p.edit("kernel", linearKernel("u32", "0;\nwhile (y[id.x] < 1) { y[id.x] *= 2; }"))
+	p.runKernel("Running")
+	p.eval("await new Promise((resolve) => setTimeout(resolve, 1000))")
+	p.edit("kernel", linearKernel("u32", "5"))
+	p.runKernel("Done")
 }
 
 func TestSiteSharedLinks(t *testing.T) {

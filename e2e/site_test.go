@@ -61,6 +61,20 @@ func TestSiteArchiveHasTheBuild(t *testing.T) {
 	}
 }
 
+func TestSiteHomeAndManualWithoutWebGPU(t *testing.T) {
+	p := openTabWithoutWebGPU(t)
+	site := p.serveSite()
+	p.visit(site)
+	p.await(textOf("#adapter"), "on your CPU")
+	p.await(find("#picture")+".width", "480")
+	p.await(pixel("#picture", 0.5, 0.5)+"[3]", "255")
+
+	p.visit(site + "docs/tutorial.html")
+	p.activate("#run-a-model ~ .example button")
+	p.await(textOf("#run-a-model ~ .example [role=status]"), "Done, on the CPU.")
+	p.is(textOf("#run-a-model ~ .example .output"), "x\n[0, 1]\n")
+}
+
 func TestSiteHomeAndManual(t *testing.T) {
 	p := openTab(t)
 	site := p.serveSite()

@@ -73,10 +73,11 @@ type Launch struct {
 
 // Open starts the browser at path on a URL, with a new profile.
 func Open(ctx context.Context, path, url string) (*Browser, error) {
-	return Launch{}.open(ctx, path, url)
+	return Launch{}.Open(ctx, path, url)
 }
 
-func (l Launch) open(ctx context.Context, path, url string) (*Browser, error) {
+// Open starts the browser in this way.
+func (l Launch) Open(ctx context.Context, path, url string) (*Browser, error) {
 	if !strings.Contains(filepath.Base(path), "firefox") {
 		return l.openChromium(ctx, path, url)
 	}

@@ -77,7 +77,7 @@ func (s Script) Run(ctx context.Context) error {
 	server := httptest.NewServer(mux)
 	defer server.Close()
 
-	browser, err := s.Launch.open(ctx, s.Browser, server.URL+"/harness/")
+	browser, err := s.Launch.Open(ctx, s.Browser, server.URL+"/harness/")
 	opened.Done()
 	if err != nil {
 		return err

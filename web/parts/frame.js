@@ -35,8 +35,10 @@ async function addWeft() {
 async function run(source) {
   await addWeft();
   globalThis.canvas = document.querySelector("canvas");
-  // Tuning could not be stored from here.
-  const gpu = await weft.init({ autotune: false });
+  // A script that names no back end must work without WebGPU too. Tuning could not be stored from here.
+  const { init } = weft;
+  globalThis.weft = { ...weft, init: (options) => init({ backend: "auto", autotune: false, ...options }) };
+  const gpu = await weft.init();
   globalThis.gpu = gpu;
   globalThis.scriptHasEnded = () => tell("done", gpu.info.backend);
   const script = document.createElement("script");

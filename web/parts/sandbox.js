@@ -73,4 +73,4 @@ export function runInSandbox(source, output, { onDone, onError }) {
 }
 
 /** What to say when a script has reached its end. */
-export const doneMessage = (backend) => (backend === "cpu" ? "Done, on the CPU: there is no WebGPU here." : "Done.");
+export const doneMessage = (backend) => (backend === "cpu" ? "Done, on the CPU." : "Done.");

@@ -13,7 +13,7 @@ function setUp(gpu) {
   const section = document.getElementById("digits");
   const [train, clear, sample] = ["train", "clear", "sample"].map((name) => section.querySelector(`[name=${name}]`));
   const [seen, answer, status] = [section.querySelector(".seen"), section.querySelector("output"), statusOf(section)];
-  const [steps, batch, tested] = gpu.info.software ? [30, 12, 36] : [600, 50, 2000];
+  const [steps, batch, tested] = gpu.info.software ? [150, 20, 300] : [600, 50, 2000];
   const read = async (fn) => gpu.scope(() => [gpu.readback(fn())])[0];
   let trainer;
   let digits;
@@ -67,4 +67,4 @@ function setUp(gpu) {
   runOnClick(train, status.guard(learn));
 }
 
-await withDevice(setUp);
+await withDevice(setUp, { hasManyShaders: true });

@@ -38,18 +38,18 @@ export function createEditor(parent, { language, label, onEdit, onRun }) {
   const view = new EditorView({ parent, extensions });
 
   /** Marks the word at a column, or without a column the whole line. */
-  function diagnosticFor({ line, column, message }) {
+  function diagnosticFor({ line, column, message, severity = "error" }) {
     const { from, to, text } = view.state.doc.line(line);
     const start = column ? Math.min(column - 1, text.length) : Math.max(text.search(/\S/), 0);
     const end = column ? from + start + text.slice(start).match(/^(\w+|.?)/)[0].length : to;
-    return { from: from + start, to: end, message, severity: "error" };
+    return { from: from + start, to: end, message, severity };
   }
 
   return {
     text: () => view.state.doc.toString(),
     /** Starts afresh with another text, which does not count as an edit. */
     replace: (doc) => view.setState(EditorState.create({ doc, extensions })),
-    /** Marks each error that has a line, in place of earlier marks. */
+    /** Marks each error or note that has a line, in place of earlier marks. */
     mark(errors) {
       const placed = errors.filter(({ line }) => Number.isInteger(line) && line >= 1 && line <= view.state.doc.lines);
       view.dispatch(setDiagnostics(view.state, placed.map(diagnosticFor)));

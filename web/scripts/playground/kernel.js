@@ -1,6 +1,7 @@
 import { statusOf } from "../../parts/dom.js";
 import { rounded } from "../../parts/numbers.js";
 import { bufferFor, threadsIn } from "./bindings.js";
+import { marksOfError, marksOfPrinted, printedList } from "./checks.js";
 import { createEditor } from "./editor.js";
 import { createInputs } from "./inputs.js";
 import { views } from "./results.js";
@@ -11,6 +12,7 @@ const defaultSide = 64;
 /** The kernel tab. It calls `onEdit` when the visitor has changed its draft. @param {HTMLElement} panel */
 export function createKernelTab(panel, onEdit) {
   const [form, results, status] = [panel.querySelector("form"), panel.querySelector(".results"), statusOf(panel)];
+  const printout = panel.querySelector(".printed");
   const inputs = createInputs(panel.querySelector(".inputs"));
   const editor = createEditor(panel.querySelector(".editor"), {
     language: wgsl,
@@ -50,11 +52,6 @@ export function createKernelTab(panel, onEdit) {
     return { kernel, bindings };
   }
 
-  function showError(error) {
-    editor.mark([error]);
-    status.fail(error.message);
-  }
-
   async function tryCompiling() {
     const [source, before] = [editor.text(), latest];
     const isCurrent = () => source === editor.text() && latest === before;
@@ -65,7 +62,9 @@ export function createKernelTab(panel, onEdit) {
       status.say("It compiles.");
       onEdit();
     } catch (error) {
-      if (isCurrent()) showError(error);
+      if (!isCurrent()) return;
+      editor.mark([error]);
+      status.fail(error.message);
     }
   }
 
@@ -76,9 +75,18 @@ export function createKernelTab(panel, onEdit) {
     if (run === latest && view === form.view.value) results.replaceChildren(...shown);
   }
 
+  /** On the CPU each run gets a device of its own, since only disposing of that ends an endless kernel. */
+  async function deviceFor(run) {
+    const shared = await device;
+    if (!run.check && shared.info.backend !== "cpu") return shared;
+    const own = await weft.init({ backend: "cpu", check: run.check, onPrint: (line) => run.printed.push(line) });
+    run.owned.push(own);
+    return own;
+  }
+
   /** Runs the kernel, fills in `run`, and returns what to say of it. */
   async function perform(run) {
-    const gpu = await device;
+    const gpu = await deviceFor(run);
     const { kernel, bindings } = await compile(gpu);
     run.owned.push(kernel);
     const args = Object.create(null);
@@ -88,9 +96,13 @@ export function createKernelTab(panel, onEdit) {
     }
     const outputs = bindings.filter(({ kind }) => kind === "read_write").map(({ name }) => args[name]);
     const threads = threadsIn(form.threads.value, outputs[0]);
+    // The next run has begun, and could not end this one's kernel.
+    if (run !== latest) return "";
     const { timed, ms } = await gpu.profile(() => gpu.dispatch(kernel, args, { threads }));
+    await gpu.synchronize();
     Object.assign(run, { gpu, outputs, threads });
     await showResults(run);
+    if (run.check) return "Done. The checker ran it on the CPU, and found nothing wrong.";
     return timed ? `Done. The kernel took ${rounded(ms)} ms.` : "Done. This device cannot time kernels.";
   }
 
@@ -99,22 +111,28 @@ export function createKernelTab(panel, onEdit) {
     for (const resource of latest?.owned ?? []) resource.dispose();
     latest = undefined;
     results.replaceChildren();
+    printout.replaceChildren();
     editor.mark([]);
     status.say("");
   }
 
   async function run() {
     forgetRun();
-    const thisRun = { owned: [] };
+    const thisRun = { check: form.check.checked, owned: [], printed: [] };
     latest = thisRun;
     status.say("Running…");
-    try {
-      const outcome = await perform(thisRun);
-      if (thisRun === latest) status.say(outcome);
-    } catch (error) {
-      if (thisRun === latest) showError(error);
+    const { outcome, error } = await perform(thisRun).then(
+      (outcome) => ({ outcome }),
+      (error) => ({ error }),
+    );
+    if (thisRun !== latest) {
+      for (const resource of thisRun.owned) resource.dispose();
+      return;
     }
-    if (thisRun !== latest) for (const resource of thisRun.owned) resource.dispose();
+    if (thisRun.printed.length > 0) printout.append(printedList(thisRun.printed));
+    editor.mark([...marksOfPrinted(thisRun.printed), ...(error ? marksOfError(error) : [])]);
+    if (error) status.fail(error.message);
+    else status.say(outcome);
   }
 
   /** @param {import("../../parts/link.js").KernelDraft} draft */
@@ -124,6 +142,7 @@ export function createKernelTab(panel, onEdit) {
     editor.replace(draft.source);
     inputs.replace(draft.inputs);
     form.threads.value = draft.threads;
+    form.check.checked = draft.check;
     form.view.value = Object.hasOwn(views, draft.view) ? draft.view : "table";
   }
 
@@ -131,11 +150,14 @@ export function createKernelTab(panel, onEdit) {
     source: editor.text(),
     threads: form.threads.value,
     view: form.view.value,
+    check: form.check.checked,
     inputs: inputs.entries(),
   });
 
   form.oninput = onEdit;
   form.view.onchange = status.guard(() => showResults(latest));
+  // Code that has not been run, such as a link's, waits for Run.
+  form.check.onchange = () => latest && run();
   form.onsubmit = (event) => {
     event.preventDefault();
     run();
