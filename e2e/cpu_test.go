@@ -52,9 +52,17 @@ func TestTheCPUDeviceLoadsAnywhere(t *testing.T) {
 func TestTheCPUDeviceInPlainNode(t *testing.T) {
 	t.Parallel()
 	_, tarball := pack(t)
-	project := projectWith(t, tarball, map[string]string{"program.js": blocks(t, "mjs")["cpu.md block 1"]})
-	// Nothing but the pending readback keeps it alive, and its workers do not.
-	if output := run(t, project, "node", "program.js"); output != "Float32Array(1) [ 6 ]\n" {
-		t.Errorf("it printed %q", output)
+	manual := blocks(t, "mjs")
+	project := projectWith(t, tarball, map[string]string{
+		"program.js": manual["cpu.md block 1"], "recipe.js": manual["recipes.md block 1"], "kernel.test.mjs": manual["debugging.md block 1"],
+	})
+	for _, program := range []string{"program.js", "recipe.js"} {
+		// Nothing but the pending readback keeps it alive, and its workers do not.
+		if output := run(t, project, "node", program); output != "Float32Array(1) [ 6 ]\n" {
+			t.Errorf("%s printed %q", program, output)
+		}
+	}
+	if output := run(t, project, "node", "--test"); !strings.Contains(output, "pass 6") {
+		t.Errorf("the manual's tests printed %s", output)
 	}
 }

@@ -227,7 +227,7 @@ func TestNode(t *testing.T) {
 	root, tarball := pack(t)
 	project := projectWith(t, tarball, map[string]string{
 		"weft.test.js": read(t, "node/package.test.js"),
-		"program.js":   blocks(t, "mjs")["recipes.md block 1"],
+		"program.js":   blocks(t, "mjs")["recipes.md block 2"],
 	})
 	for _, name := range []string{"vitest", "webgpu"} {
 		ok(t, os.Symlink(filepath.Join(root, "node_modules", name), filepath.Join(project, "node_modules", name)))
