@@ -90,6 +90,38 @@ test("a worker that fails is a lost device, and another takes its place", () =>
     equal([gpu.info.backend, await gpu.readback(y)], ["cpu", [5]]);
   }));
 
+test("no depth of source overflows the worker's stack", () =>
+  using({ backend: "cpu" }, async (gpu) => {
+    const chain = (count, link) => range(count, link).join("");
+    const calls = (count, around) =>
+      "fn call0(x: f32) -> f32 { return x; }" +
+      chain(count, (i) => `fn call${i + 1}(x: f32) -> f32 { ${around(`return call${i}(x) + 1;`)} }`) +
+      kernelOf(`y[0] = call${count}(y[0]);`);
+    const inBranches = (depth) => (body) => `${"if x == 0 {".repeat(depth)} ${body} ${"}".repeat(depth)} return 0;`;
+    const run = async (source) => {
+      const y = await gpu.upload(floats(0));
+      await gpu.dispatch(await gpu.compile(source), { y }, { threads: 1 });
+      return gpu.readback(y);
+    };
+    const alternatives = (count) => chain(count, (i) => `if y[id.x] == ${count - 1 - i} { y[0] = ${i}; } else `);
+    const ones = " + 1".repeat(1000);
+    for (const [name, source, want] of [
+      ["brackets", kernelOf(`y[0] = ${"abs(".repeat(250)} y[0] + 250 ${")".repeat(250)};`), 250],
+      ["a sum", kernelOf(`y[0] = y[0]${ones};`), 1000],
+      ["a conjunction", kernelOf(`y[0] = f32(true && (true${" && y[0] == 0".repeat(1000)}));`), 1],
+      ["alternatives", kernelOf(`${alternatives(500)} {}`), 499],
+      ["loops", kernelOf(`${"while y[id.x] == 0 {".repeat(200)} y[0] = 7; ${"}".repeat(200)}`), 7],
+      ["calls", calls(1000, (body) => body), 1000],
+      ["calls in branches", calls(4, inBranches(120)), 4],
+      ["lets", kernelOf(`let a0 = y[0]; ${chain(3000, (i) => `let a${i + 1} = a${i} + 1;`)} y[0] = a3000;`), 3000],
+      ["more alternatives", kernelOf(`${alternatives(1000)} {}`), "limit"],
+      ["more calls in branches", calls(20, inBranches(100)), "limit"],
+      ["calls in sums", calls(20, (body) => body.replace(" + 1", ones)), "limit"],
+    ]) {
+      equal([name, await run(source).catch(({ code }) => [code])], [name, [want]]);
+    }
+  }));
+
 test("textures and WebGPU's objects are refused by name", () =>
   using({ backend: "cpu" }, async (gpu) => {
     const y = await gpu.upload(floats(1));

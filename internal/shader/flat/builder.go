@@ -1,6 +1,10 @@
 package flat
 
-import "math"
+import (
+	"math"
+
+	"example.com/weft/internal/shader/stack"
+)
 
 // Builder makes a [Function]. As it goes it folds constants, computes equal values once, moves
 // values out of loops that do not change them, and remembers what each local holds.
@@ -35,6 +39,9 @@ func NewBuilder() *Builder {
 
 // Size is the number of instructions so far.
 func (b *Builder) Size() int { return b.function.Values }
+
+// Depth is the number of lists that are open.
+func (b *Builder) Depth() int { return b.current.depth }
 
 // Finish returns the function, without the instructions that it does not need.
 func (b *Builder) Finish() *Function {
@@ -160,6 +167,7 @@ func (b *Builder) Get(local *Local) *Value {
 }
 
 func (b *Builder) nest(isLoop bool, build func()) []*Value {
+	stack.Relieve()
 	inner := &scope{parent: b.current, loop: b.current.loop, depth: b.current.depth + 1}
 	if isLoop {
 		inner.loop = inner

@@ -33,6 +33,13 @@ func (l *lowerer) operands(list []typed.Expression) []operand {
 
 func (l *lowerer) expression(e typed.Expression) operand {
 	l.spend()
+	l.expressionDepth++
+	result := l.evaluate(e)
+	l.expressionDepth--
+	return result
+}
+
+func (l *lowerer) evaluate(e typed.Expression) operand {
 	switch e := e.(type) {
 	case *typed.Constant:
 		return l.constant(e)

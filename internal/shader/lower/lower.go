@@ -4,6 +4,7 @@ package lower
 
 import (
 	"example.com/weft/internal/shader/flat"
+	"example.com/weft/internal/shader/stack"
 	"example.com/weft/internal/shader/syntax"
 	"example.com/weft/internal/shader/typed"
 )
@@ -34,6 +35,9 @@ type Buffer struct {
 const (
 	maxInstructions = 400_000
 	maxPrivateBytes = 1 << 20
+	// maxDepth counts branches and blocks, of which a loop has up to three. Later passes recurse as deeply.
+	maxDepth           = 512
+	maxExpressionDepth = 4096
 )
 
 type lowerer struct {
@@ -48,8 +52,8 @@ type lowerer struct {
 	sites  map[Site]uint32
 	frame  frame
 	// privateTop is the end of the private memory that is in use.
-	privateTop int
-	steps      int
+	privateTop             int
+	steps, expressionDepth int
 }
 
 // operand is a value or a pointer. A pointer is a place. So is a value that holds an array, and
@@ -99,9 +103,16 @@ func (l *lowerer) refuse(message string) {
 
 // spend counts a step of work. Steps that make no instruction take time too.
 func (l *lowerer) spend() {
+	stack.Relieve()
 	l.steps++
 	if l.Size() > maxInstructions || l.steps > 10*maxInstructions {
 		panic(TooLarge(l.module))
+	}
+	if l.Depth() > maxDepth || l.expressionDepth > maxExpressionDepth {
+		panic(&typed.Error{
+			Position: l.module.Entry.Position, Problem: syntax.PastLimit,
+			Message: "this kernel nests too deeply for the CPU device once its calls are inlined: use a switch or a loop in place of a long chain",
+		})
 	}
 }
 

@@ -1,10 +1,14 @@
 package syntax
 
-import "strings"
+import (
+	"strings"
+
+	"example.com/weft/internal/shader/stack"
+)
 
 // Options says how to read a module.
 type Options struct {
-	// Debug makes a statement of each of these line comments that stands where one could:
+	// Debug makes a statement of each of these line comments, and refuses one that stands where no statement could:
 	//
 	//	// @print("text", value, ...)
 	//	// @assert(condition, "text", value, ...)

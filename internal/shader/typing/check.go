@@ -5,6 +5,7 @@ package typing
 import (
 	"slices"
 
+	"example.com/weft/internal/shader/stack"
 	"example.com/weft/internal/shader/syntax"
 	"example.com/weft/internal/shader/typed"
 )
@@ -94,6 +95,7 @@ func (c *checker) refuse(at position, name string) {
 
 // descend counts one more level of nesting, which the caller takes off again.
 func (c *checker) descend(at position) {
+	stack.Relieve()
 	if c.depth++; c.depth > syntax.MaxNesting {
 		syntax.Fail(at, syntax.PastLimit, "the code nests more than %d deep, with the later declarations that it uses", syntax.MaxNesting)
 	}

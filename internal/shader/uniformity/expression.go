@@ -3,6 +3,7 @@ package uniformity
 import (
 	"strings"
 
+	"example.com/weft/internal/shader/stack"
 	"example.com/weft/internal/shader/typed"
 )
 
@@ -20,6 +21,7 @@ func (w *walker) value(e typed.Expression) node { return w.operand(e).node }
 
 // operand walks an expression. Its node always depends on the current control.
 func (w *walker) operand(e typed.Expression) operand {
+	stack.Relieve()
 	n := w.control
 	switch e := e.(type) {
 	case *typed.Name:

@@ -3,6 +3,7 @@ package uniformity
 import (
 	"slices"
 
+	"example.com/weft/internal/shader/stack"
 	"example.com/weft/internal/shader/syntax"
 	"example.com/weft/internal/shader/typed"
 )
@@ -123,6 +124,7 @@ func (w *walker) statements(list []typed.Statement) (left exits) {
 }
 
 func (w *walker) statement(s typed.Statement) exits {
+	stack.Relieve()
 	switch s := s.(type) {
 	case *typed.Let:
 		w.names[s.Value] = w.operand(s.Initial)
