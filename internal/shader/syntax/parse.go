@@ -27,7 +27,12 @@ func Parse(source string, options Options) (file *File, err error) {
 	if options.Debug {
 		p.comments = l.comments
 	}
-	return p.file(), nil
+	parsed := p.file()
+	// An assertion that can never run must not look like one that holds.
+	if len(p.comments) > 0 {
+		fail(p.comments[0].pos, "@print and @assert can stand only between the statements of a function")
+	}
+	return parsed, nil
 }
 
 type parser struct {
@@ -94,6 +99,7 @@ func (p *parser) name(wanted string) (Position, string) {
 
 // descend counts one more level of nesting, which the caller takes off again.
 func (p *parser) descend() {
+	stack.Relieve()
 	if p.depth++; p.depth > MaxNesting {
 		Fail(p.pos(), PastLimit, "the code nests more than %d deep", MaxNesting)
 	}

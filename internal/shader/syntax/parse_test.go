@@ -91,10 +91,10 @@ func TestErrorsHaveTheirPlace(t *testing.T) {
 	}
 }
 
-const debugged = `// @print("outside")
+const debugged = `// Each @print( ) is a statement.
 fn f() {
 	// @print("a \"b\"", x, y + z)
-	let a = g( // @print("inside an expression")
+	let a = g( /* @print("in a block comment") */
 	); //@assert(a < b, "c", d)
 	// @printer is a comment
 	// @assert(ok)
@@ -128,6 +128,20 @@ func TestDebugComments(t *testing.T) {
 	}
 	if _, err := syntax.Parse(broken, syntax.Options{Debug: true}); err == nil || !strings.HasPrefix(err.Error(), "2:11:") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAMisplacedDebugCommentIsRefused(t *testing.T) {
+	for _, source := range []string{
+		"\n// @print(1)\nfn f() {}", "fn f() {}\n// @assert(false)", "fn f() { g(\n// @print(1)\n);\n// @print(2)\n}",
+		"fn f() { switch 1 {\n// @print(1)\ndefault {} } }",
+	} {
+		if _, err := syntax.Parse(source, syntax.Options{}); err != nil {
+			t.Error(err)
+		}
+		if _, err := syntax.Parse(source, syntax.Options{Debug: true}); err == nil || !strings.HasPrefix(err.Error(), "2:4: @print and @assert") {
+			t.Errorf("%q gives %v", source, err)
+		}
 	}
 }
 

@@ -191,16 +191,14 @@ func (p *parser) forStatement(s *For) *For {
 	return s
 }
 
-// debugStatements reads the debug comments just before the next token. Those it passes by stood in the
-// middle of something, and stay comments.
+// debugStatements reads the debug comments just before the next token. One that has been passed by stays first in line.
 func (p *parser) debugStatements() (list []Stmt) {
-	for ; len(p.comments) > 0 && p.comments[0].before <= p.index; p.comments = p.comments[1:] {
-		if comment := p.comments[0]; comment.before == p.index {
-			l := lexer{source: comment.text, at: comment.pos, inComment: true}
-			l.run()
-			inner := parser{tokens: l.tokens, depth: p.depth}
-			list = append(list, inner.debug(comment.text))
-		}
+	for ; len(p.comments) > 0 && p.comments[0].before == p.index; p.comments = p.comments[1:] {
+		comment := p.comments[0]
+		l := lexer{source: comment.text, at: comment.pos, inComment: true}
+		l.run()
+		inner := parser{tokens: l.tokens, depth: p.depth}
+		list = append(list, inner.debug(comment.text))
 	}
 	return list
 }
