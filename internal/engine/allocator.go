@@ -182,7 +182,7 @@ func (a *allocator) take(op string, size int) (*block, error) {
 	a.pool.Forget(capacity)
 	if errors.Is(err, driver.ErrOutOfMemory) {
 		a.pool.Empty() // or what did not fit would count as demand
-		return nil, a.ledger.outOfMemory(op, size, noRoomOnGPU)
+		return nil, a.ledger.outOfMemory(op, size, noRoom)
 	}
 	return nil, Typed(op, err)
 }
@@ -272,7 +272,7 @@ func (a *allocator) condemn(b *block, err error) {
 	}
 	b.failure = Typed("alloc", err)
 	if b.failure.Code == OutOfMemory {
-		b.failure = a.ledger.outOfMemory("alloc", b.capacity, noRoomOnGPU)
+		b.failure = a.ledger.outOfMemory("alloc", b.capacity, noRoom)
 	}
 	a.batches.blame(b)
 	if c != nil {

@@ -85,4 +85,4 @@ func (l *ledger) outOfMemory(op string, size int, why string) *Error {
 		size, why, l.LiveBuffers, l.LiveBytes, list.String())}
 }
 
-const noRoomOnGPU = "do not fit on the GPU"
+const noRoom = "do not fit on the device"

@@ -41,7 +41,10 @@ fn pairAt(round: u32, table: u32) -> vec2u {
 // Columns past the matrix count as zero, and so are never turned.
 fn columnOf(i: u32) -> u32 { return select(blocks.x, blocks.y, i >= HALF) * HALF + i % HALF; }
 
-fn startsOf(indices: vec4u) -> vec4u { return origin + min(indices, vec4u(given.size - 1u)) * (2u * given.size); }
+// The loads of those go to the workgroup's own first column, since another workgroup may be writing any other's.
+fn startsOf(indices: vec4u) -> vec4u {
+  return origin + select(vec4u(columnOf(0u)), indices, indices < vec4u(given.size)) * (2u * given.size);
+}
 
 fn gather(at: vec4u, inside: vec4<bool>) -> vec4f {
   return select(vec4f(), vec4f(columns[at.x], columns[at.y], columns[at.z], columns[at.w]), inside);
@@ -149,6 +152,7 @@ fn work(group: vec3u, local: u32) {
   for (var sweep = given.begin; sweep < given.end; sweep++) {
     if (bitcast<f32>(workgroupUniformLoad(&news)) < SETTLED) { break; }
     findProducts();
+    storageBarrier();
     sweepProducts();
     if (local == 0u) {
       news = atomicExchange(&strongest, 0u);

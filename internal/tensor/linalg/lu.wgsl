@@ -24,7 +24,7 @@ fn eliminate(rowsBefore: u32) {
   // A row is free until it has been a pivot.
   var free: array<bool, ROWS>;
   for (var r = 0u; r < ROWS; r++) { // unroll
-    free[r] = exists(r) & ((given.begin == 0u) | (ranks[rowsBefore + min(rowOf(r), given.rows - 1u)] < 0));
+    free[r] = exists(r) && ((given.begin == 0u) | (ranks[rowsBefore + rowOf(r)] < 0));
     if (free[r]) { ranks[rowsBefore + rowOf(r)] = -1; }
   }
   var product = vec2f(1.0, 0.0);

@@ -25,8 +25,10 @@ fn place(column: u32, r: u32) -> u32 {
 
 fn loadStrip(left: u32) {
   for (var r = 0u; r < ROWS; r++) { // unroll
-    for (var c = 0u; c < WIDTH; c++) { // unroll
-      strip[r][c] = select(0.0, columns[place(left + c, r)], exists(r));
+    if (exists(r)) {
+      for (var c = 0u; c < WIDTH; c++) { // unroll
+        strip[r][c] = columns[place(left + c, r)];
+      }
     }
   }
 }

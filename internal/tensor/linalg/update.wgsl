@@ -48,10 +48,14 @@ fn work(group: vec3u, local: u32) {
     workgroupBarrier();
   }
 
-  // All the loads come before the first store, so that they overlap.
+  // All the loads come before the first store, so that they overlap. Those outside the part read a row that no
+  // thread writes.
+  let spare = vec4u((batch * given.rows + given.begin) * given.columns);
   let columns = left + x + vec4u(0u, 16u, 32u, 48u);
   for (var i = 0u; i < 8u; i++) { // unroll
-    let at = (batch * given.rows + min(top + y + 8u * i, given.bottom - 1u)) * given.columns + min(columns, vec4u(given.columns - 1u));
+    let row = top + y + 8u * i;
+    let inside = vec4(row < given.bottom) & (columns < vec4u(given.columns));
+    let at = select(spare, (batch * given.rows + row) * given.columns + columns, inside);
     sums[i] = vec4f(rest[at.x], rest[at.y], rest[at.z], rest[at.w]) - sums[i];
   }
   for (var i = 0u; i < 8u; i++) { // unroll
