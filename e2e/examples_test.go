@@ -122,11 +122,11 @@ func ocrExample(p tab) {
 	p.eval(`new MutationObserver(() => { window.said += ` + statusOf("ocr") + `; }).observe(` + find("#ocr [role=status]") + `, { childList: true })`)
 	p.activate("#ocr button")
 	reads("HarbourBakery\nFreshbreadfrom7:30\nClosedonMondays")
-	p.is(`said.includes("10.8 MB") && said.includes("line 3 of 3")`, "true")
+	p.is(`said.includes("10.8 MB") && said.includes("3 of 3 lines")`, "true")
 
 	p.drop(`new File(["no"], "notes.txt")`)
 	p.await(statusOf("ocr"), "notes.txt is not a picture")
-	p.drop(redDisc)
+	p.drop(`new File([await new OffscreenCanvas(900, 1).getContext("2d").canvas.convertToBlob()], "thin.png")`)
 	reads("")
 	p.drop(lettering("white", 165))
 	reads("Platform42\nKeepleft")

@@ -55,7 +55,7 @@ func (p tab) click(selector string) {
 // drop drops a file, which an expression makes, on the page.
 func (p tab) drop(file string) {
 	p.Helper()
-	p.eval(`(async () => {
+	p.eval(`await (async () => {
 		const dataTransfer = new DataTransfer();
 		dataTransfer.items.add(` + file + `);
 		document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));

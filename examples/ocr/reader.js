@@ -94,13 +94,17 @@ async function spell(gpu, chances, alphabet) {
   const [letters, certainties] = await Promise.all(reads);
   const starts = [...letters.keys()].filter((i) => letters[i] !== 0 && letters[i] !== letters[i - 1]);
   return {
-    text: starts.map((i) => alphabet[letters[i] - 1] ?? " ").join(""),
+    text: starts
+      .map((i) => alphabet[letters[i] - 1] ?? " ")
+      .join("")
+      .trim(),
     certainty: starts.reduce((mean, i) => mean + certainties[i] / starts.length, 0),
   };
 }
 
 /**
- * Gives a function from pixels, uploaded as f32, to their text: rows of { text, certainty, box }.
+ * Gives a function that reads pixels, which were uploaded as f32. After each line
+ * it yields how far it has come, and the rows of { text, certainty, box } so far.
  * @param {import("weft").Gpu} gpu
  * @param {{ detector: import("weft").Model, recogniser: import("weft").Model, alphabet: string[] }} models
  */
@@ -119,16 +123,16 @@ export async function createReader(gpu, { detector, recogniser, alphabet }) {
     return best;
   }
 
-  return async function read(pixels, { longestSide = 960, onLine } = {}) {
+  return async function* read(pixels, longestSide = 1280) {
     const picture = gpu.scope(() => gpu.evaluate(opaque(gpu, pixels)));
     try {
       const boxes = await findLines(gpu, detector, picture, longestSide);
       const lines = [];
-      for (const box of boxes) {
-        onLine?.(lines.length, boxes.length);
-        lines.push(await readLine(picture, box));
+      for (const [i, box] of boxes.entries()) {
+        const line = await readLine(picture, box);
+        if (line.certainty > 0.5 && line.text) lines.push(line);
+        yield { done: i + 1, total: boxes.length, rows: inReadingOrder(lines) };
       }
-      return inReadingOrder(lines.filter(({ certainty }) => certainty > 0.5));
     } finally {
       picture.dispose();
     }

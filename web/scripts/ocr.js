@@ -1,6 +1,6 @@
 import { createReader } from "../../examples/ocr/reader.js";
 import { withDevice } from "../parts/device.js";
-import { busyQueue, runOnClick, statusOf } from "../parts/dom.js";
+import { busyQueue, statusOf } from "../parts/dom.js";
 import { acceptFiles, decode } from "../parts/pictures.js";
 
 function samplePicture() {
@@ -44,6 +44,7 @@ function setUp(gpu) {
   /** What has been fetched, so that another attempt fetches only the rest. */
   const models = {};
   let read;
+  let requests = 0;
   let picture = samplePicture();
 
   /** Without a total, the bar only shows that something is going on. */
@@ -69,36 +70,44 @@ function setUp(gpu) {
     return createReader(gpu, models);
   }
 
-  async function readPicture() {
-    paint(canvas, picture);
-    text.textContent = "";
+  function showText(rows) {
+    paint(canvas, picture, rows.flat());
+    text.textContent = rows.map((row) => row.map((line) => line.text).join("  ")).join("\n");
+  }
+
+  /** Reads a file, or without one the picture that is shown. It gives up when `isWanted` says no. */
+  const readPicture = status.guard(async (file, isWanted) => {
+    if (file) picture = await decode(file, 2000);
+    showText([]);
     read ??= await fetchReader();
     showProgress("Looking for text…");
     const start = performance.now();
     const pixels = await gpu.upload(picture, { type: "f32" });
-    const rows = await read(pixels, {
-      longestSide: gpu.info.software ? 736 : 1280,
-      onLine: (done, total) => showProgress(`Reading line ${done + 1} of ${total}…`, done, total),
-    }).finally(() => pixels.dispose());
+    try {
+      for await (const { done, total, rows } of read(pixels, gpu.info.software ? 736 : 1280)) {
+        if (!isWanted()) return;
+        showProgress(`Read ${done} of ${total} lines…`, done, total);
+        showText(rows);
+      }
+    } finally {
+      pixels.dispose();
+    }
     const seconds = ((performance.now() - start) / 1000).toFixed(2);
+    status.say(text.textContent ? `Done, in ${seconds} s.` : "Done. There is no text here that it can read.");
+  });
 
-    paint(canvas, picture, rows.flat());
-    text.textContent = rows.map((row) => row.map((line) => line.text).join("  ")).join("\n");
-    status.say(rows.length > 0 ? `Done, in ${seconds} s.` : "Done. There is no text here that it can read.");
-  }
-
-  /** Reads a file, or without one the picture that is shown. */
-  const open = (file) =>
+  /** A long page is slow to read on a CPU, so a new request ends the one before. */
+  function open(file) {
+    const request = ++requests;
     inTurn(async () => {
-      await status.guard(async () => {
-        if (file) picture = await decode(file, 2000);
-        await readPicture();
-      })();
+      await readPicture(file, () => request === requests);
       progress.hidden = true;
     });
+  }
 
   paint(canvas, picture);
-  runOnClick(button, () => open());
+  button.disabled = false;
+  button.onclick = () => open();
   acceptFiles(section.querySelector("input"), open);
 }
 
