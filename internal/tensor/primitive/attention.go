@@ -3,6 +3,7 @@ package primitive
 import (
 	"math"
 
+	"example.com/weft/internal/tensor/codegen"
 	"example.com/weft/internal/tensor/ir"
 )
 
@@ -17,16 +18,31 @@ type attending struct {
 	blind float64
 	// halves is set if all came from f16 and the result goes back to it, so that the weights may be f16 too.
 	halves bool
+	// growing is set if there will soon be more keys. The shaders then do not rest on their number.
+	growing bool
 }
 
 // AppendParameters implements [ir.Primitive].
 func (p attending) AppendParameters(k ir.Key) ir.Key {
-	return k.Bool(p.causal).Float(p.unchosen).Float(p.blind).Bool(p.halves)
+	return k.Bool(p.causal).Float(p.unchosen).Float(p.blind).Bool(p.halves).Bool(p.growing)
 }
 
 // Attention averages the rows of v by the softmax of the products of q and k: see [attending]. mask may be nil.
 func Attention(q, k, v, mask *ir.Node, causal, halves bool) *ir.Node {
-	return attending{causal: causal, halves: halves, unchosen: math.Inf(-1)}.of(q, k, v, mask)
+	queries, _ := q.Rows()
+	return attending{causal: causal, halves: halves, unchosen: math.Inf(-1), growing: isDecoding(queries, v)}.of(q, k, v, mask)
+}
+
+// isDecoding reports whether a few queries attend to values that are yet to be appended to a cache.
+func isDecoding(queries int, v *ir.Node) bool {
+	const mostQueries = 256
+	for v = lazyUnderReshapes(v); len(v.Inputs) == 1; v = lazyUnderReshapes(v.Inputs[0]) {
+		if _, isFused := v.Op.(codegen.Fused); !isFused {
+			return false
+		}
+	}
+	joined, isJoined := v.Op.(*concat)
+	return isJoined && len(v.Inputs) == 2 && v.Inputs[1].Shape[joined.axis] == 1 && queries <= mostQueries
 }
 
 func (p attending) of(q, k, v, mask *ir.Node) *ir.Node {
@@ -35,7 +51,7 @@ func (p attending) of(q, k, v, mask *ir.Node) *ir.Node {
 	switch {
 	case t.Size == 0 || v.Size == 0:
 		return Full(t.Shape, 0, ir.F32)
-	case !paysToFuseAttention(q.Size/max(q.Shape[last], 1), k.Shape[last-1], q.Shape[last], v.Shape[last]):
+	case !p.paysToFuse(q.Size/max(q.Shape[last], 1), k.Shape[last-1], q.Shape[last], v.Shape[last]):
 		return weightedRows(p.weights(q, k, mask), v)
 	}
 	// The kernels take rows of whole quads.
@@ -55,8 +71,8 @@ const (
 	manyScores        = 1 << 26
 )
 
-func paysToFuseAttention(queries, keys, width, valueWidth int) bool {
-	return keys >= minAttentionKeys && width > 0 && (max(width, valueWidth) <= maxAttentionWidth || queries*keys >= manyScores)
+func (p attending) paysToFuse(queries, keys, width, valueWidth int) bool {
+	return (keys >= minAttentionKeys || p.growing) && width > 0 && (max(width, valueWidth) <= maxAttentionWidth || queries*keys >= manyScores)
 }
 
 // The next functions are the definition, which stores the scores.

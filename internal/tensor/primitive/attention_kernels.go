@@ -139,13 +139,20 @@ func (p *attentionPass) plan(target *codegen.Target) {
 	// Few rows with many columns are summed in parts.
 	const busyThreads, leastSpan = 1 << 16, 64
 	parts := min(busyThreads/(p.groupsWith(p.tiles[0])*p.tiles[0].threads), p.columns/leastSpan)
-	if parts < 4 {
+	if parts < 4 && !p.growing {
 		parts = 1
 	}
-	p.span = roundUp(codegen.CeilDiv(p.columns, parts), leastSpan)
+	p.span = roundUp(codegen.CeilDiv(p.columns, max(parts, 1)), leastSpan)
 }
 
-func (p *attentionPass) parts() int { return codegen.CeilDiv(p.columns, p.span) }
+func (p *attentionPass) parts() int {
+	parts := codegen.CeilDiv(p.columns, p.span)
+	if p.growing && p.template == attentionTemplate {
+		// The second may be empty for now.
+		return max(parts, 2)
+	}
+	return parts
+}
 
 // kernel writes what both templates call.
 func (p *attentionPass) kernel(b *codegen.Builder, out *codegen.Result) *codegen.Kernel {

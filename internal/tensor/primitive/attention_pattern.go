@@ -18,9 +18,9 @@ func (p Matmul) OrAttention(a, b *ir.Node, shape []int) *ir.Node {
 		return p.Of(a, b, shape)
 	}
 	// A softmax of nothing but minus infinity is NaN.
-	found := writtenAttention{attending: attending{blind: math.NaN()}}
+	found := writtenAttention{attending: attending{blind: math.NaN(), growing: isDecoding(p.Batch*p.Rows, b)}}
 	if !found.findMasked(weights.Inputs[0]) || found.product.Batch != p.Batch || found.product.Columns != p.Depth ||
-		!paysToFuseAttention(p.Batch*p.Rows, p.Depth, found.product.Depth, p.Columns) {
+		!found.paysToFuse(p.Batch*p.Rows, p.Depth, found.product.Depth, p.Columns) {
 		return p.Of(a, b, shape)
 	}
 	width := found.product.Depth
