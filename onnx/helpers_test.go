@@ -109,9 +109,12 @@ func widened[T float32 | int](values []T) []float64 {
 	return wide
 }
 
-func closeAll(tensors map[string]*tensor.Tensor) {
-	for _, t := range tensors {
-		_ = t.Close()
+// closeAll skips plain numbers.
+func closeAll[T any](operands map[string]T) {
+	for _, operand := range operands {
+		if t, isTensor := any(operand).(*tensor.Tensor); isTensor {
+			_ = t.Close()
+		}
 	}
 }
 

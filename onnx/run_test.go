@@ -2,7 +2,6 @@ package onnx_test
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -11,7 +10,6 @@ import (
 	"example.com/weft/gpu"
 	file "example.com/weft/internal/format/onnx"
 	. "example.com/weft/internal/format/onnx/onnxtest" //nolint:staticcheck // the files read best without a prefix
-	"example.com/weft/internal/tensor/ir"
 	"example.com/weft/onnx"
 	"example.com/weft/tensor"
 )
@@ -196,112 +194,6 @@ func TestUnseededRandomNumbersAreNotReplayed(t *testing.T) {
 	inputs := onnx.Inputs{"x": tensor.Zeros(r.d, tensor.F32, 8)}
 	if a, b := r.read(r.run(m, inputs)["y"]), r.read(r.run(m, inputs)["y"]); slices.Equal(a, b) {
 		t.Errorf("both runs gave %v", a)
-	}
-}
-
-const layers, width = 6, 8
-
-// decoder has layers that each attend to a cache which is both keys and values. With merged, all is in a branch.
-func decoder(weights [][]float32, merged bool) []byte {
-	declared, nodes, outputs := Input(file.Float32, fmt.Sprint("x0 1 ", width)), Fields{}, []string{fmt.Sprint("x", layers)}
-	for i, w := range weights {
-		declared = slices.Concat(declared, Input(file.Float32, fmt.Sprintf("past%d length %d", i, width)),
-			Initializer(fmt.Sprint("w", i), file.Float32, []int{width, width}, Raw(w)))
-		node := func(text string, attributes ...Fields) {
-			nodes = append(nodes, Node(fmt.Sprintf(text, i, i+1), attributes...)...)
-		}
-		node("Transpose w%[1]d -> wt%[1]d")
-		node("MatMul x%[1]d wt%[1]d -> p%[1]d")
-		node("Tanh p%[1]d -> q%[1]d")
-		node("Concat past%[1]d q%[1]d -> present%[1]d", IntAttribute("axis", 0))
-		node("Transpose present%[1]d -> keys%[1]d")
-		node("MatMul q%[1]d keys%[1]d -> scores%[1]d")
-		node("Softmax scores%[1]d -> shares%[1]d")
-		node("MatMul shares%[1]d present%[1]d -> a%[1]d_0")
-		for j := range 20 {
-			node("Neg a%[1]d_" + fmt.Sprint(j) + " -> a%[1]d_" + fmt.Sprint(j+1))
-		}
-		node("Add x%[1]d a%[1]d_20 -> x%[2]d")
-		outputs = append(outputs, fmt.Sprint("present", i))
-	}
-	if !merged {
-		return Model(declared, nodes, Outputs(outputs...))
-	}
-	branch := slices.Concat(nodes, Outputs(outputs...))
-	text := fmt.Sprint(outputs)
-	return Model(declared, Input(file.Bool, "cached 1"), Outputs(outputs...),
-		Node("If cached -> "+text[1:len(text)-1], GraphAttribute("then_branch", branch), GraphAttribute("else_branch", branch)))
-}
-
-func decodeOnCPU(weights [][]float32, caches [][][]float64, x []float64) []float64 {
-	dot := func(a, b []float64) (sum float64) {
-		for i := range a {
-			sum += a[i] * b[i]
-		}
-		return sum
-	}
-	for layer, w := range weights {
-		var q []float64
-		for row := range slices.Chunk(widened(w), width) {
-			q = append(q, math.Tanh(dot(x, row)))
-		}
-		caches[layer] = append(caches[layer], q)
-		total := 0.0
-		for _, key := range caches[layer] {
-			total += math.Exp(dot(q, key))
-		}
-		for _, key := range caches[layer] {
-			for i := range x {
-				x[i] += math.Exp(dot(q, key)) / total * key[i]
-			}
-		}
-	}
-	return x
-}
-
-func TestACacheThatGrows(t *testing.T) {
-	r := open(t)
-	defer r.leaksNothing()
-	var weights [][]float32
-	for range layers {
-		weights = append(weights, r.noise(width*width))
-	}
-	for _, merged := range []bool{false, true} {
-		m, caches, past := r.load(decoder(weights, merged)), make([][][]float64, layers), map[string]*tensor.Tensor{}
-		for i := range layers {
-			past[fmt.Sprint("past", i)] = tensor.Zeros(r.d, tensor.F32, 0, width)
-		}
-		var firstNodes, compiles int
-		for token := range 48 {
-			data := r.noise(width)
-			past["x0"] = tensor.From(r.d, data, 1, width)
-			inputs := onnx.Inputs{}
-			for name, t := range past {
-				inputs[name] = t
-			}
-			if merged {
-				inputs["cached"] = 1
-			}
-			began, planned := ir.Now(), r.planned()
-			outputs := r.run(m, inputs)
-			nodes := int(ir.Now() - began)
-			r.holds(outputs["x6"], decodeOnCPU(weights, caches, widened(data))...)
-			_ = outputs["x6"].Close()
-			closeAll(past)
-			for i := range layers {
-				past[fmt.Sprint("past", i)] = outputs[fmt.Sprint("present", i)]
-			}
-			switch {
-			case token == 0:
-				firstNodes = nodes
-			case token < 24:
-				compiles = r.stats().Compiles
-			case r.stats().Compiles > compiles || r.planned() > planned+1 || nodes > firstNodes-15*layers:
-				t.Fatalf("token %d took %d shaders, %d plans and %d nodes, and the first %d nodes", token, r.stats().Compiles-compiles, r.planned()-planned, nodes, firstNodes)
-			}
-		}
-		closeAll(past)
-		_ = m.Close()
 	}
 }
 

@@ -132,12 +132,12 @@ func (p *performer) dispatch(step *Step) (err error) {
 		}
 	}
 
-	layout, sizes := &pipeline.groups[0], p.work.Program.Sizes
+	layout := &pipeline.groups[0]
 	key := append(p.key[:0], layout.id, uint64(uniformBytes))
 	for _, slot := range step.Slots {
 		b := p.blocks[slot]
 		batches.use(b)
-		key = append(key, b.id, uint64(sizes[slot]))
+		key = append(key, b.id, uint64(p.boundBytes(slot)))
 	}
 	p.key = key
 	group := p.binder.find(layout, key)
@@ -159,11 +159,18 @@ func (p *performer) dispatch(step *Step) (err error) {
 	return nil
 }
 
+func (p *performer) boundBytes(slot int) int {
+	if b := p.blocks[slot]; p.work.SizesChange && !b.wrapped && b.capacity <= p.limits.MaxStorageBufferBindingSize {
+		return b.capacity
+	}
+	return p.work.Program.Sizes[slot]
+}
+
 func (p *performer) createGroup(step *Step, uniformBytes int) (driver.Resource, error) {
 	entries := make([]driver.Entry, 1, 1+len(step.Slots))
 	entries[0] = driver.Entry{Buffer: p.batches.ring.block.buffer, Size: uniformBytes}
 	for _, slot := range step.Slots {
-		size := max(roundUp(p.work.Program.Sizes[slot], 4), 4)
+		size := max(roundUp(p.boundBytes(slot), 4), 4)
 		// A browser would drop the whole batch for it, with other work in it.
 		if limit := min(p.limits.MaxStorageBufferBindingSize, p.limits.MaxBufferSize); size > limit {
 			return nil, Errorf(Limit, p.op, "a tensor is %d bytes, and this adapter's maxStorageBufferBindingSize is %d: "+

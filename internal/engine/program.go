@@ -35,6 +35,9 @@ type Work struct {
 	Uniforms        []byte
 	// Amends is set if an output comes from Inherit instead, and keeps what no step writes.
 	Amends bool
+	// SizesChange is set for work that will soon come again with slightly other sizes. Its blocks are then bound
+	// whole, so that its bind groups go on serving.
+	SizesChange bool
 }
 
 // run is the downstream half of Run and RunLater.

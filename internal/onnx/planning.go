@@ -55,17 +55,17 @@ func (r *Run) plan(s *stage, reads []*operator.Value, key ir.Key) *plan {
 	e := r.parts()
 	e.Begin(s.Part, standIns)
 	defer e.End()
-	survey := make([]uint64, len(s.Steps))
+	survey := make([]surveyed, len(s.Steps))
 	var stepKey ir.Key
-	for e.Done < len(s.Steps) {
+	for step := range survey {
 		stepKey = e.AppendKeyOfStep(stepKey[:0])
-		survey[e.Done] = codegen.Hash(string(stepKey))
 		if need, passed := r.planStep(e, s); !passed {
 			if need == nil || !r.markDeciding(s, standIns, need) {
-				r.course.setApart(s, e.Done)
+				r.course.setApart(s, step)
 			}
 			return nil
 		}
+		survey[step] = surveyed{hash: codegen.Hash(string(stepKey)), folded: e.HasFolded()}
 	}
 	if r.course.refine(s, survey) {
 		return nil
@@ -76,6 +76,7 @@ func (r *Run) plan(s *stage, reads []*operator.Value, key ir.Key) *plan {
 		return nil
 	}
 	p := &plan{key: slices.Clone(key), routine: r.model.device.NewRoutine(nodesOf(made))}
+	p.routine.SizesChange = s.changing
 	for _, v := range made {
 		if v.Node != nil {
 			p.made = append(p.made, plannedValue{&operator.Value{Type: v.Type}, true})
@@ -83,7 +84,7 @@ func (r *Run) plan(s *stage, reads []*operator.Value, key ir.Key) *plan {
 			p.made = append(p.made, plannedValue{v, false})
 		}
 	}
-	s.keep(p)
+	s.plans.keep(p)
 	return p
 }
 

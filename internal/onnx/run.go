@@ -114,8 +114,8 @@ func (r *Run) take(s *stage) bool {
 	if r.interpreting || s.interpreted {
 		return r.interpret(s)
 	}
-	if s.halves != nil {
-		r.replaceNext(s.halves)
+	if s.instead != nil {
+		r.replaceNext(s.instead)
 		return true
 	}
 	if r.askForDeciding(s) {
@@ -131,12 +131,13 @@ func (r *Run) take(s *stage) bool {
 			r.key = run.AppendArgumentKey(r.key, v.Node)
 		}
 	}
-	p := s.planFor(r.key)
-	if p == nil && s.prefersFiner(r.key) {
+	p := s.plans.find(r.key)
+	switch {
+	case p != nil:
+		s.replays++
+	case s.prefersFiner(r.key):
 		r.replaceNext(s.finer)
-		return true
-	}
-	if p == nil {
+	default:
 		p = r.plan(s, reads, r.key)
 	}
 	if p != nil {
@@ -181,7 +182,14 @@ func (r *Run) interpret(s *stage) bool {
 	e := r.parts()
 	if !r.interpreting {
 		r.interpreting = true
-		e.Begin(s.Part, r.readsOf(s))
+		reads := r.readsOf(s)
+		for i, at := range s.Reads {
+			// No plan rests on these, so knowing a number costs nothing.
+			if number := r.given.numbers[r.values[at].input]; s.lazy && number != nil {
+				reads[i] = number
+			}
+		}
+		e.Begin(s.Part, reads)
 	}
 	for e.Done < len(s.Steps) {
 		if r.ask(e.Advance()) {
@@ -192,8 +200,10 @@ func (r *Run) interpret(s *stage) bool {
 	r.finish(s, made)
 	e.End()
 	r.interpreting = false
-	// One evaluation lets them share kernels, and frees what they were made of.
-	r.model.device.EvaluateParts(nodesOf(made)...)
+	if !s.lazy {
+		// One evaluation lets them share kernels, and frees what they were made of.
+		r.model.device.EvaluateParts(nodesOf(made)...)
+	}
 	return true
 }
 

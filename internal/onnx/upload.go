@@ -51,9 +51,10 @@ func (u *upload) put(piece driver.Memory) {
 
 func (u *upload) narrowed(data []byte) driver.Bytes {
 	kind := format.Float
-	if u.tensor.Type == onnx.Int64 {
+	switch u.tensor.Type {
+	case onnx.Int64:
 		kind = format.Signed
-	} else if u.tensor.Type == onnx.Uint64 {
+	case onnx.Uint64:
 		kind = format.Unsigned
 	}
 	data, err := (&format.Array{Encoding: &format.Encoding{Kind: kind, Bytes: 8}}).Convert(data)

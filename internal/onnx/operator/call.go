@@ -21,6 +21,8 @@ type call struct {
 	progress *progress
 	// kept are held until the run ends.
 	kept []*ir.Node
+	// lastAngles outlasts the run.
+	lastAngles *angles
 }
 
 // unread is the panic that cuts a run short.
@@ -37,10 +39,11 @@ func (c *call) isFilled(input int) bool { return c.has(input) && c.value(input).
 
 // keepsShape reports whether the file declares an input and an output, and gives each axis one size or name in both.
 func (c *call) keepsShape(input, output int) bool {
-	if !c.has(input) || !c.wants(output) {
-		return false
-	}
-	before, after := c.declaredShapes[c.inputs[input]], c.declaredShapes[c.outputs[output]]
+	return c.has(input) && c.wants(output) && c.declaresSame(c.inputs[input], c.outputs[output])
+}
+
+func (p *Program) declaresSame(input, output slot) bool {
+	before, after := p.declaredShapes[input], p.declaredShapes[output]
 	return before != nil && slices.Equal(before, after) && !slices.Contains(before, onnx.Dimension{Size: onnx.AnySize})
 }
 

@@ -24,7 +24,8 @@ type Evaluation struct {
 	frames []*frame
 	turns  int
 	// call is reused by each step.
-	call call
+	call       call
+	lastAngles angles
 }
 
 type frame struct {
@@ -191,7 +192,10 @@ func inNode(problem any, n *onnx.Node) any {
 func (e *Evaluation) advance(f *frame) {
 	s, c := f.steps[f.next], &e.call
 	if !s.prepared || e.readsStale(s) {
-		*c = call{Program: e.program, step: s, in: e.appendValues(c.in[:0], s.inputs), out: c.out[:0], progress: &f.progress, kept: c.kept}
+		*c = call{
+			Program: e.program, step: s, in: e.appendValues(c.in[:0], s.inputs), out: c.out[:0], progress: &f.progress, kept: c.kept,
+			lastAngles: &e.lastAngles,
+		}
 		s.operator.run(c)
 		if f.entry.graph != nil {
 			e.enter(f.entry)
@@ -312,6 +316,7 @@ func (e *Evaluation) Outputs() []*Value {
 // Dispose releases the evaluation's nodes. Later calls do nothing.
 func (e *Evaluation) Dispose() {
 	e.call.dropAll()
+	e.lastAngles.release()
 	for _, f := range e.frames {
 		e.forget(&f.progress)
 	}

@@ -39,11 +39,13 @@ func groupQueryAttention(c *call) {
 	batch, tokens := q.Shape[0], q.Shape[2]
 	room := c.groupCache(batch, tokens)
 	if c.flag("do_rotary") {
-		positions := add(shaped(room.starts, batch, 1), primitive.Counting(tokens))
+		positions, source := add(shaped(room.starts, batch, 1), primitive.Counting(tokens)), groupLastPlaces
 		if c.has(groupPositions) {
-			positions = c.positions(groupPositions, batch, tokens)
+			positions, source = c.positions(groupPositions, batch, tokens), groupPositions
+		} else if room.appends {
+			source = groupPastKeys
 		}
-		turn := c.rotationAt(positions, groupCosines, groupSines, c.flag("rotary_interleaved"))
+		turn := c.rotationAt(positions, source, groupCosines, groupSines, c.flag("rotary_interleaved"))
 		q, k = turn.of(q), turn.of(k)
 	}
 

@@ -3,154 +3,9 @@ package operator
 import (
 	"slices"
 
-	"example.com/weft/internal/format/onnx"
 	"example.com/weft/internal/order"
 	"example.com/weft/internal/tensor/ir"
-	"example.com/weft/internal/tensor/primitive"
 )
-
-// Layout is the main graph as a list of steps over numbered values, so that it can be evaluated in parts.
-// It leaves out all that rests on constants alone: each part makes what it needs of that.
-type Layout struct {
-	Steps []Step
-	// Inputs has those without a default.
-	Inputs  map[string]int
-	Outputs []int
-	// Uses counts the steps that read each value, and one more for each output that it is.
-	Uses []int
-
-	program *Program
-	// all has the steps that are left out too, and lazyMakers says which of those makes each of their values.
-	all        []*step
-	lazyMakers map[slot]int
-}
-
-// Step is one use of an operator.
-type Step struct {
-	// Reads includes what its subgraphs read.
-	Reads, Makes []int
-	// Random is set if it must never be replayed.
-	Random bool
-
-	// place is in [Layout.all].
-	place int
-}
-
-// Switches lists the inputs that are themselves the condition of an If in the main graph. Exporters use one
-// to put a decoder with a cache and one without in the same file.
-func (p *Program) Switches() (names []string) {
-	conditions := map[slot]bool{}
-	for _, s := range p.main.steps {
-		if s.operator.name == "If" {
-			conditions[s.inputs[0]] = true
-		}
-	}
-	for _, name := range order.Keys(p.named) {
-		if at := p.named[name]; conditions[at] && p.constants[at] == nil {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// NewLayout takes the known values of any of the switches, and has the branches that they choose in place of their Ifs.
-func (p *Program) NewLayout(switches map[string]*Value) *Layout {
-	l := &Layout{program: p, all: p.mainSteps(switches), Inputs: map[string]int{}, Uses: make([]int, len(p.constants)), lazyMakers: map[slot]int{}}
-	varies := make([]bool, len(p.constants))
-	for name, at := range p.named {
-		if p.constants[at] == nil {
-			l.Inputs[name], varies[at] = int(at), true
-		}
-	}
-	isOutput := map[slot]bool{}
-	for _, at := range p.main.outputs {
-		l.Outputs, isOutput[at] = append(l.Outputs, int(at)), true
-		l.Uses[at]++
-	}
-	for place, s := range l.all {
-		if s.prepared {
-			continue
-		}
-		next := Step{place: place}
-		for _, at := range s.taken() {
-			if varies[at] {
-				next.Reads = append(next.Reads, int(at))
-				l.Uses[at]++
-			}
-		}
-		(&graph{steps: []*step{s}}).walk(func(s *step) { next.Random = next.Random || p.Random && s.operator.is(random) })
-		isLazy := next.Reads == nil && !next.Random && !slices.ContainsFunc(s.outputs, func(at slot) bool { return isOutput[at] })
-		for _, at := range s.outputs {
-			switch {
-			case at == omitted:
-			case isLazy:
-				l.lazyMakers[at] = place
-			default:
-				next.Makes, varies[at] = append(next.Makes, int(at)), true
-			}
-		}
-		if !isLazy {
-			l.Steps = append(l.Steps, next)
-		}
-	}
-	return l
-}
-
-const noBranch = 2
-
-// Branch says which of an If's graphs a condition chooses, or gives another number if that is not known.
-func (v *Value) Branch() int {
-	if !v.isKnown() || v.size() != 1 {
-		return noBranch
-	}
-	return truth(v.numbers[0] == 0)
-}
-
-func (p *Program) mainSteps(switches map[string]*Value) (steps []*step) {
-	branches := map[slot]int{}
-	for name, v := range switches {
-		if branch := v.Branch(); branch != noBranch {
-			branches[p.named[name]] = branch
-		}
-	}
-	identity := operatorsByName()["Identity"]
-	for _, s := range p.main.steps {
-		branch, chosen := 0, false
-		if s.operator.name == "If" {
-			branch, chosen = branches[s.inputs[0]]
-		}
-		if !chosen || len(s.graphs[branch].inputs) > 0 || len(s.graphs[branch].outputs) < len(s.outputs) {
-			steps = append(steps, s)
-			continue
-		}
-		steps = append(steps, s.graphs[branch].steps...)
-		for i, output := range s.outputs {
-			if output != omitted {
-				steps = append(steps, &step{node: s.node, operator: identity, opset: s.opset, inputs: s.graphs[branch].outputs[i : i+1], outputs: []slot{output}})
-			}
-		}
-	}
-	return steps
-}
-
-// taken lists, once each, the slots that a step and its subgraphs read.
-func (s *step) taken() (slots []slot) {
-	seen := map[slot]bool{omitted: true}
-	take := func(more []slot) {
-		for _, at := range more {
-			if !seen[at] {
-				seen[at], slots = true, append(slots, at)
-			}
-		}
-	}
-	(&graph{steps: []*step{s}}).walk(func(s *step) {
-		take(s.inputs)
-		for _, inner := range s.graphs {
-			take(inner.outputs)
-		}
-	})
-	return slots
-}
 
 // Part is some of a layout's steps.
 type Part struct {
@@ -228,17 +83,58 @@ func (l *Layout) withLazySteps(steps []int) (places []int) {
 	return places
 }
 
-// Output returns one of the main graph's outputs, given its value, or nil if no step has made that. The
-// node lasts only until the runtime's call ends, unless it is held.
-func (l *Layout) Output(index int, v *Value) *ir.Node {
-	p := l.program
-	if v == nil {
-		v = p.constants[l.Outputs[index]]
+// Signature is the same for parts that do the same to what they read, such as those of a decoder's layers.
+func (part *Part) Signature() string {
+	p, numbers := part.layout.program, map[slot]int{}
+	var key ir.Key
+	appendSlot := func(at slot) {
+		if _, isMet := numbers[at]; !isMet {
+			numbers[at] = len(numbers)
+		}
+		key = key.Int(numbers[at]).Bool(at == omitted).Bool(p.constants[at] != nil).Int(len(p.declaredShapes[at]))
+		for _, d := range p.declaredShapes[at] {
+			key = key.Int(d.Size).Text(d.Name)
+		}
+		if v := p.constants[at]; v != nil && v.isKnown() && v.size() <= MaxFolded {
+			key = v.AppendKey(key.Bool(true))
+		} else if v != nil {
+			key = key.Bool(false).Int(int(at))
+		}
 	}
-	if v == nil || v.Type == onnx.Undefined {
-		ir.Refuse("the output '%s' is no tensor", p.main.declared[index].Name)
+	for _, s := range part.steps {
+		key = s.appendSettings(key)
+		for _, slots := range [][]slot{s.inputs, s.outputs} {
+			key = key.Int(len(slots))
+			for _, at := range slots {
+				appendSlot(at)
+			}
+		}
+		// Subgraphs are not compared.
+		for _, g := range s.graphs {
+			key = key.Ints(part.Steps).Int(len(g.steps))
+		}
 	}
-	return p.nodeOf(v)
+	for _, at := range slices.Concat(part.Reads, part.Makes) {
+		appendSlot(slot(at))
+	}
+	return string(key)
+}
+
+func (s *step) appendSettings(key ir.Key) ir.Key {
+	key = key.Text(s.operator.name).Text(s.node.Operator).Int(s.opset).Int(len(s.graphs)).Int(len(s.node.Attributes))
+	for _, a := range s.node.Attributes {
+		key = key.Text(a.Name).Int(int(a.Kind)).Int(int(a.Int)).Float(float64(a.Float)).Text(a.String).Ints([]int{len(a.Ints), len(a.Floats), len(a.Strings)})
+		for _, value := range a.Ints {
+			key = key.Int(int(value))
+		}
+		for _, value := range a.Floats {
+			key = key.Float(float64(value))
+		}
+		for _, value := range a.Strings {
+			key = key.Text(value)
+		}
+	}
+	return key
 }
 
 // PartEvaluation evaluates one part after another. Its cost for each is that of the part alone.
@@ -282,6 +178,13 @@ func (e *PartEvaluation) AppendKeyOfStep(key ir.Key) ir.Key {
 	return key
 }
 
+// HasFolded reports whether the CPU knows all that the last step has made.
+func (e *PartEvaluation) HasFolded() bool {
+	return !slices.ContainsFunc(e.part.layout.Steps[e.part.Steps[e.Done-1]].Makes, func(at int) bool {
+		return e.evaluation.values[at] == nil || !e.evaluation.values[at].isKnown()
+	})
+}
+
 // Made returns the values that the part makes, once all its steps are done. They are held until End.
 func (e *PartEvaluation) Made() []*Value {
 	made := make([]*Value, len(e.part.Makes))
@@ -298,6 +201,7 @@ func (e *PartEvaluation) End() {
 	}
 	inner := &e.evaluation
 	inner.call.dropAll()
+	inner.lastAngles.release()
 	for _, at := range e.part.Reads {
 		inner.free([]slot{slot(at)})
 	}
@@ -310,51 +214,3 @@ func (e *PartEvaluation) End() {
 	}
 	e.part, inner.frames = nil, nil
 }
-
-// IsKnown reports whether the CPU has the elements.
-func (v *Value) IsKnown() bool { return v.isKnown() }
-
-// AppendKey adds all that an operator can see of a value without reading it back.
-func (v *Value) AppendKey(key ir.Key) ir.Key {
-	key = key.Int(int(v.Type)).Ints(v.Shape).Bool(v.isKnown())
-	if v.size() <= MaxFolded {
-		key = key.Ints(v.numbers)
-	}
-	return key
-}
-
-// Plain returns a tensor that has either a node, or a few known numbers, and not both. It returns nil for what is
-// no tensor, and for many numbers that the GPU cannot hold.
-func (p *Program) Plain(v *Value) *Value {
-	switch {
-	case v.Type == onnx.Undefined:
-		return nil
-	case !v.isKnown():
-		return v
-	case v.size() <= MaxFolded:
-		return &Value{Type: v.Type, Shape: v.Shape, numbers: v.numbers}
-	case v.Node == nil && !isFloat(v.Type) && !v.fitsGPU():
-		return nil
-	}
-	return Tensor(v.Type, p.nodeOf(v))
-}
-
-// Number makes a known value of one element.
-func Number(t onnx.Type, shape []int, value float64) *Value {
-	return &Value{Type: t, Shape: shape, numbers: []int{fromFloat(t, value)}}
-}
-
-// NeedOf asks for the elements of some tensors, which must not be empty. Its nodes are not held.
-func NeedOf(values []*Value) *Need {
-	need := &Need{values: values}
-	for _, v := range values {
-		need.Tensors = append(need.Tensors, primitive.Cast(v.Node, elements[v.Type].dtype))
-	}
-	return need
-}
-
-// Hold keeps a value's nodes until [Program.Release].
-func (p *Program) Hold(v *Value) { p.hold([]*Value{v}) }
-
-// Release undoes [Program.Hold].
-func (p *Program) Release(v *Value) { p.release([]*Value{v}) }

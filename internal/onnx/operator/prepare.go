@@ -124,7 +124,7 @@ func (r *preparer) fixed(at slot) *Value {
 
 // fold runs a step now, if its inputs are all there.
 func (r *preparer) fold(s *step) {
-	c := &call{Program: r.Program, step: s, progress: &progress{}}
+	c := &call{Program: r.Program, step: s, progress: &progress{}, lastAngles: &angles{}}
 	for _, input := range s.inputs {
 		if input != omitted && r.fixed(input) == nil {
 			return
@@ -133,6 +133,7 @@ func (r *preparer) fold(s *step) {
 	}
 	defer func() {
 		c.dropAll()
+		c.lastAngles.release()
 		r.release(c.progress.carried)
 		// A branch that is refused may never be taken, and what needs a readback is left to the evaluations.
 		switch problem := recover(); problem.(type) {

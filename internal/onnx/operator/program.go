@@ -86,6 +86,8 @@ type step struct {
 	lastUses []slot
 	// prepared is set if the outputs are among the program's constants.
 	prepared bool
+	// resizes is as [Step.Resizes] says.
+	resizes bool
 }
 
 func (p *Program) newSlot() slot {

@@ -41,9 +41,37 @@ func (r rotation) of(x *ir.Node) *ir.Node {
 	return ops.Concat(ir.List(turned, primitive.Part(x, 3, 2*pairs, width-2*pairs)), 3)
 }
 
-// rotationAt looks positions of [batch, length] up in two inputs.
-func (c *call) rotationAt(positions *ir.Node, cosines, sines int, interleaved bool) rotation {
-	return rotation{ops.Gather(c.ranked(cosines, 2, 2), positions, 0), ops.Gather(c.ranked(sines, 2, 2), positions, 0), interleaved}
+// angles are rows of two tables. All of a decoder's layers want the same ones, so an evaluation holds the last.
+type angles struct {
+	cosines, sines *ir.Node
+	// from has the value that the positions rest on, and the tables. shape is that of the positions.
+	from  [3]*Value
+	shape []int
+	// derived is set unless that value is the positions themselves.
+	derived bool
+}
+
+// rotationAt looks positions of [batch, length] up in two inputs. source is the input that they rest on.
+func (c *call) rotationAt(positions *ir.Node, source, cosines, sines int, interleaved bool) rotation {
+	from := [3]*Value{c.in[source], c.value(cosines), c.value(sines)}
+	derived := c.operator.name == microsoft+"GroupQueryAttention" && source != groupPositions
+	last := c.lastAngles
+	if last.from != from || last.derived != derived || !ir.SameShape(last.shape, positions.Shape) {
+		next := angles{ops.Gather(c.ranked(cosines, 2, 2), positions, 0), ops.Gather(c.ranked(sines, 2, 2), positions, 0), from, positions.Shape, derived}
+		next.cosines.Hold()
+		next.sines.Hold()
+		last.release()
+		*last = next
+	}
+	return rotation{last.cosines, last.sines, interleaved}
+}
+
+func (a *angles) release() {
+	if a.cosines != nil {
+		a.cosines.Release()
+		a.sines.Release()
+	}
+	*a = angles{}
 }
 
 // positions returns an input as [batch, length], or as [1, length] if it has only the first position of all.
@@ -62,7 +90,7 @@ func rotaryEmbedding(c *call) {
 	var turn rotation
 	if c.has(positions) {
 		c.checkPlaces(positions, c.ranked(cosines, 2, 2).Shape, 0)
-		turn = c.rotationAt(c.positions(positions, x.Shape[0], x.Shape[2]), cosines, sines, interleaved)
+		turn = c.rotationAt(c.positions(positions, x.Shape[0], x.Shape[2]), positions, cosines, sines, interleaved)
 	} else {
 		turn = rotation{c.ranked(cosines, 3, 3), c.ranked(sines, 3, 3), interleaved}
 	}
@@ -78,7 +106,7 @@ func microsoftRotaryEmbedding(c *call) {
 		x = byHeads(x, x.Shape[2]/max(2*table.Shape[1], 1))
 	}
 	c.checkPlaces(positions, table.Shape, 0)
-	c.giveTurned(x, c.rotationAt(c.positions(positions, x.Shape[0], x.Shape[2]), cosines, sines, c.flag("interleaved")))
+	c.giveTurned(x, c.rotationAt(c.positions(positions, x.Shape[0], x.Shape[2]), positions, cosines, sines, c.flag("interleaved")))
 }
 
 // giveTurned gives the result in the shape of the first input. The tables may be wider than the part that turns.

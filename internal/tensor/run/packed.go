@@ -105,4 +105,6 @@ func (r *Runtime) NewFilling(t ir.Type, packing primitive.Packing, packed bool) 
 }
 
 // Write takes the pieces in order. offset counts bytes, and is a multiple of 4.
-func (f Filling) Write(offset int, piece driver.Memory) { f.runtime.writeBytes(f.memory, offset, piece) }
+func (f Filling) Write(offset int, piece driver.Memory) {
+	f.runtime.writeBytes(f.memory, offset, piece)
+}

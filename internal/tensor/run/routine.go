@@ -13,6 +13,9 @@ import (
 // It suits a function that only makes nodes. Unlike a [Tape], it shares its plan with all graphs of the
 // same structure, and the tuner goes on improving it.
 type Routine struct {
+	// SizesChange is as [engine.Work] says.
+	SizesChange bool
+
 	runtime *Runtime
 	// executable is nil if no result needs computing.
 	executable *executable
@@ -20,6 +23,8 @@ type Routine struct {
 	constants  []uint32
 	outputs    []ir.Type
 	results    []origin
+	// needed lists the parts of the arguments that are among the inputs or the results.
+	needed []int
 }
 
 // origin says where a routine gets a value: from a node that it holds, a part of an argument, or an output.
@@ -87,6 +92,7 @@ func (r *Runtime) NewRoutine(results []*ir.Node) *Routine {
 	}
 	originOf := func(n *ir.Node, shape []int) origin {
 		if op, isPart := n.Op.(standIn); isPart {
+			t.needed = append(t.needed, op.part)
 			return origin{index: op.part, shape: shape}
 		}
 		if index, isOutput := outputs[n]; isOutput {
@@ -108,7 +114,14 @@ func (r *Runtime) NewRoutine(results []*ir.Node) *Routine {
 // ends, unless they are given out.
 func (t *Routine) Play(arguments []*ir.Node) []*ir.Node {
 	r, parts := t.runtime, partsOf(arguments)
-	r.evaluate(parts, false)
+	// An argument that is only measured need not be computed.
+	var needed []*ir.Node
+	for _, index := range t.needed {
+		if parts[index].Memory == nil || parts[index].Pending != nil {
+			needed = append(needed, parts[index])
+		}
+	}
+	r.evaluate(needed, false)
 	outputs := make([]*ir.Node, len(t.outputs))
 	nodeAt := func(o *origin) *ir.Node {
 		switch {
@@ -129,7 +142,9 @@ func (t *Routine) Play(arguments []*ir.Node) []*ir.Node {
 			writes[i] = memoryOf(outputs[i])
 		}
 		p := t.executable.programFor(r.Tuner, &sample{inputs: reads, constants: t.constants})
-		r.must(r.stream.Run(r.op, p.work(reads, writes, t.constants)))
+		work := p.work(reads, writes, t.constants)
+		work.SizesChange = t.SizesChange
+		r.must(r.stream.Run(r.op, work))
 	}
 	results := make([]*ir.Node, len(t.results))
 	for i := range results {
