@@ -15,9 +15,11 @@ func TestReportsTakeTheBestPeerThatSucceeded(t *testing.T) {
 			{Name: "capture wins", Results: map[string]cell{plain: {Ms: 8}, recorded: {Ms: 2}, peer: {Ms: 6}, peer + captured: {Ms: 4}}},
 			{Name: "capture is wrong", Results: map[string]cell{plain: {Ms: 2}, peer: {Ms: 6}, peer + captured: {Ms: 1, Error: "differs"}}},
 			{Name: "Weft hangs", Results: map[string]cell{plain: {Error: "no answer"}, peer: {Ms: 6}}},
+			{Name: "cold", Contenders: []string{peer}, Results: map[string]cell{peer: {Details: map[string]any{"gpuBytes": 5e6, "downloadBytes": 27e6}}}},
 		},
 	}
 	for _, want := range []string{
+		"| cold | onnxruntime-web | 5 MB | 27 MB |\n",
 		"| Work | Weft, plain | Weft, recorded | onnxruntime-web |\n",
 		"| capture wins | 8 ms | 2 ms | 4 ms |\n",
 		"| capture is wrong | 2 ms |  | 6 ms |\n",

@@ -52,10 +52,31 @@ func (r results) table() string {
 		}
 		out.WriteString(" |\n")
 	}
+	out.WriteString(r.footprints())
 	for _, note := range r.Notes {
 		out.WriteString("\n- " + note)
 	}
 	return out.String() + "\n"
+}
+
+// footprints is a table of the cells that have measured their memory and their download, or nothing.
+func (r results) footprints() string {
+	const megabyte = 1e6
+	var out strings.Builder
+	for _, row := range r.Rows {
+		for _, contender := range row.Contenders {
+			details := row.Results[contender].Details
+			memory, hasMemory := details["gpuBytes"].(float64)
+			download, hasDownload := details["downloadBytes"].(float64)
+			if hasMemory && hasDownload {
+				fmt.Fprintf(&out, "| %s | %s | %s MB | %s MB |\n", row.Name, contender, threeDigits(memory/megabyte), threeDigits(download/megabyte))
+			}
+		}
+	}
+	if out.Len() == 0 {
+		return ""
+	}
+	return "\n| Work | Library | Storage buffers at their peak | Its own files, uncompressed |\n|---|---|---|---|\n" + out.String()
 }
 
 // describe gives all that is known of a row, for the log.

@@ -5,6 +5,9 @@ import { measure } from "./measure.js";
 const plain = "Weft, plain";
 const recorded = "Weft, recorded";
 
+/** Whether plain Weft runs tensor code in a row, which it tunes in the background. */
+const settles = (row) => row.settles || row[recorded];
+
 /** Says whose code runs from now on. If the page then hangs or ends, that contender's cell fails. */
 const takeTurn = (name) => harness.report({ turn: name });
 
@@ -49,7 +52,7 @@ async function prepare(row, name, shared, effort) {
     await trial.run();
     await trial.wait?.();
     await trial.check();
-    if (name === plain && row[recorded]) await settle(context.gpu, trial, effort);
+    if (name === plain && settles(row)) await settle(context.gpu, trial, effort);
     return { ...trial, name, context, compiles: context.gpu?.stats().compiles };
   } catch (error) {
     await report(name, failure(error));
@@ -108,7 +111,7 @@ export async function measureRow(row, names, effort) {
     return;
   }
   const shared = {};
-  if (!row[recorded]) return takeTurns(row, names, shared, effort);
+  if (!settles(row)) return takeTurns(row, names, shared, effort);
   // Plain tensor code tunes its kernels in the background, which would slow the others in their turns.
   const others = names.filter((name) => name !== plain);
   await takeTurns(row, others, shared, effort);

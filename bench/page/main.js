@@ -4,6 +4,7 @@ import { measureRow } from "./compare.js";
 import { contenders } from "./contenders.js";
 import { indexingRows } from "./indexing.js";
 import { linearRows } from "./linear.js";
+import { modelRows } from "./models/rows.js";
 import { networkRows } from "./networks/rows.js";
 import { runtimeRows } from "./runtime.js";
 import { signalRows } from "./signals.js";
@@ -28,6 +29,7 @@ const usualRows = () => [
   ...trainingRows(quick),
   ...startUpRows,
   ...networkRows(quick),
+  ...modelRows(quick),
 ];
 const rows = query.get("sweep") === "true" ? sweepRows(quick, note) : usualRows();
 

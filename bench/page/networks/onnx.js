@@ -5,8 +5,8 @@ import { Graph, sizeOf } from "./graph.js";
 
 const { FLOAT, INT64 } = onnx.TensorProto.DataType;
 const { INT, INTS } = onnx.AttributeProto.AttributeType;
-const sessionOptions = { executionProviders: ["webgpu"], logSeverityLevel: 3 };
-const onGpuOptions = { ...sessionOptions, preferredOutputLocation: "gpu-buffer" };
+export const sessionOptions = { executionProviders: ["webgpu"], logSeverityLevel: 3 };
+export const onGpuOptions = { ...sessionOptions, preferredOutputLocation: "gpu-buffer" };
 
 function declaration(name, shape) {
   const dim = shape.map((dimValue) => ({ dimValue }));
@@ -71,7 +71,7 @@ export async function plainModel(ort, graph, file) {
  * Returns a tensor in a buffer of the library's own. It lets go of any other buffer after each run, although a
  * captured session is still bound to it, and the next run then often fails.
  */
-async function libraryTensor(ort, shape) {
+export async function libraryTensor(ort, shape) {
   const session = await ort.InferenceSession.create(trivialFile(shape), onGpuOptions);
   const outputs = await session.run({ x: new ort.Tensor(new Float32Array(sizeOf(shape)), shape) });
   return { session, tensor: Object.values(outputs)[0] };

@@ -52,11 +52,11 @@ function checkAgreement(output, reference) {
   return difference;
 }
 
-/** The contenders share the graph, and the first to give an output is the reference for the others. */
-function steadyRow(name, build) {
-  const contender = (load) => async (context) => {
+/** Makes a contender. Those of a row share what `build` gives, and the first output is the reference for the others. */
+export function agreeing(build, load) {
+  return async (context) => {
     const { shared } = context;
-    shared.graph ??= build();
+    shared.graph ??= await build();
     const model = await load(context, shared.graph);
     const first = await model.infer();
     checkPlausible(first);
@@ -74,6 +74,10 @@ function steadyRow(name, build) {
       dispose: model.dispose,
     };
   };
+}
+
+function steadyRow(name, build) {
+  const contender = (load) => agreeing(build, load);
   return {
     name,
     "Weft, plain": contender(({ gpu }, graph) => weftModel(gpu, graph, upload(gpu, graph))),
@@ -86,7 +90,7 @@ function steadyRow(name, build) {
 }
 
 /** Times the library's start and then its first output, apart. */
-async function timeFirst(open, first) {
+export async function timeFirst(open, first) {
   const start = performance.now();
   const context = await open();
   const started = performance.now();
@@ -138,7 +142,7 @@ function tuningRow(name, build) {
   };
 }
 
-function rowsOf(isQuick, row) {
+export function rowsOf(isQuick, row) {
   return networks.map(({ name, build, sizes, quick }) =>
     row(name, () => build(isQuick ? { ...sizes, ...quick } : sizes)),
   );
