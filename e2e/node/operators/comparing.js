@@ -98,6 +98,13 @@ export function agrees(name, build, { opset = newestOfPeer, devices = [usual], .
   });
 }
 
+/** For what the peer lacks: `reference` writes the same in other operators. */
+export function agreesWith(name, build, reference, opset) {
+  test(name, async () => {
+    assertNear(await resultsOf(usual, write(build, opset)), await peerResultsOf(write(reference, newestOfPeer)));
+  });
+}
+
 /** Makes a test of each set of options. */
 export function agreesFor(name, variants, build, settings) {
   for (const options of variants) agrees(`${name} ${JSON.stringify(options)}`, () => build(options), settings);

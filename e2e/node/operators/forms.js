@@ -1,5 +1,5 @@
 // The forms that came after opset 17, those that ONNX's own cases leave out, and Microsoft's simpler operators.
-import { agrees, agreesFor, inHalves } from "./comparing.js";
+import { agrees, agreesFor, agreesWith, inHalves } from "./comparing.js";
 import {
   cast,
   data,
@@ -29,6 +29,54 @@ agrees("activations", () => [
   op("ms.FastGelu", [rows(), gain()]),
   op("ms.QuickGelu", [rows()]),
 ]);
+
+const swish = (x) => op("ms.QuickGelu", [x], { alpha: 1.5 });
+
+agreesWith(
+  "Swish and SwiGLU",
+  () => [op("Swish", [rows()], { alpha: 1.5 }), op("SwiGLU", [rows(), rows()], { alpha: 1.5 })],
+  () => [swish(rows()), op("Mul", [swish(rows()), rows()])],
+  28,
+);
+
+agreesWith(
+  "BiasSplitGelu",
+  () => op("ms.BiasSplitGelu", [rows(), gain()]),
+  () => {
+    const [left, right] = outputs(2, "Split", [op("Add", [rows(), gain()])], { axis: -1, num_outputs: 2 });
+    return op("Mul", [left, op("Gelu", [right])]);
+  },
+  21,
+);
+
+agreesWith(
+  "GroupNorm with its channels last",
+  () => op("ms.GroupNorm", [image(), weights([5]), weights([5])], { groups: 1, activation: 1 }),
+  () => {
+    const first = op("Transpose", [image()], { perm: [0, 3, 1, 2] });
+    const y = op("GroupNormalization", [first, weights([5]), weights([5])], { num_groups: 1 });
+    return op("Transpose", [op("Mul", [y, op("Sigmoid", [y])])], { perm: [0, 2, 3, 1] });
+  },
+  21,
+);
+
+agreesWith(
+  "MultiHeadAttention with packed operands",
+  () => [
+    op("ms.MultiHeadAttention", [floats([2, 5, 3, 3, 8])], { num_heads: 3 }),
+    op("ms.MultiHeadAttention", [rows(), floats([2, 7, 3, 2, 8])], { num_heads: 3 }),
+  ],
+  () => {
+    const apart = (x, count) =>
+      outputs(count, "Split", [x], { axis: 3, num_outputs: count }).map((part) =>
+        op("Reshape", [part, list(0, 0, -1)]),
+      );
+    return [apart(floats([2, 5, 3, 3, 8]), 3), [rows(), ...apart(floats([2, 7, 3, 2, 8]), 2)]].map((operands) =>
+      op("ms.MultiHeadAttention", operands, { num_heads: 3 }),
+    );
+  },
+  21,
+);
 
 agrees("bitwise operators", () => {
   const bytes = (type) => integers(type, [70], type === "int8" ? -128 : 0, 127);

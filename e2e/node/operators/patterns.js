@@ -2,7 +2,20 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { agrees, inHalves, kernelsOf } from "./comparing.js";
-import { cast, data, floats, integers, list, op, outputs, positive, scalar, stored, weights } from "./writing.js";
+import {
+  cast,
+  data,
+  floats,
+  integers,
+  list,
+  mapped,
+  op,
+  outputs,
+  positive,
+  scalar,
+  stored,
+  weights,
+} from "./writing.js";
 
 /** `labels` are those of all the kernels that it may take. */
 function fuses(name, labels, build, settings) {
@@ -59,22 +72,43 @@ function writtenGelu(x, half) {
 fuses("a written GELU", ["matmul"], () => writtenGelu(op("MatMul", [floats([32, 32]), weights([32, 32])]), 0.5));
 agrees("what only looks like a GELU", () => writtenGelu(floats([70], 3), 0.51));
 
-function writtenAttention({ type = "float32", mask, guarded, sharedKeys, axis = -1 }) {
+function writtenAttention({ type = "float32", adjust = (scores) => scores, guarded, sharedKeys, axis = -1 }) {
   const [q, k, v] = [floats([2, 3, 20, 16]), floats([2, sharedKeys ? 1 : 3, 16, 24]), floats([2, 3, 24, 16])].map((x) =>
     cast(x, type),
   );
-  let scores = op("Div", [op("MatMul", [q, k]), scalar(4, type)]);
-  if (mask) scores = op("Add", [scores, cast(mask, type)]);
+  const scores = adjust(op("Div", [op("MatMul", [q, k]), scalar(4, type)]));
   let chances = cast(op("Softmax", [cast(scores, "float32")], { axis }), type);
   if (guarded) chances = op("Where", [op("IsNaN", [chances]), scalar(0, type), chances]);
   return cast(op("MatMul", [chances, v]), "float32");
 }
 
-const blinding = () => data("float32", [0, -Infinity], [2, 1, 1, 1]);
+const padded = (scores) => op("Add", [scores, floats([2, 1, 1, 24])]);
+const blinded = (scores) => op("Add", [scores, data("float32", [0, -Infinity], [2, 1, 1, 1])]);
+/** Its first query sees no key at all. */
+const filled = (scores, fill) => {
+  const hidden = mapped(integers("bool", [20, 24], 0, 1), (x, i) => (i < 24 ? 1 : x));
+  return op("Where", [hidden, scalar(fill), scores]);
+};
+const leastFloat = -3.4028234e38;
 
-fuses("written attention", ["attention"], () => writtenAttention({ mask: floats([2, 1, 1, 24]) }));
+fuses("written attention", ["attention"], () => writtenAttention({ adjust: padded }));
 fuses("written attention that guards against NaN", ["attention"], () =>
-  writtenAttention({ mask: blinding(), guarded: true }),
+  writtenAttention({ adjust: blinded, guarded: true }),
+);
+fuses("written attention with a bias and a mask", ["attention"], () =>
+  writtenAttention({ adjust: (scores) => padded(op("Add", [weights([3, 20, 24]), scores])) }),
+);
+fuses("written attention with a fill and a mask", ["attention"], () =>
+  writtenAttention({ adjust: (scores) => padded(filled(scores, leastFloat)) }),
+);
+agrees("written attention with a mild fill", () =>
+  writtenAttention({ adjust: (scores) => filled(padded(scores), -3) }),
+);
+agrees("written attention that scales its mask", () =>
+  writtenAttention({ adjust: (scores) => op("Mul", [padded(scores), scalar(3)]) }),
+);
+agrees("written attention with a scale for each head", () =>
+  writtenAttention({ adjust: (scores) => op("Mul", [weights([3, 1, 1]), scores]) }),
 );
 agrees("written attention of f16", () => writtenAttention({ type: "float16" }), inHalves);
 agrees("written attention with broadcast keys", () => writtenAttention({ sharedKeys: true }));
@@ -106,4 +140,27 @@ agrees(
     return cast(best, "float32");
   },
   inHalves,
+);
+
+fuses("a product that a file repeats", ["matmul"], () => {
+  const [x, w] = [floats([32, 32]), weights([32, 32])];
+  const product = () => op("MatMul", [op("Reshape", [x, list(2, 16, 32)]), op("Identity", [w])]);
+  return op("Mul", [product(), product()]);
+});
+
+agrees("steps that differ only in an attribute, a constant or an output", () => {
+  const x = floats([4, 6]);
+  const [, places] = outputs(2, "TopK", [x, list(2)]);
+  const made = [0, 1].flatMap((axis) => [op("Softmax", [x], { axis }), op("ReduceSum", [x, list(axis)])]);
+  return [...made, places, ...outputs(2, "TopK", [x, list(2)], { largest: 0 })].map((y) => op("Neg", [y]));
+});
+
+fuses(
+  "products that share an input which is quantised on the fly",
+  ["reduce", "reduce", "map", "matmul", "matmul"],
+  () => {
+    const [x, scale, zero] = outputs(3, "DynamicQuantizeLinear", [floats([32, 32])]);
+    const product = () => op("MatMulInteger", [x, stored(integers("int8", [32, 32], -128, 127)), zero]);
+    return [product(), product()].map((sums) => op("Mul", [cast(sums, "float32"), scale]));
+  },
 );

@@ -29,6 +29,7 @@ var activationOperators = []operator{
 	{name: "Softmax", inputs: span{1, 1}, attributes: "axis", run: softmax},
 	{name: "Softplus", inputs: span{1, 1}, run: unary, function: primitive.Softplus},
 	{name: "Softsign", inputs: span{1, 1}, run: activation},
+	{name: "SwiGLU", inputs: span{2, 2}, attributes: "alpha", run: swiGLU},
 	{name: "Swish", inputs: span{1, 1}, attributes: "alpha", run: activation},
 	{name: "Tanh", inputs: span{1, 1}, run: unary, function: primitive.Tanh},
 	{name: "ThresholdedRelu", inputs: span{1, 1}, attributes: "alpha", run: activation},
@@ -125,6 +126,11 @@ func shrink(c *call) {
 	x := c.wide(0)
 	shrunk := sub(x, mul(primitive.Sign.Of(x), number(c.real("bias", 0))))
 	c.give(where(less(number(c.real("lambd", 0.5)), abs(x)), shrunk, number(0)))
+}
+
+func swiGLU(c *call) {
+	c.require(ir.SameShape(c.value(0).Shape, c.value(1).Shape), 1)
+	c.give(mul(activate("Swish", c.wide(0), c.real), c.wide(1)))
 }
 
 func biasSplitGelu(c *call) {

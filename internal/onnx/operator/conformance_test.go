@@ -21,9 +21,6 @@ import (
 	"example.com/weft/tensor"
 )
 
-// casesFolder is where Debian's libonnx-testdata puts ONNX's own cases. ONNX_TESTDATA names another copy.
-const casesFolder = "/usr/share/libonnx-testdata/data"
-
 var (
 	// refusedCases train, count n-grams, or have an input that breaks its own declared shape.
 	refusedCases = regexp.MustCompile(`^test_(adagrad|adam|momentum|nesterov_momentum|gradient_of|training_dropout(_default)?(_mask)?$|` +
@@ -36,10 +33,7 @@ var (
 var errTooWide = errors.New("an input is beyond the range of f32")
 
 func TestConformance(t *testing.T) {
-	folder := os.Getenv("ONNX_TESTDATA")
-	if folder == "" {
-		folder = casesFolder
-	}
+	folder := operator.CasesFolder()
 	models, _ := filepath.Glob(filepath.Join(folder, "*", "test_*", "model.onnx"))
 	if len(models) == 0 {
 		t.Fatalf("there are no cases in %s: install libonnx-testdata, or set ONNX_TESTDATA", folder)

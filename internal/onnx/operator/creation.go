@@ -57,9 +57,13 @@ func cast(c *call) {
 // bitCast takes the types whose bits the GPU has as they are: integers of up to 32 bits, and float32.
 func bitCast(c *call) {
 	from, to := c.value(0).Type, c.typeOr("to", onnx.Undefined)
-	hasBits := func(t onnx.Type) bool { return t == onnx.Float32 || !isFloat(t) && t != onnx.Bool && t.Bits() <= 32 }
+	hasBits := func(t onnx.Type) bool { return t == onnx.Float32 || !isFloat(t) && t.Bits() <= 32 }
 	requireSetting(from.Bits() == to.Bits() && hasBits(from) && hasBits(to), "to", to.String())
-	c.giveAs(to, wrap(to, primitive.WithBits(primitive.Bits(c.tensor(0)), c.dtypeOf(to))))
+	if from.Bits() < 32 {
+		c.giveAs(to, wrap(to, asI32(c.tensor(0))))
+	} else {
+		c.giveAs(to, primitive.WithBits(primitive.Bits(c.tensor(0)), c.dtypeOf(to)))
+	}
 }
 
 func (c *call) saturates(t onnx.Type) bool {

@@ -120,23 +120,6 @@ func (part *Part) Signature() string {
 	return string(key)
 }
 
-func (s *step) appendSettings(key ir.Key) ir.Key {
-	key = key.Text(s.operator.name).Text(s.node.Operator).Int(s.opset).Int(len(s.graphs)).Int(len(s.node.Attributes))
-	for _, a := range s.node.Attributes {
-		key = key.Text(a.Name).Int(int(a.Kind)).Int(int(a.Int)).Float(float64(a.Float)).Text(a.String).Ints([]int{len(a.Ints), len(a.Floats), len(a.Strings)})
-		for _, value := range a.Ints {
-			key = key.Int(int(value))
-		}
-		for _, value := range a.Floats {
-			key = key.Float(float64(value))
-		}
-		for _, value := range a.Strings {
-			key = key.Text(value)
-		}
-	}
-	return key
-}
-
 // PartEvaluation evaluates one part after another. Its cost for each is that of the part alone.
 type PartEvaluation struct {
 	evaluation Evaluation

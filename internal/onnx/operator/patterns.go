@@ -13,11 +13,11 @@ import (
 // by one that computes all of it, and the others are pruned unless something else needs them.
 
 var (
-	foldBatchNormOperator    = operator{name: "fold", run: foldBatchNorm, traits: precomputed}
-	affineOperator           = operator{name: "affine", run: affine}
-	writtenNormOperator      = operator{name: "norm", run: writtenNorm}
-	writtenGeluOperator      = operator{name: "gelu", run: activation}
-	writtenAttentionOperator = operator{name: "attention", run: writtenAttention}
+	foldBatchNormOperator = operator{name: "fold", run: foldBatchNorm, traits: precomputed}
+	affineOperator        = operator{name: "affine", run: affine}
+	writtenNormOperator   = operator{name: "norm", run: writtenNorm}
+	writtenGeluOperator   = operator{name: "gelu", run: activation}
+	dynamicStepsOperator  = operator{name: "steps", run: dynamicSteps}
 )
 
 // fused returns the step to take in place of s, which may be s.
@@ -28,6 +28,8 @@ func (r *preparer) fused(s *step) *step {
 		replacement = r.fusedBatchNorm(s)
 	case "Cast":
 		replacement = r.fusedIntegerSums(s)
+	case "ConvInteger", "MatMulInteger":
+		r.takeDynamicSteps(s)
 	case "Div":
 		replacement = r.fusedNorm(s, s.inputs[0], s.inputs[1])
 	case "Mul":
@@ -98,16 +100,6 @@ func (r *preparer) near(value float64) func(slot) bool {
 	}
 }
 
-// same reports whether two slots surely have one value. Exporters may repeat a difference or a cast.
-func (r *preparer) same(a, b slot) bool {
-	if a == b {
-		return true
-	}
-	first, second := r.makers[a], r.makers[b]
-	return first != nil && second != nil && first.operator == second.operator && slices.Equal(first.inputs, second.inputs) &&
-		(r.madeBy(a, "Sub") != nil || r.madeBy(a, "Cast") != nil && first.integer("to", 0) == second.integer("to", 0))
-}
-
 // fusedBatchNorm turns the statistics into a factor and a shift, and those into the weights of a
 // convolution before it. They are steps of their own, so an evaluation with other weights does them again.
 func (r *preparer) fusedBatchNorm(s *step) *step {
@@ -125,6 +117,7 @@ func (r *preparer) fusedBatchNorm(s *step) *step {
 		}
 	}
 	r.add(fold)
+	r.applyRenames(replacement.inputs)
 	return replacement
 }
 
@@ -141,6 +134,22 @@ func (r *preparer) fusedIntegerSums(s *step) *step {
 	return nil
 }
 
+// takeDynamicSteps has a product take a tensor that is quantised on the fly as floats, already less its zero
+// point. One kernel then serves all the products that read it.
+func (r *preparer) takeDynamicSteps(s *step) {
+	const zero = 2
+	source := r.madeBy(s.inputs[0], "DynamicQuantizeLinear")
+	if source == nil || len(s.inputs) <= zero || len(source.outputs) <= zero || s.inputs[0] != source.outputs[0] ||
+		s.inputs[zero] != source.outputs[zero] || slices.Contains(source.outputs, omitted) {
+		return
+	}
+	steps := replacing(source, &dynamicStepsOperator, slices.Concat(source.inputs, source.outputs[1:]))
+	steps.outputs = []slot{r.newSlot()}
+	r.add(steps)
+	s.inputs[0], s.inputs[zero] = steps.outputs[0], omitted
+	r.applyRenames(s.inputs)
+}
+
 // leaveWeightsUnrounded has a product take f32 where its weights are dequantised to f16. With that rounding
 // they would cost too much to compute as they are read, and would be stored.
 func (r *preparer) leaveWeightsUnrounded(s *step) {
@@ -153,6 +162,7 @@ func (r *preparer) leaveWeightsUnrounded(s *step) {
 	wide.node.Attributes, wide.outputs = append(wide.node.Attributes, source.node.Attributes...), []slot{r.newSlot()}
 	r.add(wide)
 	s.inputs[1] = wide.outputs[0]
+	r.applyRenames(s.inputs)
 }
 
 // inverted returns x if a slot is 1 / x.
@@ -193,9 +203,9 @@ func (r *preparer) fusedNorm(s *step, x, divisor slot) *step {
 	squares, axes := r.meanOf(mean)
 	power, product := r.madeBy(squares, "Pow"), r.madeBy(squares, "Mul")
 	switch {
-	case power != nil && r.same(power.inputs[0], x) && r.scalarAt(power.inputs[1]) == 2:
+	case power != nil && power.inputs[0] == x && r.scalarAt(power.inputs[1]) == 2:
 		r.settle(r.relied, power.inputs[1])
-	case product == nil || !r.same(product.inputs[0], x) || !r.same(product.inputs[1], x):
+	case product == nil || product.inputs[0] != x || product.inputs[1] != x:
 		return nil
 	}
 	r.settle(r.relied, epsilon)
@@ -251,59 +261,4 @@ func (r *preparer) isOnePlusErf(at, x slot) bool {
 	}
 	r.settle(r.relied, one, scale)
 	return true
-}
-
-// uncast sees through casts to floats of 16 bits or more, whose rounding a fused kernel does without.
-func (r *preparer) uncast(at slot) slot {
-	for s := r.madeBy(at, "Cast"); s != nil; s = r.madeBy(at, "Cast") {
-		if to := s.typeOr("to", onnx.Undefined); !isFloat(to) || to.Bits() < 16 {
-			break
-		}
-		at = s.inputs[0]
-	}
-	return at
-}
-
-// fusedAttention finds softmax(q·k * scale + mask)·v, perhaps with zeros in place of the softmax's NaN.
-// Package primitive finds the plainest form too, but not across casts, nor across the cut of a deep graph.
-func (r *preparer) fusedAttention(s *step) *step {
-	weights, zero := r.uncast(s.inputs[0]), omitted
-	if guard := r.madeBy(weights, "Where"); guard != nil && r.scalarAt(guard.inputs[1]) == 0 {
-		if test := r.madeBy(guard.inputs[0], "IsNaN"); test != nil && test.inputs[0] == guard.inputs[2] {
-			weights, zero = r.uncast(guard.inputs[2]), guard.inputs[1]
-		}
-	}
-	softmax := r.madeBy(weights, "Softmax")
-	if softmax == nil {
-		return nil
-	}
-	scores, mask := r.uncast(softmax.inputs[0]), omitted
-	if found, other := r.with(scores, "Add", func(at slot) bool { return r.scaledProduct(at) != nil }); found != omitted {
-		scores, mask = found, other
-	}
-	operands := r.scaledProduct(scores)
-	if operands == nil {
-		return nil
-	}
-	r.settle(r.relied, zero)
-	replacement := replacing(s, &writtenAttentionOperator, append(operands, mask, s.inputs[1], zero), softmax.node.Attributes...)
-	replacement.opset = softmax.opset
-	return replacement
-}
-
-// scaledProduct returns the two matrices, a factor and a divisor, of which the last two may be omitted.
-func (r *preparer) scaledProduct(at slot) []slot {
-	at = r.uncast(at)
-	isProduct := func(at slot) bool { return r.madeBy(r.uncast(at), "MatMul") != nil }
-	product, factor := r.with(at, "Mul", isProduct)
-	divisor := omitted
-	if quotient := r.madeBy(at, "Div"); quotient != nil {
-		product, divisor = quotient.inputs[0], quotient.inputs[1]
-	} else if product == omitted {
-		product = at
-	}
-	if !isProduct(product) {
-		return nil
-	}
-	return slices.Concat(r.makers[r.uncast(product)].inputs, []slot{factor, divisor})
 }

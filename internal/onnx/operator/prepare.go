@@ -15,7 +15,7 @@ func (p *Program) Prepare(d Device, halves bool) {
 	p.device, p.halves = d, halves
 	r := &preparer{
 		Program: p, makers: map[slot]*step{}, uses: map[slot]int{}, lazy: map[slot]*Value{},
-		onCPU: map[slot]bool{}, settings: map[slot]bool{},
+		onCPU: map[slot]bool{}, settings: map[slot]bool{}, renamed: map[slot]slot{}, isOutput: map[slot]bool{},
 	}
 	defer func() {
 		for _, v := range r.lazy {
@@ -27,6 +27,7 @@ func (p *Program) Prepare(d Device, halves bool) {
 		stored.Value = r.keepConstant(stored.slot, stored.Value)
 	}
 	r.countUses(p.main)
+	r.shareIntegers()
 	r.prepareGraph(p.main)
 	d.Evaluate(r.precomputed...)
 	p.main.prune(make([]bool, len(p.constants)), new([]slot))
@@ -46,9 +47,13 @@ type preparer struct {
 	precomputed []*ir.Node
 	// onCPU has the slots that rest on shapes and known constants alone, and settings those of them that must stay so.
 	onCPU, settings map[slot]bool
-	// steps are those of the graph in progress so far, and depth is 1 in the main graph.
-	steps []*step
-	depth int
+	// renamed has the slot that takes the place of each that was dropped as a repeat.
+	renamed  map[slot]slot
+	isOutput map[slot]bool
+	// steps are those of the graph in progress so far, and distinct has them by key. depth is 1 in the main graph.
+	steps    []*step
+	distinct map[string]*step
+	depth    int
 }
 
 func (r *preparer) countUses(g *graph) {
@@ -62,24 +67,29 @@ func (r *preparer) countUses(g *graph) {
 	}
 	for _, output := range g.outputs {
 		r.uses[output]++
+		r.isOutput[output] = output != omitted
 	}
 }
 
 func (r *preparer) prepareGraph(g *graph) {
-	outer := r.steps
-	r.steps = nil
+	outer, outerDistinct := r.steps, r.distinct
+	r.steps, r.distinct = nil, map[string]*step{}
 	r.depth++
 	for _, s := range g.steps {
+		r.applyRenames(s.inputs)
 		for _, inner := range s.graphs {
 			r.prepareGraph(inner)
 		}
 		r.add(r.fused(s))
 	}
 	r.depth--
-	g.steps, r.steps = r.steps, outer
+	g.steps, r.steps, r.distinct = r.steps, outer, outerDistinct
 }
 
 func (r *preparer) add(s *step) {
+	if r.dropIfRepeated(s) {
+		return
+	}
 	r.steps = append(r.steps, s)
 	folds := s.graphs == nil && !s.operator.is(random)
 	onCPU := s.operator.is(measuring) || folds && !slices.ContainsFunc(s.inputs, func(at slot) bool { return at != omitted && !r.onCPU[at] })

@@ -168,6 +168,12 @@ func (r dynamicRange) quantized(x *ir.Node) *ir.Node {
 	return clamp(add(primitive.Round.Of(div(x, r.scale)), r.zero), 0, greatestByte)
 }
 
+// dynamicSteps takes a tensor with the scale and the zero point that were found for it.
+func dynamicSteps(c *call) {
+	r := dynamicRange{c.wide(1), c.wide(2)}
+	c.giveAs(onnx.Float32, sub(r.quantized(c.wide(0)), r.zero))
+}
+
 func dynamicQuantizeLinear(c *call) {
 	x := c.wide(0)
 	r := dynamicRangeOf(x)

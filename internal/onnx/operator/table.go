@@ -8,7 +8,7 @@ import (
 
 // The newest versions of the domains.
 const (
-	newestOpset          = 27
+	newestOpset          = 28
 	newestMicrosoftOpset = 1
 )
 
