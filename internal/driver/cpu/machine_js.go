@@ -11,8 +11,7 @@ import (
 const (
 	// batchDelay is long enough that a loop of small readbacks does not pay for a timer each.
 	batchDelay = 4 * time.Millisecond
-	// A page ends a kernel by ending its worker.
-	needsStopping = false
+	onWazero   = false
 	// The memory grows by at least this much, since each time its views have to be made again.
 	leastGrowth = 256
 )

@@ -18,15 +18,14 @@ import (
 
 const (
 	batchDelay = 500 * time.Microsecond
-	// Go cannot end a goroutine, so a kernel has to look whether it should stop.
-	needsStopping = true
+	onWazero   = true
 )
 
 // environment is the module that kernels import from. A module written in Go could not have the memory.
 const environment = "\x00asm\x01\x00\x00\x00" +
 	"\x01\x06\x01\x60\x01\x7f\x01\x7f" + // (type (func (param i32) (result i32)))
 	"\x02\x10\x01\x04host\x07stopped\x00\x00" + // (import "host" "stopped" (func (type 0)))
-	"\x05\x06\x01\x03\x01\x80\x80\x04" + // (memory 1 65536 shared)
+	"\x05\x06\x01\x01\x01\x80\x80\x04" + // (memory 1 65536)
 	"\x07\x14\x02\x06memory\x02\x00\x07stopped\x00\x00" // (export "memory" (memory 0)) (export "stopped" (func 0))
 
 // machine runs kernels on wazero.

@@ -62,7 +62,9 @@ func (p *pipeline) compile(desc *driver.PipelineDescriptor) (err error) {
 		return err
 	}
 	p.kernel, err = simd.Compile(module, simd.Options{
-		Shared: d.machine.isShared(), Stoppable: needsStopping && !desc.Generated,
+		Shared: d.machine.isShared(), ForWazero: onWazero, Generated: desc.Generated,
+		// A page ends a kernel by ending its worker, but Go cannot end a goroutine.
+		Stoppable: onWazero && !desc.Generated,
 		// Weft's own kernels use infinities on purpose.
 		Check: d.options.Check, Finite: d.options.NonFinite && !desc.Generated,
 	})

@@ -13,6 +13,8 @@ type Builder struct {
 	current  *scope
 	root     *scope
 	made     map[identity]*Value
+	// hasArrays is set once there is private memory.
+	hasArrays bool
 }
 
 // scope is a list of instructions that is being built.
@@ -20,9 +22,11 @@ type scope struct {
 	list   []*Value
 	parent *scope
 	// loop is the body of the innermost loop around or at this list, or nil.
-	loop   *scope
-	depth  int
-	closed bool
+	loop *scope
+	// assigned has, for a loop's body, the tracked locals that it may assign to.
+	assigned map[*Local]bool
+	depth    int
+	closed   bool
 }
 
 // identity is equal for pure instructions that give the same value.
@@ -46,6 +50,9 @@ func (b *Builder) Depth() int { return b.current.depth }
 // Finish returns the function, without the instructions that it does not need.
 func (b *Builder) Finish() *Function {
 	b.function.Body = b.root.list
+	if b.hasArrays {
+		b.promote()
+	}
 	prune(&b.function)
 	return &b.function
 }
@@ -142,36 +149,57 @@ func (b *Builder) Return(result ...*Value) {
 	b.Emit(Value{Op: Return, Args: result})
 }
 
+// Clear starts the life of a private memory, and zeroes so many of its bytes.
+func (b *Builder) Clear(memory *Memory, bytes int) {
+	b.hasArrays = true
+	b.Emit(Value{Op: Clear, Access: &Access{Memory: memory}, Bits: uint32(bytes)})
+}
+
+func (b *Builder) newLocal(kind Kind, wide bool) *Local {
+	b.function.Locals++
+	return &Local{Kind: kind, Wide: wide, ID: b.function.Locals - 1}
+}
+
 // Declare makes a local that holds initial.
 func (b *Builder) Declare(initial *Value) *Local {
-	local := &Local{Kind: initial.Kind, Wide: initial.Wide, ID: b.function.Locals, known: initial, knownIn: b.current}
-	b.function.Locals++
+	local := b.newLocal(initial.Kind, initial.Wide)
+	local.known, local.knownIn, local.declaredIn = initial, b.current, b.current
 	b.Emit(Value{Op: Declare, Local: local, Args: []*Value{initial}})
 	return local
 }
 
 // Set assigns to a local.
 func (b *Builder) Set(local *Local, v *Value) {
+	if b.aheadOfLoopsThatKeep(local) != b.current {
+		panic("flat: a loop assigns to a tracked local, and did not say so")
+	}
 	b.Emit(Value{Op: Set, Local: local, Args: []*Value{v}})
 	local.known, local.knownIn = v, b.current
 }
 
 // Get returns what a local holds.
 func (b *Builder) Get(local *Local) *Value {
+	home := b.aheadOfLoopsThatKeep(local)
 	// A loop that has started since may yet assign to it.
-	if local.knownIn.closed || local.knownIn.loop != b.current.loop {
-		local.known = b.Emit(Value{Op: Get, Kind: local.Kind, Wide: local.Wide, Local: local})
-		local.knownIn = b.current
+	if local.knownIn.closed || local.knownIn.loop != home.loop {
+		local.known, local.knownIn = b.place(Value{Op: Get, Kind: local.Kind, Wide: local.Wide, Local: local}, home), home
+		home.list = append(home.list, local.known)
 	}
 	return local.known
 }
 
-func (b *Builder) nest(isLoop bool, build func()) []*Value {
+// aheadOfLoopsThatKeep returns the outermost list at whose end a local holds what it does here.
+func (b *Builder) aheadOfLoopsThatKeep(local *Local) *scope {
+	home := b.current
+	for local.Tracked && home.loop != nil && home.loop.depth > local.declaredIn.depth && !home.loop.assigned[local] {
+		home = home.loop.parent
+	}
+	return home
+}
+
+func (b *Builder) nest(build func()) []*Value {
 	stack.Relieve()
 	inner := &scope{parent: b.current, loop: b.current.loop, depth: b.current.depth + 1}
-	if isLoop {
-		inner.loop = inner
-	}
 	b.current = inner
 	if build != nil {
 		build()
@@ -194,15 +222,15 @@ func (b *Builder) If(condition *Value, then, otherwise func()) {
 		}
 		return
 	}
-	body := b.nest(false, then)
-	other := b.nest(false, otherwise)
+	body := b.nest(then)
+	other := b.nest(otherwise)
 	b.Emit(Value{Op: If, Args: []*Value{condition}, Body: body, Else: other})
 }
 
 // Block adds a list that [Builder.Exit] can leave.
 func (b *Builder) Block(build func(label *Value)) {
 	label := b.place(Value{Op: Block}, b.current)
-	label.Body = b.nest(false, func() { build(label) })
+	label.Body = b.nest(func() { build(label) })
 	b.current.list = append(b.current.list, label)
 }
 
@@ -212,17 +240,21 @@ func (b *Builder) Exit(label *Value) { b.Emit(Value{Op: Exit, Target: label}) }
 // ExitIf leaves a block if the condition is true.
 func (b *Builder) ExitIf(condition, label *Value) { b.If(condition, func() { b.Exit(label) }, nil) }
 
-// Loop repeats what build adds, until that exits from done.
-func (b *Builder) Loop(build func(done *Value)) {
+// Loop repeats what build adds, until that exits from done. Of the tracked locals that have been declared,
+// it may set only those in assigned; the others are read once, ahead of it.
+func (b *Builder) Loop(assigned map[*Local]bool, build func(done *Value)) {
 	b.Block(func(done *Value) {
-		b.Emit(Value{Op: Loop, Body: b.nest(true, func() { build(done) })})
+		b.Emit(Value{Op: Loop, Body: b.nest(func() {
+			b.current.loop, b.current.assigned = b.current, assigned
+			build(done)
+		})})
 	})
 }
 
 // Count repeats what build adds, for 0, step, 2 × step and so on below end.
 func (b *Builder) Count(end *Value, step int, build func(i *Value)) {
 	counter := b.Declare(b.Int(0))
-	b.Loop(func(done *Value) {
+	b.Loop(nil, func(done *Value) {
 		i := b.Get(counter)
 		b.ExitIf(b.Not(b.Op(LtU, i, end)), done)
 		build(i)

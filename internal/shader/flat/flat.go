@@ -54,9 +54,12 @@ type Local struct {
 	// ID is below the function's Locals.
 	ID int
 
+	// Tracked is set if each loop that assigns to it says so: see [Builder.Loop].
+	Tracked bool
+
 	// known is what it holds, for as long as knownIn is open.
-	known   *Value
-	knownIn *scope
+	known               *Value
+	knownIn, declaredIn *scope
 }
 
 // Function is a list of instructions. Constants, inputs and parameters are in no list.
@@ -93,6 +96,8 @@ type Memory struct {
 	// Size is in bytes. For a buffer it is the least that may be bound.
 	Size     int
 	Writable bool
+	// Indexed is set for private memory that has an index which is not fixed.
+	Indexed bool
 	// Granule is the size in bytes of its smallest scalar.
 	Granule int
 }

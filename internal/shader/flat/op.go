@@ -72,7 +72,7 @@ const (
 	Load       // offset
 	Store      // offset, value
 	Atomic     // offset, value, and for CompareExchange what is expected; n is the [AtomicOp].
-	Clear      // Zeroes n bytes of private memory.
+	Clear      // Starts the life of a private memory, and zeroes n bytes of it.
 	Barrier    // n is the [Space] whose accesses it orders.
 	Ballot     // A bit for each lane that runs this and whose argument is true.
 	FromLane   // value, lane
@@ -143,6 +143,13 @@ func (op Op) HasEffect() bool {
 	default:
 		return false
 	}
+}
+
+func (op Op) onlyComputes() bool { return op.IsArithmetic() || op >= Splat && op <= Bitmask }
+
+// Branches reports whether the next instruction may be skipped.
+func (op Op) Branches() bool {
+	return op == If || op == Block || op == Loop || op == Exit || op == Return
 }
 
 func (op Op) commutes() bool {

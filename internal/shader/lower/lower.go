@@ -15,8 +15,8 @@ type Options struct{ Check, Finite bool }
 // Program is what one invocation does, and the memory that it needs.
 type Program struct {
 	*flat.Function
-	// Buffers has the bindings, in order of their Index.
-	Buffers []Buffer
+	// Buffers has the bindings, in order of their Index, and Shared the workgroup variables.
+	Buffers, Shared []Global
 	// Table is the contents of the space flat.Table.
 	Table []uint32
 	// WorkgroupBytes is the size of that space, and PrivateBytes that of flat.Private for four invocations.
@@ -25,8 +25,8 @@ type Program struct {
 	Sites []Site
 }
 
-// Buffer is a binding.
-type Buffer struct {
+// Global is a variable that is kept in memory.
+type Global struct {
 	Variable *typed.Variable
 	Memory   *flat.Memory
 }
@@ -131,12 +131,13 @@ func (l *lowerer) declareGlobal(variable *typed.Variable) {
 		memory := &flat.Memory{
 			Space: flat.Buffer, Index: len(l.program.Buffers), Size: leastSize(t), Writable: variable.Writable, Granule: granule(t),
 		}
-		l.program.Buffers = append(l.program.Buffers, Buffer{variable, memory})
+		l.program.Buffers = append(l.program.Buffers, Global{variable, memory})
 		l.variables[variable] = l.whole(memory, t).named(variable)
 	case typed.WorkgroupSpace:
 		memory := &flat.Memory{Space: flat.Workgroup, Start: l.program.WorkgroupBytes, Writable: true, Granule: wordBytes}
 		memory.Size = sizeIn(memory.Space, t)
 		l.program.WorkgroupBytes += (memory.Size + 15) &^ 15
+		l.program.Shared = append(l.program.Shared, Global{variable, memory})
 		l.variables[variable] = l.whole(memory, t).named(variable)
 	default:
 		if variable.Initial == nil {
@@ -154,4 +155,5 @@ func (l *lowerer) declare(variable *typed.Variable, initial typed.Expression) {
 	} else {
 		l.variables[variable] = l.holding(variable.Type, l.expression(initial)).named(variable)
 	}
+	track(l.variables[variable])
 }

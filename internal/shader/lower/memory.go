@@ -37,7 +37,7 @@ func (l *lowerer) valueAt(p *place, at typed.Position) operand {
 }
 
 // longestUnrolledCopy is in scalars.
-const longestUnrolledCopy = 16
+const longestUnrolledCopy = 64
 
 func (l *lowerer) copy(to, from *place, at typed.Position) {
 	t := to.t

@@ -45,6 +45,12 @@ func (l *lowerer) whole(memory *flat.Memory, t *typed.Type) *place {
 
 // allocate returns private memory, which lasts until the call that is being inlined ends.
 func (l *lowerer) allocate(t *typed.Type) *place {
+	p := l.reserve(t)
+	l.Clear(p.access.Memory, 0)
+	return p
+}
+
+func (l *lowerer) reserve(t *typed.Type) *place {
 	memory := &flat.Memory{Space: flat.Private, Start: l.privateTop, Size: sizeIn(flat.Private, t), Writable: true}
 	l.privateTop += memory.Size
 	if l.privateTop > maxPrivateBytes {
@@ -73,8 +79,8 @@ func (l *lowerer) zeroed(t *typed.Type) *place {
 	if !holds(t, typed.Array) {
 		return l.holding(t, l.scalarsOf(t, nil))
 	}
-	p := l.allocate(t)
-	l.Emit(flat.Value{Op: flat.Clear, Access: new(p.access), Bits: uint32(p.access.Memory.Size)})
+	p := l.reserve(t)
+	l.Clear(p.access.Memory, p.access.Memory.Size)
 	return p
 }
 
@@ -142,6 +148,7 @@ func (l *lowerer) element(p *place, index *flat.Value) *place {
 	}
 	// Private memory is not checked again, since one lane must never reach another's.
 	if memory.Space == flat.Private {
+		memory.Indexed = true
 		index = l.Op(flat.MinU, index, l.Int(p.t.Count-1))
 	}
 	part.offset = l.Op(flat.Add, p.offset, l.Op(flat.Mul, index, l.Int(stride)))

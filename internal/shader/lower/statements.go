@@ -171,8 +171,9 @@ func (l *lowerer) choose(s *typed.Switch) {
 }
 
 func (l *lowerer) loop(s *typed.Loop) {
-	outer := l.frame
-	l.Loop(func(done *flat.Value) {
+	outer, assigned := l.frame, map[*flat.Local]bool{}
+	l.noteAssigned(assigned, []typed.Statement{s})
+	l.Loop(assigned, func(done *flat.Value) {
 		l.frame.breakTo = done
 		l.jumpable(s.Body, isContinue, &l.frame.continueTo)
 		l.statements(s.Continuing)

@@ -53,7 +53,7 @@ func (m machine) contended(op flat.AtomicOp, address *flat.Value, args []*flat.V
 	}
 	// WebAssembly has no atomic least or greatest.
 	seen := m.Declare(exchange(flat.AtomicLoad))
-	m.Loop(func(done *flat.Value) {
+	m.Loop(nil, func(done *flat.Value) {
 		old := m.Get(seen)
 		wanted := m.Op(combiners[op], old, args[0])
 		m.ExitIf(m.Op(flat.Eq, wanted, old), done)

@@ -2,6 +2,7 @@ package simd
 
 import (
 	"encoding/binary"
+	"strings"
 
 	"example.com/weft/internal/shader/flat"
 	"example.com/weft/internal/shader/lower"
@@ -35,6 +36,8 @@ type compiler struct {
 
 	// groupID is this workgroup's.
 	groupID []*flat.Value
+	// running is the region that is being translated.
+	running *region
 	// first is the index of the current gang's first invocation. It is nil outside regions.
 	first *flat.Value
 	// fuel counts the turns of loops that are left before a Stoppable kernel asks its host.
@@ -59,7 +62,7 @@ func Compile(module *typed.Module, options Options) (*Kernel, error) {
 	kernel := describe(module, program, options)
 	c := &compiler{
 		machine: newMachine(), division: divide(program.Function, kernel.gangs()), Options: options, program: program, kernel: kernel,
-		module:  wasm.Module{Shared: options.Shared, Export: "run", Pool: kernel.pool()},
+		module:  wasm.Module{Shared: options.Shared && !options.ForWazero, ForWazero: options.ForWazero, Export: "run", Pool: kernel.pool()},
 		helpers: map[helperName]int{},
 		values:  make([]translation, program.Values), valueAt: make([]int, program.Values), labels: make([]*flat.Value, program.Values),
 		locals: make([]*flat.Local, program.Locals), localAt: make([]int, program.Locals),
@@ -134,6 +137,7 @@ func (c *compiler) reserve(bytes int) int {
 
 // add returns the function's number in the module.
 func (c *compiler) add(f *flat.Function) int {
+	flat.Sink(f)
 	c.module.Functions = append(c.module.Functions, f)
 	if c.module.Import != "" {
 		return len(c.module.Functions)
@@ -164,7 +168,11 @@ func (c *compiler) workgroup() *flat.Function {
 		c.groupID = append(c.groupID, c.Parameter(flat.Int, false))
 	}
 	c.workgroupAt = c.reserve(c.program.WorkgroupBytes)
-	c.zero(c.scratch, c.workgroupAt, c.program.WorkgroupBytes)
+	for _, shared := range c.program.Shared {
+		if !c.Generated || !strings.HasSuffix(shared.Variable.Name, "Scratch") {
+			c.zero(c.scratch, c.workgroupAt+shared.Memory.Start, roundUp(shared.Memory.Size))
+		}
+	}
 	if c.anySpan {
 		c.privateAt = c.reserve(c.program.PrivateBytes * c.kernel.gangs())
 	} else {

@@ -10,9 +10,18 @@ import (
 type mask struct {
 	// block is the Block whose mask it is, if any, and end the label that leaves the list.
 	block, end *flat.Value
-	// A mask is in a local, or, if the list spans the workgroup, in each gang's memory.
+	// A mask is fixed if no lane can leave it. Otherwise it is in a local, or, if the list spans the
+	// workgroup, in each gang's memory.
+	fixed *flat.Value
 	local *flat.Local
 	at    int
+}
+
+func (c *compiler) newMask(lanes *flat.Value, canShrink bool) *mask {
+	if canShrink {
+		return &mask{local: c.Declare(lanes)}
+	}
+	return &mask{fixed: lanes}
 }
 
 func (c *compiler) innermost() *mask { return c.masks[len(c.masks)-1] }
@@ -34,10 +43,14 @@ func (c *compiler) active() *flat.Value {
 }
 
 func (c *compiler) lanesOf(m *mask) *flat.Value {
-	if m.local != nil {
+	switch {
+	case m.fixed != nil:
+		return m.fixed
+	case m.local != nil:
 		return c.Get(m.local)
+	default:
+		return c.recall(m.at, flat.Bool, true)
 	}
-	return c.recall(m.at, flat.Bool, true)
 }
 
 // within builds a list under a mask.
@@ -70,7 +83,7 @@ func (c *compiler) statement(v *flat.Value, inner func([]*flat.Value)) {
 	parts := c.of(v).level == eachLane
 	switch {
 	case v.Op == flat.If && parts:
-		c.partingIf(v)
+		c.guardedIf(v)
 	case v.Op == flat.If:
 		c.uniformIf(v, inner)
 	case v.Op == flat.Block && parts:
@@ -82,7 +95,7 @@ func (c *compiler) statement(v *flat.Value, inner func([]*flat.Value)) {
 			inner(v.Body)
 		})
 	case v.Op == flat.Loop:
-		c.Loop(func(*flat.Value) {
+		c.Loop(nil, func(*flat.Value) {
 			inner(v.Body)
 			c.burnFuel()
 		})
@@ -124,7 +137,7 @@ func (c *compiler) partingIf(v *flat.Value) {
 			c.turnOff(c.Not(chosen), c.Not(lanes), statements[0].Target)
 			return
 		}
-		run := func() { c.within(&mask{local: c.Declare(lanes)}, func() { c.forGang(statements) }) }
+		run := func() { c.within(c.newMask(lanes, c.escapes[v.ID]), func() { c.forGang(statements) }) }
 		if isShortAndHarmless(statements) {
 			run()
 		} else {

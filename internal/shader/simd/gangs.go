@@ -102,16 +102,17 @@ type shared struct {
 
 func (c *compiler) region(r *region) {
 	results := c.sharedResults(r)
+	c.running = r
 	c.eachGang(c.neededInvocations(r), func() {
 		lanes := c.active()
 		// Under a spanning mask, all of this gang's lanes may be off.
-		running := c.Bool(true)
+		anyOn := c.Bool(true)
 		if len(c.masks) > 0 {
-			running = c.test(flat.Any, lanes)
+			anyOn = c.test(flat.Any, lanes)
 		}
-		c.If(running, func() {
+		c.If(anyOn, func() {
 			c.enter(r, results)
-			c.within(&mask{local: c.Declare(lanes)}, func() {
+			c.within(c.newMask(lanes, r.escapes), func() {
 				c.forGang(r.statements)
 				c.export(r, results)
 			})

@@ -13,11 +13,16 @@ const Lanes = lower.SubgroupSize
 
 // Options says how to compile.
 type Options struct {
-	// Shared imports a shared memory, of at most 65536 pages, and makes atomics safe between threads.
+	// Shared makes atomics safe between threads, and imports a shared memory of at most 65536 pages.
 	Shared bool
+	// ForWazero suits the code to that engine. Its memory is then never declared as shared: wazero lets
+	// threads use it all the same, and would otherwise load its length again for each access.
+	ForWazero bool
 	// Stoppable is for hosts that cannot end or interrupt a thread. The kernel imports "env"."stopped",
 	// calls it with [Dispatch.Stop] now and then in its loops, and returns if that gives other than 0.
 	Stoppable bool
+	// Generated is for Weft's own shaders. Their workgroup variables whose names end in Scratch are not zeroed.
+	Generated bool
 	// Check looks for accesses out of bounds and for races, and obeys @print and @assert.
 	Check bool
 	// Finite, with Check, also reports a NaN or an infinity that is stored in a buffer.

@@ -132,11 +132,10 @@ func (c *compiler) loadContiguous(kind flat.Kind, t target, fixed int) *flat.Val
 	c.If(c.allInRange(t), func() {
 		c.Set(result, c.Emit(reading(kind, true, c.Op(flat.Add, t.base, offset), fixed)))
 	}, func() {
-		loadEdge := c.helper(helperName{job: "load at the edge"}, func(m machine) {
-			base, offset, limit := m.Parameter(flat.Int, false), m.Parameter(flat.Int, false), m.Parameter(flat.Int, false)
-			m.Return(m.pack(func(lane int) *flat.Value { return m.word(m.clamped(base, m.plus(offset, wordBytes*lane), limit), 0) }))
-		})
-		c.Set(result, c.call(loadEdge, kind, true, c.plus(t.base, fixed), offset, t.limit))
+		// A call would be shorter, but engines save their registers for it ahead of the branch.
+		addresses := c.clamped(t.base, c.wide(t.offset), t.limit)
+		lanes := byLane(func(lane int) *flat.Value { return c.extract(addresses, lane) })
+		c.Set(result, c.Emit(flat.Value{Op: flat.Gather, Kind: kind, Wide: true, Width: wordBytes, Bits: uint32(fixed), Args: lanes}))
 	})
 	return c.Get(result)
 }
@@ -195,16 +194,21 @@ func (c *compiler) store(v *flat.Value) {
 			c.Emit(flat.Value{Op: flat.Write, Width: v.Width, Bits: uint32(fixed), Args: args})
 		}, nil)
 	case c.isContiguous(v):
-		c.storeContiguous(v.Access.Memory, t, fixed, c.wide(value))
+		c.storeContiguous(v, t)
 	default:
-		for lane, address := range c.writeAddresses(t) {
-			args := []*flat.Value{address, c.wide(value)}
-			c.Emit(flat.Value{Op: flat.WriteLane, Width: v.Width, Lane: uint8(lane), Bits: uint32(v.Access.Component), Args: args})
-		}
+		c.scatter(v, t)
 	}
 }
 
-func (c *compiler) storeContiguous(memory *flat.Memory, t target, fixed int, value *flat.Value) {
+func (c *compiler) scatter(store *flat.Value, t target) {
+	for lane, address := range c.writeAddresses(t) {
+		args := []*flat.Value{address, c.wide(store.Args[1])}
+		c.Emit(flat.Value{Op: flat.WriteLane, Width: store.Width, Lane: uint8(lane), Bits: uint32(store.Access.Component), Args: args})
+	}
+}
+
+func (c *compiler) storeContiguous(v *flat.Value, t target) {
+	memory, fixed, value := v.Access.Memory, t.fixed+v.Access.Component, c.wide(v.Args[1])
 	offset, active := c.scalar(t.offset), c.active()
 	address, atOnce := c.Op(flat.Add, t.base, offset), c.allInRange(t)
 	// In a buffer, the words of the lanes that are off may be another thread's, and cannot be written back.
@@ -217,20 +221,5 @@ func (c *compiler) storeContiguous(memory *flat.Memory, t target, fixed int, val
 			blended = c.Op(flat.Select, active, value, c.Emit(reading(value.Kind, true, address, fixed)))
 		}
 		c.write(address, fixed, blended)
-	}, func() {
-		limit := t.limit
-		if limit == nil {
-			limit = c.Int(unbounded)
-		}
-		c.call(c.helper(helperName{job: "store some"}, storeSome), flat.None, false, c.plus(t.base, fixed), offset, limit, c.bitmask(active), value)
-	})
-}
-
-func storeSome(m machine) {
-	base, first, limit := m.Parameter(flat.Int, false), m.Parameter(flat.Int, false), m.Parameter(flat.Int, false)
-	active, value := m.Parameter(flat.Int, false), m.Parameter(flat.Int, true)
-	m.eachActive(active, func(lane int) {
-		offset := m.plus(first, wordBytes*lane)
-		m.If(m.Op(flat.LeU, offset, limit), func() { m.write(m.Op(flat.Add, base, offset), 0, m.extract(value, lane)) }, nil)
-	})
+	}, func() { c.scatter(v, t) })
 }

@@ -112,3 +112,19 @@ type Builtin struct {
 	// MayDiverge is set on a subgroup or quad function for which a diagnostic filter waives uniformity.
 	MayDiverge bool
 }
+
+// VariableOf returns the variable that a pointer points into, or nil if it comes by way of a name.
+func VariableOf(pointer Expression) *Variable {
+	for {
+		switch e := pointer.(type) {
+		case *Address:
+			return e.Variable
+		case *Index:
+			pointer = e.Base
+		case *Field:
+			pointer = e.Base
+		default:
+			return nil
+		}
+	}
+}

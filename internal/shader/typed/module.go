@@ -45,6 +45,8 @@ type Variable struct {
 	Type     *Type
 	Space    Space
 	Writable bool
+	// Borrowed is set if & is applied to it, or to a part of it.
+	Borrowed bool
 	// Group and Binding are those of a uniform or storage variable.
 	Group, Binding int
 	// Initial is a private variable's first value, or nil for zero.

@@ -14,6 +14,9 @@ func (c *checker) unary(e *syntax.Unary) operand {
 		if x.isComponent || x.components != nil {
 			fail(e.Position, "the components of a vector have no address")
 		}
+		if variable := typed.VariableOf(x.expression); variable != nil {
+			variable.Borrowed = true
+		}
 		x.typ, x.pointer = x.pointer, nil
 		return x
 	}

@@ -9,15 +9,15 @@ import (
 
 // encoder writes one function. Every result goes to a local, which engines make into a register.
 type encoder struct {
+	*Module
 	code  []byte
 	slots *slots
-	pool  func([4]uint32) int
 	// open has the constructs around the next instruction, for the depths of branches.
 	open []*flat.Value
 }
 
-func encodeFunction(f *flat.Function, pool func([4]uint32) int) ([]byte, error) {
-	e := encoder{slots: newSlots(f), pool: pool}
+func (m *Module) encodeFunction(f *flat.Function) ([]byte, error) {
+	e := encoder{Module: m, slots: newSlots(f)}
 	locals := e.slots.types[len(f.Parameters):]
 	e.number(len(locals))
 	for _, t := range locals {
@@ -59,13 +59,15 @@ func (e *encoder) integer(n int32) {
 }
 
 func (e *encoder) wideConstant(lanes [4]uint32) {
-	if lanes == [4]uint32{} {
+	if lanes == [4]uint32{} || e.ForWazero {
 		e.op(v128Const)
-		e.code = append(e.code, make([]byte, 16)...)
+		for _, lane := range lanes {
+			e.code = binary.LittleEndian.AppendUint32(e.code, lane)
+		}
 		return
 	}
 	e.op(localGet, 0)
-	e.op(v128Load, 0, e.pool(lanes))
+	e.op(v128Load, 0, e.Pool(lanes))
 }
 
 // laneBits is a constant as it is in a lane, where true is all ones.
@@ -94,7 +96,16 @@ func (e *encoder) push(values ...*flat.Value) {
 }
 
 func (e *encoder) list(list []*flat.Value) {
-	for _, v := range list {
+	var furthest map[*flat.Value]int
+	for i, v := range list {
+		if v.Op.Branches() {
+			furthest = nil
+		} else if e.ForWazero && isPlainAccess(v) {
+			if furthest == nil {
+				furthest = furthestBytes(list[i:])
+			}
+			e.probe(v, furthest)
+		}
 		switch v.Op {
 		case flat.Declare, flat.Set:
 			e.push(v.Args...)

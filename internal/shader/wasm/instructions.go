@@ -108,6 +108,8 @@ func (e *encoder) selection(condition, ifTrue, ifFalse *flat.Value) {
 	case ifTrue.Is(0):
 		e.push(ifFalse, condition)
 		e.op(v128AndNot)
+	case e.ForWazero:
+		e.selectByParts(condition, ifTrue, ifFalse)
 	default:
 		e.push(ifTrue, ifFalse, condition)
 		e.op(v128BitSelect)

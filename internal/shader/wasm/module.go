@@ -12,13 +12,15 @@ import (
 type Module struct {
 	// Shared is set if that memory is shared between threads.
 	Shared bool
+	// ForWazero avoids what that engine compiles wrongly or slowly.
+	ForWazero bool
 	// Import, if set, names a function of "env" from an i32 to an i32. That is then function 0.
 	Import string
 	// Functions each take, as their first parameter, the address that Pool's offsets are from.
 	Functions []*flat.Function
 	// Export names the last function.
 	Export string
-	// Pool returns the offset of a wide constant. Engines load one faster than they build it.
+	// Pool returns the offset of a wide constant. Browsers load one faster than they build it.
 	Pool func(lanes [4]uint32) int
 }
 
@@ -118,7 +120,7 @@ func (m *Module) Encode() ([]byte, error) {
 	for _, f := range m.Functions {
 		functions.add(appendNumber(nil, types.count)...)
 		types.add(signature(f)...)
-		body, err := encodeFunction(f, m.Pool)
+		body, err := m.encodeFunction(f)
 		if err != nil {
 			return nil, err
 		}

@@ -22,11 +22,13 @@ const (
 	opBranchIf    opcode = 0x0d
 	opReturn      opcode = 0x0f
 	opCall        opcode = 0x10
+	opDrop        opcode = 0x1a
 	opSelect      opcode = 0x1b
 	localGet      opcode = 0x20
 	localSet      opcode = 0x21
 	i32Load       opcode = 0x28
 	f32Load       opcode = 0x2a
+	i32Load8      opcode = 0x2d
 	i32Load16     opcode = 0x2f
 	i32Store      opcode = 0x36
 	f32Store      opcode = 0x38
@@ -37,7 +39,7 @@ const (
 
 	memoryFill = miscellaneous | 0x0b
 
-	v128Load          = vector | 0x00
+	v128Load          = vector
 	v128Load32Splat   = vector | 0x09
 	v128Store         = vector | 0x0b
 	v128Const         = vector | 0x0c
@@ -109,7 +111,7 @@ var arithmetic = [...]forms{
 	flat.FLe:           {0x5f, vector | 0x45},
 	flat.FloatOfS:      {0xb2, vector | 0xfa},
 	flat.FloatOfU:      {0xb3, vector | 0xfb},
-	flat.SOfFloat:      {miscellaneous | 0x00, vector | 0xf8},
+	flat.SOfFloat:      {miscellaneous, vector | 0xf8},
 	flat.UOfFloat:      {miscellaneous | 0x01, vector | 0xf9},
 	flat.AsInt:         {scalar: 0xbc},
 	flat.AsFloat:       {scalar: 0xbe},
