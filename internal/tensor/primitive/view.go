@@ -149,16 +149,21 @@ func repeating(elements, size int) codegen.Access {
 func (*view) OnlyMoves() {}
 
 func (p *view) Run(v *codegen.Value) codegen.Run {
-	shape := v.Inputs[0].Shape
+	last := lastLongAxis(v.Inputs[0].Shape)
+	axis := slices.Index(p.from, last)
+	if last < 0 || axis < 0 || ir.Product(v.Shape[axis+1:]) == 1 || p.from[lastLongAxis(v.Shape)] == repeated {
+		return codegen.Run{}
+	}
+	return codegen.Run{Stride: ir.Product(v.Shape[axis+1:]), Length: v.Shape[axis]}
+}
+
+// lastLongAxis is the last one whose size is not 1, or -1.
+func lastLongAxis(shape []int) int {
 	last := len(shape) - 1
 	for last >= 0 && shape[last] == 1 {
 		last--
 	}
-	axis := slices.Index(p.from, last)
-	if last < 0 || axis < 0 || ir.Product(v.Shape[axis+1:]) == 1 || p.from[len(p.from)-1] == repeated && v.Shape[len(p.from)-1] > 1 {
-		return codegen.Run{}
-	}
-	return codegen.Run{Stride: ir.Product(v.Shape[axis+1:]), Length: v.Shape[axis]}
+	return last
 }
 
 func (p *view) Emit(k *codegen.Kernel, v *codegen.Value, at *codegen.Index) string {
