@@ -2,6 +2,7 @@ package tensor_test
 
 import (
 	"errors"
+	"flag"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"example.com/weft/gpu"
+	"example.com/weft/internal/engine"
 	"example.com/weft/tensor"
 )
 
@@ -119,8 +121,16 @@ func open(t *testing.T, options ...gpu.Option) rig {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = d.Close() })
+	if *gpuKernels {
+		(*engine.Device)(d).Info().CPU = false
+	}
 	return rig{t, rand.New(rand.NewPCG(1, 2)), d}
 }
+
+var gpuKernels = flag.Bool("gpu-kernels", false, "give the CPU device the kernels of a GPU, for its checker")
+
+// onCPU reports whether the kernels are those for the CPU device.
+func (r rig) onCPU() bool { return (*engine.Device)(r.device).Info().CPU }
 
 func (r rig) ok(err error) {
 	r.Helper()

@@ -100,7 +100,10 @@ func TestAllPairsSweep(t *testing.T) {
 		"others":   {func(a, b *T) *T { return a.Add(b).Square() }, func(a, b float64) float64 { return (a + b) * (a + b) }, "reduce"},
 	} {
 		sums := c.got(r.of(points), r.of(centres)).Sum(-1)
-		if label, _ := r.wgslOf(sums); label != c.kernel {
+		if r.onCPU() && c.kernel == "distances" {
+			c.kernel = "matmul"
+		}
+		if label, _ := r.wgslOf(sums); !strings.HasPrefix(label, c.kernel) {
 			t.Errorf("%s: the kernel is %s", name, label)
 		}
 		terms := generate([]int{2, 37, 18, 19}, func(at []int) float64 { return c.want(points.at(at...), centres.at(at...)) })

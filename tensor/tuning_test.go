@@ -34,6 +34,9 @@ func TestEveryTileGivesTheSameBits(t *testing.T) {
 	if r.device.Info().Limits.MaxComputeInvocationsPerWorkgroup < 256 {
 		tiles = 4
 	}
+	if r.onCPU() {
+		tiles = 1
+	}
 	// Every tile suits these sizes, and none fits them exactly. The first is whole quads.
 	for _, columns := range []int{396, 397} {
 		a, b := r.random(125, 21), r.random(21, columns)

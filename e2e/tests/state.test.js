@@ -168,5 +168,5 @@ test("attention has its kernels, called or written out", async (gpu) => {
       gpu.evaluate(scores.mul(0.5).softmax().matmul(v));
     }
   });
-  equal(kernels.find(({ label }) => label === "attention").dispatches, 10);
+  equal(kernels.find(({ label }) => /^attention( on CPU)?$/.test(label)).dispatches, 10);
 });

@@ -116,6 +116,7 @@ func (k *Kernel) remainder(terms []Term, size int) []Term {
 // quotient divides a value that is at most greatest. A GPU has no instruction for that, so where it
 // counts, a small value is multiplied by a reciprocal instead, which is exact below 2^15.
 func (k *Kernel) quotient(value string, greatest, divisor int) string {
+	k.divisions++
 	if !k.ArithmeticBound || greatest >= 1<<15 || divisor > 1<<15 {
 		return "(" + value + " / " + k.Number(divisor) + ")"
 	}

@@ -22,6 +22,7 @@ type Kernel struct {
 	anchor     *Value
 	names      int
 	cost       int
+	divisions  int
 	operations []string
 }
 

@@ -37,6 +37,10 @@ func (b *Builder) Map(v, out *Value) {
 			return
 		}
 	}
+	if b.Target.IsCPU() {
+		b.mapOnCPU(v, out)
+		return
+	}
 	k, dims := b.NewKernel(), Dims{1, 1, v.Size}
 	k.Loader("load", v, dims)
 	k.Storer("store", v.DType, Into(out), dims)
@@ -46,6 +50,10 @@ func (b *Builder) Map(v, out *Value) {
 // LaunchMap adds a run that passes each of v's elements from load to store, by its flat index as k.
 func (k *Kernel) LaunchMap(v *Value) {
 	k.Alias("Item", v.DType)
+	if k.builder.Target.IsCPU() {
+		k.launchRows(1, v.Size)
+		return
+	}
 	size, threads, choices := v.Size, k.builder.Target.Threads, k.Items(4, 2, 8, 1)
 	k.LaunchBest(Variants{Count: len(choices), Work: size, Shape: []int{size}, Variant: func(i int) Variant {
 		return Variant{

@@ -20,6 +20,8 @@ type Target struct {
 	MatrixSide, Lanes int
 	// Software is set for an adapter that runs on the CPU.
 	Software bool
+	// CPUThreads is 0, unless that adapter is Weft's own CPU device.
+	CPUThreads int
 }
 
 // Value is a node of a graph that is being compiled. Unlike an [ir.Node], it belongs to one goroutine.

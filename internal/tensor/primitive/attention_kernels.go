@@ -44,6 +44,10 @@ func (p attention) Lower(b *codegen.Builder, v *codegen.Value, results []*codege
 	if out == nil {
 		out = codegen.Into(b.NewValue(ir.F32, pass.batch, pass.rows, pass.width))
 	}
+	if pass.suitsCPU(b.Target) {
+		pass.lowerOnCPU(b, out, statistics)
+		return
+	}
 	if pass.suitsCores(b.Target) {
 		pass.lowerOnCores(b, out, statistics)
 		return
@@ -209,26 +213,36 @@ func (p *attentionPass) writeMask(k *codegen.Kernel) {
 	k.Write("  return f32($0);\n}\n", k.Element(p.mask, at))
 }
 
+func (p *attentionPass) maskFlags() []codegen.Parameter {
+	return []codegen.Parameter{
+		codegen.Flag("MASK_CHOOSES", p.mask != nil && p.mask.DType == ir.Bool),
+		codegen.Flag("MASK_ADDS", p.mask != nil && p.mask.DType != ir.Bool),
+	}
+}
+
+// lag is explained in attention_tiles.wgsl.
+func (p *attentionPass) lag() int {
+	if !p.causal {
+		return 0
+	}
+	_, queries, _ := p.q.Matrices()
+	return queries
+}
+
 func (p *attentionPass) launch(k *codegen.Kernel) {
 	_, queries, depth := p.q.Matrices()
 	_, keys, _ := p.k.Matrices()
-	slopeDepth, lag := 0, 0
+	slopeDepth := 0
 	if p.g != nil {
 		_, slopeDepth = p.g.Rows()
-	}
-	if p.causal {
-		lag = queries
 	}
 	sizes := []codegen.Parameter{
 		codegen.Int("batches", p.batch), codegen.Int("rows", p.rows), codegen.Int("columns", p.columns), codegen.Int("span", p.span),
 		codegen.Int("scoreQuads", depth/4), codegen.Int("slopeQuads", slopeDepth/4), codegen.Int("summedQuads", p.width/4),
-		codegen.Int("queries", queries), codegen.Int("keys", keys), codegen.Int("lag", lag),
+		codegen.Int("queries", queries), codegen.Int("keys", keys), codegen.Int("lag", p.lag()),
 		codegen.Float("unchosen", p.unchosen), codegen.Float("blind", p.blind),
 	}
-	flags := []codegen.Parameter{
-		codegen.Flag("BY_KEY", p.byKey), codegen.Flag("SLOPES", p.g != nil),
-		codegen.Flag("MASK_CHOOSES", p.mask != nil && p.mask.DType == ir.Bool), codegen.Flag("MASK_ADDS", p.mask != nil && p.mask.DType != ir.Bool),
-	}
+	flags := append([]codegen.Parameter{codegen.Flag("BY_KEY", p.byKey), codegen.Flag("SLOPES", p.g != nil)}, p.maskFlags()...)
 	// The variants must keep no value alive.
 	template, tiles := p.template, p.tiles
 	batch, rows, parts, width := p.batch, p.rows, p.parts(), p.width

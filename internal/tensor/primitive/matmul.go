@@ -118,9 +118,12 @@ func (p *Matmul) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.
 		return
 	}
 	p.inSpans(b, results[0], func(span int, result *codegen.Result) {
-		if p.suitsCores(v, b.Target) {
+		switch {
+		case b.Target.IsCPU():
+			p.lowerOnCPU(b, "fma(a, b, sum)", v, span, result)
+		case p.suitsCores(v, b.Target):
 			p.lowerOnCores(b, v, span, result)
-		} else {
+		default:
 			p.lowerTiles(b, b.NewKernel(), matmulTemplate, v, span, result)
 		}
 	})
@@ -129,6 +132,9 @@ func (p *Matmul) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.
 // inSpans has lower add the kernel that sums each span of the shared axis, and adds those up if there are several.
 func (p *Matmul) inSpans(b *codegen.Builder, result *codegen.Result, lower func(span int, result *codegen.Result)) {
 	span, size := p.span(), p.Batch*p.Rows*p.Columns
+	if b.Target.IsCPU() {
+		span = p.cpuSpan()
+	}
 	parts := codegen.CeilDiv(p.Depth, span)
 	if parts == 1 {
 		lower(span, result)

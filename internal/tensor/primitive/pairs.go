@@ -114,6 +114,10 @@ func (p *distances) Lower(b *codegen.Builder, v *codegen.Value, results []*codeg
 		sum = "fma(a - b, a - b, sum)"
 	}
 	p.product.inSpans(b, results[0], func(span int, result *codegen.Result) {
+		if b.Target.IsCPU() {
+			p.product.lowerOnCPU(b, sum, v, span, result)
+			return
+		}
 		k := b.NewKernel()
 		k.Write("fn addGap(a: vec4f, b: vec4f, sum: vec4f) -> vec4f { return $0; }\n", sum)
 		p.product.lowerTiles(b, k, distancesTemplate(), v, span, result)

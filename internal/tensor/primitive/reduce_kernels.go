@@ -46,11 +46,15 @@ func (p reductionPass) lowerAll(b *codegen.Builder, x *codegen.Value, item ir.DT
 
 // divide shares the axis out among threads and workgroups.
 func (p *reductionPass) divide(b *codegen.Builder, x *codegen.Value) {
+	if b.Target.IsCPU() {
+		p.span = p.cpuSpan()
+		return
+	}
 	// Along memory, a thread takes 8 elements or more, or 16 if they come in quads. Across it, 32
 	// neighbours take one each.
 	least, threadBits, results := 8, codegen.CeilLog(b.Target.Threads), p.Outer*p.Inner
 	probe := b.NewKernel()
-	byQuads := p.writeLoad(probe, x)
+	byQuads := p.writeLoad(probe, x, b.Target)
 	if byQuads && results*p.Length >= 16*busyGroups*b.Target.Threads {
 		least = 16
 	}
@@ -71,10 +75,10 @@ func (p *reductionPass) divide(b *codegen.Builder, x *codegen.Value) {
 }
 
 // writeLoad defines load: by quads, if it reports so.
-func (p reductionPass) writeLoad(k *codegen.Kernel, x *codegen.Value) (byQuads bool) {
+func (p reductionPass) writeLoad(k *codegen.Kernel, x *codegen.Value, target *codegen.Target) (byQuads bool) {
 	// A small input gains nothing from quads, which are four times the code.
 	const large = 1 << 18
-	if p.Inner == 1 && p.Length%4 == 0 && x.Size >= large && !p.takesSums {
+	if p.Inner == 1 && p.Length%4 == 0 && x.Size >= large && !p.takesSums && !target.IsCPU() {
 		k.QuadLoader("load", x, codegen.Dims{1, p.Outer, p.Length})
 		if k.LargestRead().ByQuads && k.IsShort() {
 			return true
@@ -98,13 +102,16 @@ func (p reductionPass) lowerAs(b *codegen.Builder, x *codegen.Value, item ir.DTy
 		code.lower = "s"
 	}
 	width, items := 1, []int{8, 4, 16, 1}
-	if p.writeLoad(k, x) {
+	if p.writeLoad(k, x, b.Target) {
 		width, items = 4, []int{4, 2, 8}
 		k.Write("fn takeLane(i: u32, j: u32, lane: u32) -> Sum { return lift(load(0u, i, j, lane), 4u * j + lane); }\n")
 		k.Write("fn take(i: u32, j: u32, k: u32) -> Sum {\n  return combine(combine(takeLane(i, j, 0u), takeLane(i, j, 1u)), " +
 			"combine(takeLane(i, j, 2u), takeLane(i, j, 3u)));\n}\n")
 	} else {
 		k.Write("fn take(i: u32, j: u32, k: u32) -> Sum { return lift(load(i, j, k), j); }\n")
+	}
+	if b.Target.IsCPU() {
+		items = []int{4, 2, 8}
 	}
 	items = k.Items(items...)
 	k.Write("alias Sum = $0;\n", code.sum)
@@ -128,6 +135,9 @@ func (p reductionPass) lowerAs(b *codegen.Builder, x *codegen.Value, item ir.DTy
 				codegen.Int("span", p.span/width),
 			},
 		}
+	}
+	if b.Target.IsCPU() {
+		variant = func(i int) codegen.Variant { return p.onCPU(items[i]) }
 	}
 	k.LaunchBest(codegen.Variants{Count: len(items), Variant: variant, Work: x.Size, Shape: p.whole(), Reorders: p.fold.reorders(item)})
 }

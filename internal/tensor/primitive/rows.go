@@ -34,6 +34,10 @@ func lowerRows(b *codegen.Builder, template *codegen.Template, x *codegen.Value,
 	k, dims, threads := b.NewKernel(), codegen.Dims{1, g.Outer, g.Length}, b.Target.Threads
 	k.Loader("load", x, dims)
 	k.Storer("store", x.DType, result, dims)
+	if b.Target.IsCPU() {
+		k.Launch(rowsOnCPU(template, g, maxRowItems*threads, defines, sizes))
+		return
+	}
 	items := 4
 	if g.Length > items*threads {
 		items = maxRowItems

@@ -93,6 +93,10 @@ func (p *sliding) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen
 		return
 	}
 	k.Storer("store", v.DType, results[0], l.written())
+	if l.suitsCPU(b.Target) {
+		l.launchOnCPU(k)
+		return
+	}
 	columns, threads := p.batch*p.groups*l.blocks*l.across.writes, b.Target.Threads
 	choices := l.rowChoices(v.Size)
 	variant := func(i int) codegen.Variant {

@@ -52,6 +52,8 @@ func (p sort) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Res
 func (p Sorting) lower(b *codegen.Builder, x *codegen.Value, values, places *codegen.Result) {
 	const alwaysRanked, maxRanked, fewPairs = 4, 256, 1 << 22
 	switch _, length := x.Rows(); {
+	case sortsOnCPU(x, b.Target):
+		p.lowerOnCPU(b, x, values, places)
 	case length <= alwaysRanked || length <= maxRanked && x.Size*length <= fewPairs:
 		p.lowerRanks(b, x, values, places)
 	case mergingPays(x, b.Target):

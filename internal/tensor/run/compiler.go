@@ -49,6 +49,9 @@ func (c *compiler) lock() {
 		Subgroups:      c.device.Has("subgroups"),
 		Software:       info.Software,
 	}
+	if info.CPU {
+		c.target.CPUThreads = info.Threads
+	}
 	if m := info.Matrices; m != nil {
 		c.target.MatrixSide, c.target.Lanes = m.Side, m.Lanes
 	}
