@@ -25,6 +25,7 @@ var (
 	out     = flag.String("out", ".cache/bench", "folder for results.json, results.md and chart.svg")
 	quick   = flag.Bool("quick", false, "use small sizes and few rounds, to check the benchmark itself")
 	sweep   = flag.Bool("sweep", false, "in place of the usual rows, time each family of operations over many shapes, and list the worst")
+	onCPU   = flag.Bool("cpu", false, "in place of the usual rows, compare the CPU device with plain loops and other libraries' WebAssembly")
 	limit   = flag.Duration("limit", time.Minute, "fail a contender that takes longer than this to set up, or for one turn")
 	link    = flag.Float64("link", 0, "serve the files in gzip at this many Mbit/s, with a round trip of 50 ms, for the rows of page loads")
 	python  = flag.String("python", "", "also time PyTorch on CUDA, with this Python")

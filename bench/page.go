@@ -49,7 +49,8 @@ func openPage(ctx context.Context, files http.Handler, launch harness.Launch) (*
 	mux := http.NewServeMux()
 	mux.Handle("/", files)
 	mux.HandleFunc("POST /job", p.serveJob)
-	query := url.Values{"only": {*only}, "who": {*who}, "quick": {fmt.Sprint(*quick)}, "sweep": {fmt.Sprint(*sweep)}}
+	query := url.Values{"only": {*only}, "who": {*who}, "quick": {fmt.Sprint(*quick)}, "sweep": {fmt.Sprint(*sweep)}, "cpu": {fmt.Sprint(*onCPU)}}
+	launch.WithoutWebGPU = *onCPU
 	script := harness.Script{
 		Browser: *browser, Launch: launch, Files: mux, Module: "/main.js?" + query.Encode(),
 		Output: os.Stderr, OnReport: p.receive,

@@ -9,12 +9,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 const (
 	plain    = "Weft, plain"
 	recorded = "Weft, recorded"
-	untuned  = "Weft, untuned"
 )
 
 // results is the contents of results.json.
@@ -82,8 +82,8 @@ func (r row) best(contenders ...string) cell {
 func (r results) weftFailures() error {
 	var failures []error
 	for _, row := range r.Rows {
-		for _, contender := range []string{plain, recorded, untuned} {
-			if failure := row.Results[contender].Error; failure != "" {
+		for _, contender := range r.Contenders {
+			if failure := row.Results[contender].Error; failure != "" && strings.HasPrefix(contender, "Weft") {
 				failures = append(failures, fmt.Errorf("%s failed %q: %s", contender, row.Name, failure))
 			}
 		}

@@ -1,6 +1,9 @@
 // Measures the cells of one row, and reports each as soon as it is known.
-import { contenders } from "./contenders.js";
+import { contenders as gpuContenders } from "./contenders.js";
+import { cpuContenders } from "./cpu/contenders.js";
 import { measure } from "./measure.js";
+
+export const contenders = { ...gpuContenders, ...cpuContenders };
 
 const plain = "Weft, plain";
 const recorded = "Weft, recorded";

@@ -4,7 +4,7 @@ import { Raw } from "./raw.js";
 // The peers' exports, once they have started.
 export let jit, lax, nn, np, valueAndGrad, tf;
 
-function once(start) {
+export function once(start) {
   let started;
   return () => {
     started ??= start();

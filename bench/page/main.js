@@ -1,7 +1,7 @@
 // Tells the Go program which rows there are, and then measures the cells that it asks for.
 import { attentionRows } from "./attention.js";
-import { measureRow } from "./compare.js";
-import { contenders } from "./contenders.js";
+import { contenders, measureRow } from "./compare.js";
+import { cpuRows } from "./cpu/rows.js";
 import { indexingRows } from "./indexing.js";
 import { linearRows } from "./linear.js";
 import { modelRows } from "./models/rows.js";
@@ -31,15 +31,26 @@ const usualRows = () => [
   ...networkRows(quick),
   ...modelRows(quick),
 ];
-const rows = query.get("sweep") === "true" ? sweepRows(quick, note) : usualRows();
+const onCpu = query.get("cpu") === "true";
 
-async function describeRun() {
+function chooseRows() {
+  if (onCpu) return cpuRows(quick);
+  return query.get("sweep") === "true" ? sweepRows(quick, note) : usualRows();
+}
+const rows = chooseRows();
+
+async function describeAdapter() {
+  if (onCpu) return "one thread of the CPU";
   const adapter = await navigator.gpu.requestAdapter({ powerPreference: "high-performance" });
   if (!adapter) throw new Error("the browser has no WebGPU adapter");
   const { vendor, architecture, description } = adapter.info;
+  return [vendor, architecture, description].filter(Boolean).join(", ");
+}
+
+async function describeRun() {
   const chosen = Object.keys(contenders).filter((name) => name.match(query.get("who")));
   return {
-    adapter: [vendor, architecture, description].filter(Boolean).join(", "),
+    adapter: await describeAdapter(),
     browser: navigator.userAgent.match(/(Chrome|Firefox)\/[\d.]+/)?.[0],
     date: new Date().toISOString().slice(0, 10),
     contenders: chosen.filter((contender) => rows.some((row) => row[contender])),

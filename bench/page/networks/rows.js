@@ -12,7 +12,7 @@ import { firstResult, upload, weftModel } from "./weft.js";
  */
 
 /** `quick` replaces some of `sizes` when the benchmark only checks itself. */
-const networks = [
+export const networks = [
   { name: "MobileNetV2, 1 image", build: mobileNetV2, sizes: { batch: 1 }, quick: { side: 16, stages: 2 } },
   { name: "ResNet-50, 1 image", build: resnet50, sizes: { batch: 1 }, quick: { side: 16, blocks: [2, 1] } },
   { name: "ResNet-50, 16 images", build: resnet50, sizes: { batch: 16 }, quick: { batch: 2, side: 8, blocks: [1] } },
