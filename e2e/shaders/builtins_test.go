@@ -252,33 +252,40 @@ func TestBuiltinsAtTheirEdges(t *testing.T) {
 	for _, d := range devices() {
 		t.Run(d.name, func(t *testing.T) {
 			families := []*family{integerFamily(i32), integerFamily(u32), floatFamily(f32), geometryFamily(f32), conversionFamily(f32), packingFamily()}
-			if d.hasF16 {
+			if d.isCPU {
 				families = append(families, floatFamily(f16), geometryFamily(f16), conversionFamily(f16))
 			}
-			for _, f := range families {
-				f.check(t, d)
-			}
+			checkFamilies(t, d, families)
 		})
 	}
 }
 
-func (f *family) check(t *testing.T, d device) {
-	trials, input := f.trials()
+// checkFamilies runs all their kernels in one go, which saves starting a browser for each.
+func checkFamilies(t *testing.T, d device, families []*family) {
 	var jobs []job
-	for _, m := range d.modes {
-		source, outputs := f.kernel(m)
-		jobs = append(jobs, job{Source: source, Input: input, OutputWords: outputs * rows, Workgroups: [3]int{rows / m.workgroup, 1, 1}})
+	var judges []func(result)
+	for _, f := range families {
+		trials, input := f.trials()
+		for _, m := range d.modes {
+			source, outputs := f.kernel(m)
+			jobs = append(jobs, job{Source: source, Input: input, OutputWords: outputs * rows, Workgroups: [3]int{rows / m.workgroup, 1, 1}})
+			judges = append(judges, func(r result) { judgeAll(t, f.name+", "+m.name, trials, r) })
+		}
 	}
 	for i, r := range d.run(t, jobs) {
-		if r.Failure != "" {
-			t.Errorf("%s, %s: %s", f.name, d.modes[i].name, r.Failure)
-			continue
+		judges[i](r)
+	}
+}
+
+func judgeAll(t *testing.T, name string, trials []*trial, r result) {
+	if r.Failure != "" {
+		t.Errorf("%s: %s", name, r.Failure)
+		return
+	}
+	for _, trial := range trials {
+		if problem := trial.judge(r.Output); problem != "" {
+			t.Errorf("%s: %s: %s", name, trial.operation, problem)
 		}
-		for _, trial := range trials {
-			if problem := trial.judge(r.Output); problem != "" {
-				t.Errorf("%s, %s: %s", trial.operation, d.modes[i].name, problem)
-			}
-			r.Output = r.Output[trial.result.size()*rows:]
-		}
+		r.Output = r.Output[trial.result.size()*rows:]
 	}
 }

@@ -5,7 +5,6 @@ package shaders_test
 
 import (
 	"context"
-	_ "embed"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -14,14 +13,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"example.com/weft/e2e/harness"
 	"example.com/weft/gpu"
 	"example.com/weft/internal/shader/random"
 )
 
-var chosen = flag.String("devices", "chromium,native,cpu,checker", "the devices to run on")
+var chosen = flag.String("devices", "chromium,native,cpu,checker,worker", "the devices to run on")
 
 // A job is any kernel with the bindings of a random program.
 type job = random.Program
@@ -32,8 +30,9 @@ type result struct {
 }
 
 type device struct {
-	name   string
-	hasF16 bool
+	name string
+	// isCPU is set for the CPU device, which has f16 and subgroups.
+	isCPU bool
 	// modes are those in which it tries the built-ins.
 	modes []mode
 	run   func(*testing.T, []job) []result
@@ -41,10 +40,11 @@ type device struct {
 
 func devices() []device {
 	all := []device{
-		{name: "chromium", modes: []mode{varying}, run: inChromium},
+		{name: "chromium", modes: []mode{varying}, run: inChromium(fmt.Sprint("/webgpu.js?", random.CellBytes))},
 		{name: "native", modes: []mode{varying}, run: throughWeft()},
-		{name: "cpu", hasF16: true, modes: []mode{varying, uniform, mixed}, run: throughWeft(gpu.OnCPU())},
-		{name: "checker", hasF16: true, modes: []mode{varying}, run: throughWeft(gpu.Check(gpu.CheckOptions{}))},
+		{name: "cpu", isCPU: true, modes: []mode{varying, uniform, mixed}, run: throughWeft(gpu.OnCPU())},
+		{name: "checker", isCPU: true, modes: []mode{varying}, run: throughWeft(gpu.Check(gpu.CheckOptions{}))},
+		{name: "worker", isCPU: true, modes: []mode{varying}, run: inChromium("/worker.js")},
 	}
 	return slices.DeleteFunc(all, func(d device) bool { return !slices.Contains(strings.Split(*chosen, ","), d.name) })
 }
@@ -56,28 +56,25 @@ func ok(t *testing.T, err error) {
 	}
 }
 
-//go:embed run.js
-var script []byte
-
-func inChromium(t *testing.T, jobs []job) (results []result) {
-	browser, err := harness.FindChromium()
-	ok(t, err)
-	files := http.NewServeMux()
-	files.HandleFunc("/jobs.json", func(w http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(w).Encode(jobs) })
-	files.HandleFunc("/run.js", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "text/javascript")
-		_, _ = w.Write(script)
-	})
-	ctx, cancel := context.WithTimeout(t.Context(), 8*time.Minute)
-	defer cancel()
-	ok(t, harness.Script{Browser: browser, Files: files, Module: fmt.Sprint("/run.js?", random.CellBytes), Output: os.Stderr, OnReport: func(report json.RawMessage) {
-		var r result
-		if err := json.Unmarshal(report, &r); err != nil {
-			r.Failure = err.Error()
+// inChromium runs jobs with a module of this folder.
+func inChromium(module string) func(*testing.T, []job) []result {
+	return func(t *testing.T, jobs []job) (results []result) {
+		browser, err := harness.FindChromium()
+		ok(t, err)
+		files := http.NewServeMux()
+		files.Handle("/", http.FileServer(http.Dir(".")))
+		files.Handle("/dist/", http.FileServer(http.Dir("../..")))
+		files.HandleFunc("/jobs.json", func(w http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(w).Encode(jobs) })
+		collect := func(report json.RawMessage) {
+			var r result
+			if err := json.Unmarshal(report, &r); err != nil {
+				r.Failure = err.Error()
+			}
+			results = append(results, r)
 		}
-		results = append(results, r)
-	}}.Run(ctx))
-	return results
+		ok(t, harness.Script{Browser: browser, Isolated: true, Files: files, Module: module, Output: os.Stderr, OnReport: collect}.Run(t.Context()))
+		return results
+	}
 }
 
 func throughWeft(options ...gpu.Option) func(*testing.T, []job) []result {

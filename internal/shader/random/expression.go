@@ -41,7 +41,8 @@ func (g *generator) leaf(t *dataType) string {
 		}
 		return g.reach(v.text, v.of, t, (*dataType).holds)
 	}
-	word := pick(g, fmt.Sprintf("input[(me + %d) %% %d]", g.IntN(inputWords), inputWords), fmt.Sprintf("input[%d]", g.IntN(inputWords)), "hash")
+	word := pick(g, fmt.Sprintf("input[(me + %d) %% %d]", g.IntN(inputWords), inputWords), fmt.Sprintf("input[%d]", g.IntN(inputWords)), "hash",
+		g.ramp(2), fmt.Sprintf("input[here + %d]", g.IntN(inputWords-g.invocations)))
 	switch t {
 	case u32:
 		return word

@@ -38,6 +38,8 @@ type scope struct {
 	variables []variable
 	// uniforms are numbers that a whole workgroup shares.
 	uniforms []string
+	// ramps are the counters of the loops in which invocations take turns.
+	ramps []string
 	// together is set where all of a workgroup runs, so that a barrier may stand there.
 	together bool
 	// These jumps would leave no barrier out for some invocations.
@@ -77,9 +79,11 @@ func (g *generator) declareHelper() {
 
 func (g *generator) declareCooperative() {
 	g.current = &function{name: g.newName("together"), result: u32, cooperative: true}
-	g.scope = scope{variables: append(slices.Clone(g.globals), g.ownTile()), uniforms: []string{"same"}, together: true, mayReturn: true}
+	g.scope = scope{variables: append(slices.Clone(g.globals), g.ownTile(), ownRow), uniforms: []string{"same"}, together: true, mayReturn: true}
 	g.declareFunction("same: u32", g.between(6, 10))
 }
+
+var ownRow = variable{text: "row[here]", of: u32, space: "workgroup"}
 
 func (g *generator) ownTile() variable {
 	return variable{text: "tile[lane]", of: g.tile, space: "workgroup"}
@@ -87,7 +91,7 @@ func (g *generator) ownTile() variable {
 
 func (g *generator) declareFunction(parameters string, statements int) {
 	f := g.current
-	g.line("fn %s(%s) -> %s {", f.name, parameters, f.result)
+	g.line("fn %s(%s) -> %s { %s", f.name, parameters, f.result, ownNumbers)
 	g.declare("var", pick(g, u32, pick(g, g.structs...)))
 	g.callStatement()
 	g.statements(statements)
@@ -153,7 +157,7 @@ func (g *generator) reach(text string, from, wanted *dataType, holds func(t, par
 
 // index is below count, and no constant.
 func (g *generator) index(count int) string {
-	source := pick(g, "hash", "me", "lane", "input[3]", "(hash >> 8)")
+	source := pick(g, "hash", "me", "lane", "input[3]", "(hash >> 8)", g.ramp(2), g.ramp(2))
 	if len(g.uniforms) > 0 && g.oneIn(3) {
 		source = pick(g, g.uniforms...)
 	}

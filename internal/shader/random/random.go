@@ -25,7 +25,11 @@ type Program struct {
 // CellBytes is room enough for any program's cells.
 const CellBytes = 1 << 20
 
-const inputWords = 61
+const (
+	inputWords = 61
+	// squares is the length of the table SQUARES.
+	squares = 13
+)
 
 type generator struct {
 	*rand.Rand
@@ -90,7 +94,8 @@ func (g *generator) declareGlobals(all int) {
 	g.line("override SIZE = %du;", g.invocations)
 	g.line("var<workgroup> tile: array<%s, SIZE>;", g.tile)
 	g.line("var<workgroup> counters: array<atomic<i32>, %d>;", len(sharedAtomics))
-	g.line("var<workgroup> decision: u32;")
+	g.line("var<workgroup> decision: u32; var<workgroup> row: array<u32, SIZE>;")
+	g.line("const SQUARES = array(0u, 1, 4, 9, 16, 25, 36, 49, 64, 81, 100, 121, 144);")
 	g.line("var<private> hash: u32; var<private> me: u32; var<private> lane: u32;")
 	g.globals = []variable{{text: "cells[me].data", of: cell, space: "storage"}}
 	for range 2 {
@@ -100,13 +105,14 @@ func (g *generator) declareGlobals(all int) {
 		constant.constant = true
 		g.globals = append(g.globals, constant, private)
 	}
+	g.globals = append(g.globals, variable{text: "output.hashes[who]", of: u32, space: "storage"})
 }
 
 func (g *generator) declareEntry(size [3]int) {
 	g.current, g.scope = &function{}, scope{}
 	g.line("@compute @workgroup_size(%d, %d, %d) fn main(@builtin(local_invocation_index) index: u32, @builtin(local_invocation_id) local: vec3u, "+
 		"@builtin(global_invocation_id) id: vec3u, @builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u) { "+
-		"let number = group.x + groups.x * (group.y + groups.y * group.z); lane = index; me = number * SIZE + index;", size[0], size[1], size[2])
+		"let number = group.x + groups.x * (group.y + groups.y * group.z); lane = index; me = number * SIZE + index; %s", size[0], size[1], size[2], ownNumbers)
 	g.line("note(dot(id, vec3u(1, 100, 10000)) + dot(local, vec3u(3, 5, 7)));")
 	for _, f := range g.functions {
 		if f.cooperative {
@@ -118,6 +124,7 @@ func (g *generator) declareEntry(size [3]int) {
 		g.line("note(u32(atomicLoad(&counters[%d])));", i)
 	}
 	g.note(variable{text: "tile[lane]", of: g.tile})
+	g.note(ownRow)
 	g.line("}")
 	for _, v := range g.globals {
 		if !v.constant {

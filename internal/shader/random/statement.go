@@ -38,14 +38,14 @@ func diverge(s *scope) {
 
 func (g *generator) statement() {
 	g.current.weight++
-	choices := []func(){g.declaration, g.declaration, g.assignment, g.assignment, g.assignment, g.pointer, g.atomic, g.callStatement, g.callStatement}
+	choices := []func(){g.declaration, g.declaration, g.assignment, g.assignment, g.assignment, g.pointer, g.atomic, g.callStatement, g.callStatement, g.guardedRead}
 	if g.mayBreak || g.mayContinue || g.mayReturn && g.depth > 0 {
 		choices = append(choices, g.jump, g.jump)
 	}
 	if g.depth < deepest && g.current.weight < heaviest {
-		choices = append(choices, g.branch, g.branch, g.loop, g.loop, g.choose)
+		choices = append(choices, g.branch, g.branch, g.loop, g.loop, g.stride, g.choose)
 		if g.together {
-			choices = append(choices, g.exchange, g.exchange, g.post, g.decide, g.callTogether)
+			choices = append(choices, g.exchange, g.exchange, g.post, g.decide, g.reduce, g.firstFew, g.callTogether)
 		}
 	}
 	pick(g, choices...)()
@@ -182,6 +182,9 @@ func (g *generator) number() (string, func(*scope)) {
 }
 
 func (g *generator) condition() string {
+	if g.oneIn(3) {
+		return g.rampCondition()
+	}
 	if g.oneIn(2) {
 		return g.expression(boolean, 2)
 	}
