@@ -36,13 +36,14 @@ func TestChromium(t *testing.T) {
 	suite{harness.FindChromium, "weft", "core", "webgpu"}.run(t, allFiles(t)...)
 }
 
-// With WEFT_CHECK=1 it runs under the checker.
+// With WEFT_CHECK=1 it runs under the checker. All files share one page, which compiles the compiler once.
 func TestOnTheCPU(t *testing.T) {
+	t.Parallel()
 	backend := "cpu"
 	if os.Getenv("WEFT_CHECK") == "1" {
 		backend = "check"
 	}
-	suite{harness.FindChromium, "weft", "core", backend}.run(t, allFiles(t)...)
+	suite{harness.FindChromium, "weft", "core", backend}.runInOnePage(t, allFiles(t)...)
 }
 
 func TestFirefox(t *testing.T) {
@@ -74,23 +75,23 @@ func allFiles(t *testing.T) (names []string) {
 
 func (s suite) run(t *testing.T, names ...string) {
 	t.Parallel()
-	browser, err := s.findBrowser()
-	ok(t, err)
 	for _, name := range names {
-		t.Run(name, func(t *testing.T) { s.runFile(t, browser, name) })
+		t.Run(name, func(t *testing.T) { s.runInOnePage(t, name) })
 	}
 }
 
-func (s suite) runFile(t *testing.T, browser, name string) {
-	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
+func (s suite) runInOnePage(t *testing.T, names ...string) {
+	browser, err := s.findBrowser()
+	ok(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), 8*time.Minute)
 	defer cancel()
 	var output bytes.Buffer
 	ran, onCPU := 0, s.backend != "webgpu"
-	err := harness.Script{
+	err = harness.Script{
 		Browser: browser, Files: http.FileServer(http.Dir("..")), Output: &output, Classic: []string{"/dist/" + s.edition + ".js"},
 		Launch: harness.Launch{WithoutWebGPU: onCPU}, Isolated: onCPU,
 		Module: "/e2e/tests/run.js?" + url.Values{
-			"edition": {s.edition}, "featureLevel": {s.featureLevel}, "backend": {s.backend}, "file": {name}, "only": {*only},
+			"edition": {s.edition}, "featureLevel": {s.featureLevel}, "backend": {s.backend}, "file": names, "only": {*only},
 		}.Encode(),
 		OnReport: func(report json.RawMessage) {
 			var result struct {

@@ -90,7 +90,7 @@ test("a worker that fails is a lost device, and another takes its place", () =>
     equal([gpu.info.backend, await gpu.readback(y)], ["cpu", [5]]);
   }));
 
-test("no depth of source overflows the worker's stack", () =>
+pageTest("no depth of source overflows the worker's stack", () =>
   using({ backend: "cpu" }, async (gpu) => {
     const chain = (count, link) => range(count, link).join("");
     const calls = (count, around) =>
@@ -120,7 +120,8 @@ test("no depth of source overflows the worker's stack", () =>
     ]) {
       equal([name, await run(source).catch(({ code }) => [code])], [name, [want]]);
     }
-  }));
+  }),
+);
 
 test("textures and WebGPU's objects are refused by name", () =>
   using({ backend: "cpu" }, async (gpu) => {

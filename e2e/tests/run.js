@@ -1,4 +1,4 @@
-// Runs the tests of one file, each on a device of its own.
+// Runs the tests of some files, each on a device of its own.
 import { asOlderPhone } from "./phone.js";
 
 const query = new URL(import.meta.url).searchParams;
@@ -24,12 +24,12 @@ if (inPage) {
 }
 if (onCpu) {
   // "auto" must come to the CPU, since there is no WebGPU here.
-  const wanted = { backend: "auto", check: backend === "check" };
+  const wanted = { backend: "auto", threads: 2, check: backend === "check" };
   const init = (options, ...rest) => harness.plainInit({ ...options, ...wanted }, ...rest);
   globalThis.weft = { ...weft, init };
   harness.newDevice = async () => undefined;
 }
-await import(`./${query.get("file")}.test.js`);
+for (const file of query.getAll("file")) await import(`./${file}.test.js`);
 
 for (const { name, body } of tests.splice(0).filter(({ name }) => name.includes(query.get("only")))) {
   const start = performance.now();
