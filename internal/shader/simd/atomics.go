@@ -48,10 +48,11 @@ func (m machine) contended(op flat.AtomicOp, address *flat.Value, args []*flat.V
 	if op == flat.AtomicCompareExchange {
 		return exchange(op, args[1], args[0])
 	}
-	if op < flat.AtomicMinU {
+	if op == flat.AtomicLoad || op == flat.AtomicAdd || op == flat.AtomicSub || op == flat.AtomicExchange {
 		return exchange(op, args...)
 	}
-	// WebAssembly has no atomic least or greatest.
+	// WebAssembly has no atomic least or greatest. On amd64 the bitwise ones are a loop anyway, and in
+	// wazero's loop a reload may overwrite the operand before a second turn.
 	seen := m.Declare(exchange(flat.AtomicLoad))
 	m.Loop(nil, func(done *flat.Value) {
 		old := m.Get(seen)

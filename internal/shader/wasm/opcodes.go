@@ -127,9 +127,6 @@ var atomics = [...]opcode{
 	flat.AtomicLoad:            atomic | 0x10,
 	flat.AtomicAdd:             atomic | 0x1e,
 	flat.AtomicSub:             atomic | 0x25,
-	flat.AtomicAnd:             atomic | 0x2c,
-	flat.AtomicOr:              atomic | 0x33,
-	flat.AtomicXor:             atomic | 0x3a,
 	flat.AtomicExchange:        atomic | 0x41,
 	flat.AtomicCompareExchange: atomic | 0x48,
 }
