@@ -188,6 +188,10 @@ func (c *call) truePlaces(input int) *Value {
 		}
 		return list(found)
 	}
+	// Old exporters count by asking where a tensor of ones is not zero.
+	if same := v.Node.Constant(); same != nil && same.Argument == nil && same.Value == 1 {
+		return Tensor(onnx.Int64, primitive.Counting(v.size()))
+	}
 	found, count := ops.Compact(primitive.Counting(v.Shape...), v.Node)
 	return Tensor(onnx.Int64, primitive.Part(found, 0, 0, c.readResult(count)))
 }

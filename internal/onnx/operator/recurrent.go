@@ -107,6 +107,8 @@ func lstm(c *call) {
 func lstmStep(l *layer, x *ir.Node, states []*ir.Node) []*ir.Node {
 	const input, output, forget, candidate = 0, 1, 2, 3
 	gates, memory := add(x, l.recur(states[0], 0, 4)), states[1]
+	// Both states are computed as one tensor, and so by one kernel.
+	gates = primitive.BroadcastTo(gates, ir.Join([]int{2}, gates.Shape))
 	opening := func(gate int) *ir.Node {
 		sum := l.gate(gates, gate, 1)
 		if l.has(peepholes) {
@@ -119,7 +121,8 @@ func lstmStep(l *layer, x *ir.Node, states []*ir.Node) []*ir.Node {
 		retained = sub(number(1), admitted)
 	}
 	memory = add(mul(retained, memory), mul(admitted, l.activated(1, l.gate(gates, candidate, 1))))
-	return ir.List(mul(opening(output), l.functions[2](memory)), memory)
+	pair := where(primitive.Counting(2, 1, 1), memory, mul(opening(output), l.functions[2](memory)))
+	return ir.List(ops.Index(pair, 0, number(0)), ops.Index(pair, 0, number(1)))
 }
 
 func (c *call) directions() int { return 1 + truth(c.text("direction", "") == "bidirectional") }
@@ -197,7 +200,7 @@ func (l *layer) unroll(kind cell, batchAxis int) []*ir.Node {
 		if l.direction == 1 || l.text("direction", "") == "reverse" {
 			time = length - 1 - turn
 		}
-		later := kind.step(l, shaped(primitive.Part(shares, 0, time, 1), batch, width), states)
+		later := kind.step(l, atTime(shares, time), states)
 		outputs[time] = later[0]
 		if lengths != nil {
 			isWithin := less(number(time), lengths)
@@ -215,6 +218,12 @@ func (l *layer) unroll(kind cell, batchAxis int) []*ir.Node {
 	sequence := ops.Stack(outputs, 0)
 	l.holdUntilEnd(sequence)
 	return append(ir.List(sequence), states...)
+}
+
+// atTime takes one place of the first axis. Unlike a slice's start, its number is no part of a plan, so all turns share plans.
+func atTime(x *ir.Node, time int) *ir.Node {
+	rows := primitive.Grouping{Outer: 1, Length: x.Shape[0], Inner: ir.Product(x.Shape[1:])}
+	return primitive.Reshape(primitive.Gather(x, primitive.Full([]int{1}, float64(time), ir.I32), rows, 0), x.Shape[1:])
 }
 
 // shorterLengths returns the length of each sequence as a column, or nil if all are known to be whole.
