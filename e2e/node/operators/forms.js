@@ -40,6 +40,13 @@ agreesWith(
 );
 
 agreesWith(
+  "BiasAdd",
+  () => op("ms.BiasAdd", [rows(), gain(), rows()]),
+  () => op("Sum", [rows(), gain(), rows()]),
+  21,
+);
+
+agreesWith(
   "BiasSplitGelu",
   () => op("ms.BiasSplitGelu", [rows(), gain()]),
   () => {

@@ -152,6 +152,12 @@ agrees("MatMulIntegerToFloat", () => {
   return op("ms.MatMulIntegerToFloat", [steps("uint8", [2, 9, 40]), stored(steps("int8", [40, 12])), ...parameters]);
 });
 
+agrees("QAttention", () => {
+  const operands = [steps("uint8", [2, 5, 16]), stored(steps("int8", [16, 48])), weights([48])];
+  const parameters = [scales([]), scales([48], 0.002), data("int32", [5, 3]), steps("uint8", []), scalar(0, "int8")];
+  return op("ms.QAttention", [...operands, ...parameters], { num_heads: 2 });
+});
+
 agrees("DynamicQuantizeMatMul", () =>
   op("ms.DynamicQuantizeMatMul", [
     floats([2, 9, 40]),

@@ -27,11 +27,15 @@ var attentionOperators = []operator{
 	},
 	{
 		name: microsoft + "GroupQueryAttention", inputs: span{7, 12}, moreOutputs: 2, run: groupQueryAttention,
-		attributes: "causal=1 do_rotary k_quant_type=NONE *kv_num_heads local_window_size *num_heads qk_norm_epsilon qk_output=0 " +
-			"rotary_interleaved scale sliding_window_cache=0 smooth_softmax softcap v_quant_type=NONE",
+		attributes: "causal=1 do_rotary k_quant_type=NONE kv_cache_bit_width *kv_num_heads local_window_size *num_heads " +
+			"qk_norm_epsilon qk_output=0 rotary_interleaved scale sliding_window_cache=0 smooth_softmax softcap v_quant_type=NONE",
 	},
 	{name: microsoft + "LinearAttention", inputs: span{3, 6}, moreOutputs: 1, attributes: linearAttending + " state_window=0", run: linearAttention},
 	{name: microsoft + "MultiHeadAttention", inputs: span{1, 8}, moreOutputs: 3, attributes: multiHead, run: multiHeadAttention},
+	{
+		name: microsoft + "QAttention", inputs: span{5, 9}, moreOutputs: 1, run: quantizedAttention,
+		attributes: multiHead + " do_rotary=0 past_present_share_buffer=0",
+	},
 	{name: microsoft + "RotaryEmbedding", inputs: span{4, 4}, attributes: rotating + " is_packed_batching=0 scale", run: microsoftRotaryEmbedding},
 }
 

@@ -264,6 +264,13 @@ func (c *call) typed(t onnx.Type, n *ir.Node) *Value {
 	return Tensor(t, primitive.Cast(n, c.dtypeOf(t)))
 }
 
+// checkTurns bounds an operator that unrolls a loop of its own.
+func checkTurns(turns int) {
+	if turns > maxTurns {
+		ir.RefuseLimit("it would take %d turns, and the limit is %d", turns, maxTurns)
+	}
+}
+
 // keep holds nodes until the run ends, and lets the device compute them if their graph is deep. Any
 // other node that the run uses afterwards must be an input's, or be made later.
 func (c *call) keep(nodes ...*ir.Node) {

@@ -201,3 +201,20 @@ func (c *storedCase) compare(y *tensor.Tensor, declared onnx.Value, stored *form
 	}
 	return nil
 }
+
+func open(t *testing.T) *gpu.Device {
+	t.Helper()
+	d, err := gpu.Open(t.Context(), gpu.NoAutotune())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = d.Close() })
+	return d
+}
+
+func checkNothingLeaks(t *testing.T, d *gpu.Device) {
+	t.Helper()
+	if stats, err := d.Stats(t.Context()); err != nil || stats.LiveBuffers != 0 {
+		t.Errorf("%d buffers are left: %v", stats.LiveBuffers, err)
+	}
+}

@@ -134,6 +134,12 @@ func planar(slides []slide) (stride ops.Pair, padding ops.Padding, dilation ops.
 
 // correlate convolves along any number of axes. Beyond two, the first one's taps become channels, and its results a batch.
 func correlate(x, filters *ir.Node, slides []slide, groups int) *ir.Node {
+	// A convolution views a copy of x for each tap, and a view's elements must be few enough to number.
+	const mostParts = 64
+	if copies := x.Size * ir.Product(filters.Shape[2:]); copies > ir.MaxSize && copies/mostParts < ir.MaxSize && slides[0].Results > 1 {
+		half := slides[0].Results / 2
+		return ops.Concat(ir.List(correlateRows(x, filters, slides, groups, 0, half), correlateRows(x, filters, slides, groups, half, slides[0].Results)), 2)
+	}
 	if len(slides) > 2 {
 		f := filters.Shape
 		return throughDepth(slides[0].taps(x, 2, 0), func(x *ir.Node) *ir.Node {
@@ -145,6 +151,15 @@ func correlate(x, filters *ir.Node, slides []slide, groups int) *ir.Node {
 		return ops.Conv1D(x, filters, stride[0], padding, dilation[0], groups)
 	}
 	return ops.Conv2D(x, filters, stride, padding, dilation, groups)
+}
+
+// correlateRows gives only the results from first up to end along the first axis that slides.
+func correlateRows(x, filters *ir.Node, slides []slide, groups, first, end int) *ir.Node {
+	whole, part := slides[0], slides[0]
+	part.Results, part.Before, part.after = end-first, 0, 0
+	part.Sources = (part.Results-1)*part.Stride + part.Reach()
+	x = primitive.Part(x, 2, first*whole.Stride-whole.Before, part.Sources)
+	return correlate(x, filters, append([]slide{part}, slides[1:]...), groups)
 }
 
 // throughDepth applies a convolution to [batch, channels, taps, depth, ...] as [batch × depth, channels × taps, ...].

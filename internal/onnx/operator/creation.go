@@ -12,9 +12,12 @@ import (
 // A mode of rounding is only for a type that is not supported.
 const castAttributes = "round_mode saturate"
 
+// typesWithBits numbers those whose bits the GPU has as they are: float32, bool, and integers of up to 32 bits.
+const typesWithBits = "1|2|3|4|5|6|9|12|21|22|25|26"
+
 var creationOperators = []operator{
 	{name: "Bernoulli", inputs: span{1, 1}, attributes: "dtype=type seed", run: bernoulli, traits: random},
-	{name: "BitCast", inputs: span{1, 1}, attributes: "*to=type", run: bitCast},
+	{name: "BitCast", inputs: span{1, 1}, attributes: "*to=" + typesWithBits, run: bitCast},
 	{name: "Cast", inputs: span{1, 1}, attributes: "*to=type " + castAttributes, run: cast},
 	{name: "CastLike", inputs: span{2, 2}, attributes: castAttributes, run: cast},
 	{name: "Constant", attributes: "sparse_value value value_float value_floats value_int value_ints", run: constant},
@@ -54,11 +57,9 @@ func cast(c *call) {
 	}
 }
 
-// bitCast takes the types whose bits the GPU has as they are: integers of up to 32 bits, and float32.
 func bitCast(c *call) {
 	from, to := c.value(0).Type, c.typeOr("to", onnx.Undefined)
-	hasBits := func(t onnx.Type) bool { return t == onnx.Float32 || !isFloat(t) && t.Bits() <= 32 }
-	requireSetting(from.Bits() == to.Bits() && hasBits(from) && hasBits(to), "to", to.String())
+	c.require(from.Bits() == to.Bits() && (from == onnx.Float32 || !isFloat(from)), 0)
 	if from.Bits() < 32 {
 		c.giveAs(to, wrap(to, asI32(c.tensor(0))))
 	} else {

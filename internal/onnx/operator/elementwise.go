@@ -63,6 +63,7 @@ var elementwiseOperators = []operator{
 	{name: "Tan", inputs: span{1, 1}, run: unary, function: primitive.Tan},
 	{name: "Where", inputs: span{3, 3}, run: choose},
 	{name: "Xor", inputs: span{2, 2}, attributes: oldBroadcast, run: combine, function: primitive.LogicalXor},
+	{name: microsoft + "BiasAdd", inputs: span{3, 3}, run: combine, function: primitive.Add},
 }
 
 func unary(c *call) {

@@ -1,3 +1,5 @@
+//go:build !js
+
 package operator
 
 // Floats gives the elements of a known value.

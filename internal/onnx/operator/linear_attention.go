@@ -41,6 +41,7 @@ func linearAttention(c *call) {
 	q, v := byHeads(c.wide(queries), c.count("q_num_heads", 0)), byHeads(c.wide(values), heads)
 	batch, length, width := q.Shape[0], q.Shape[2], q.Shape[3]
 	c.require(q.Size > 0, queries)
+	checkTurns(length)
 	c.require(v.Shape[0] == batch && v.Shape[2] == length, values)
 	// Heads of keys or of queries may be shared, and so may those of the state.
 	ofHeads := func(x *ir.Node, input int) *ir.Node {

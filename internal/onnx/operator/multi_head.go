@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"example.com/weft/internal/format/onnx"
 	"example.com/weft/internal/tensor/ir"
 	"example.com/weft/internal/tensor/ops"
 	"example.com/weft/internal/tensor/primitive"
@@ -57,10 +58,25 @@ func multiHeadAttention(c *call) {
 	}
 }
 
-// projectedAttention makes its own queries, keys and values. Its past holds both the keys and the values.
+// projectedAttention makes its own queries, keys and values.
 func projectedAttention(c *call) {
-	const input, weights, bias, mask, past, scoreBias = 0, 1, 2, 3, 4, 5
-	all := ops.Matmul(c.ranked(input, 3, 3), c.ranked(weights, 2, 2))
+	const mask, past, scoreBias = 3, 4, 5
+	c.attendProjected(c.value(0).Type, ops.Matmul(c.ranked(0, 3, 3), c.ranked(1, 2, 2)), mask, past, scoreBias)
+}
+
+// quantizedAttention is projectedAttention for a quantised input and weights.
+func quantizedAttention(c *call) {
+	const inputScale, weightScale, mask, inputZero, weightZero, past, scoreBias = 3, 4, 5, 6, 7, 8, 9
+	c.ranked(0, 3, 3)
+	c.ranked(1, 2, 2)
+	sums := ops.Matmul(c.centred(0, inputZero, perTensor), c.centred(1, weightZero, perColumn))
+	scale := mul(perTensor(c.wide(inputScale)), perColumn(c.wide(weightScale)))
+	c.attendProjected(c.value(inputScale).Type, mul(sums, primitive.BroadcastTo(scale, sums.Shape)), mask, past, scoreBias)
+}
+
+// attendProjected takes the queries, keys and values side by side. The past holds both the keys and the values.
+func (c *call) attendProjected(t onnx.Type, all *ir.Node, mask, past, scoreBias int) {
+	const bias = 2
 	if c.has(bias) {
 		all = add(all, c.sized(bias, all.Shape[2]))
 	}
@@ -77,9 +93,9 @@ func projectedAttention(c *call) {
 		a.k, a.v = ops.Concat(ir.List(ops.Index(pair, 0, number(0)), a.k), 2), ops.Concat(ir.List(ops.Index(pair, 0, number(1)), a.v), 2)
 	}
 	c.maskHeads(a, a.keys()-a.queries(), mask, scoreBias)
-	c.give(joinedHeads(a.result()))
+	c.giveAs(t, joinedHeads(a.result()))
 	if c.wants(1) {
-		c.give(ops.Stack(ir.List(a.k, a.v), 0))
+		c.giveAs(t, ops.Stack(ir.List(a.k, a.v), 0))
 	}
 }
 

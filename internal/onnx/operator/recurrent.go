@@ -175,6 +175,7 @@ func (l *layer) unroll(kind cell, batchAxis int) []*ir.Node {
 	x := movedAxis(asF32(l.ranked(0, 3, 3)), batchAxis, 1)
 	length, batch, width := x.Shape[0], x.Shape[1], kind.gates*l.hidden
 	l.require(length > 0, 0)
+	checkTurns(length)
 	shares := ops.Matmul(x, ops.Transpose(l.own(inputWeights, width, x.Shape[2]), nil))
 	l.weights = l.own(stateWeights, width, l.hidden)
 	if l.has(biases) {

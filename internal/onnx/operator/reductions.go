@@ -187,6 +187,7 @@ func unique(c *call) {
 	}
 	axis := x.Axis(c.integer("axis", 0))
 	length, width := x.Shape[axis], ir.Product(ir.Replace(x.Shape, axis))
+	checkTurns(width)
 	rows := shaped(movedAxis(primitive.StopGradient(x), axis, 0), length, width)
 	c.keep(x, rows)
 	order := primitive.Counting(length)

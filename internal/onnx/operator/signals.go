@@ -126,7 +126,8 @@ func stft(c *call) {
 	length = c.oneInt(frameLength, length)
 	requireSetting(stride > 0 && stride <= ir.MaxSize, "frame_step", stride)
 	requireSetting(length > 0 && length <= x.Shape[1], "frame_length", length)
-	frames := sheared(x, 1, (x.Shape[1]-length)/stride+1, primitive.Shear{Size: length, Step: 1, OtherStep: stride})
+	starts := mul(primitive.Counting((x.Shape[1]-length)/stride+1, 1), number(stride))
+	frames := ops.Gather(x, add(starts, primitive.Counting(length)), 1)
 	if c.has(window) {
 		frames = mul(frames, asF32(c.sized(window, length, 1)))
 	}

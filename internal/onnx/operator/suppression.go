@@ -43,7 +43,7 @@ func nonMaxSuppression(c *call) {
 	most, share, leastScore := c.oneInt(2, 0), float32(c.oneFloat(3, 0)), c.oneFloat(4, math.Inf(-1))
 	classes, count := scores.Shape[1], scores.Shape[2]
 	chosen := []int{}
-	for row := range scores.Shape[0] * classes {
+	for row := range scores.size() / max(count, 1) {
 		var candidates []int
 		for i := range count {
 			if scores.float(row*count+i) > leastScore || !c.has(4) {
