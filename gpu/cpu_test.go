@@ -4,6 +4,8 @@ package gpu_test
 
 import (
 	"runtime"
+	"slices"
+	"strings"
 	"testing"
 
 	"example.com/weft/gpu"
@@ -79,4 +81,49 @@ func TestCloseEndsAnEndlessKernel(t *testing.T) {
 	runtime.GC()
 	r.ok(r.Close())
 	r.fails(<-pending, gpu.ErrDisposed)
+}
+
+func TestNoKernelReachesOutsideItsBuffers(t *testing.T) {
+	r := open(t, onCPU)
+	const length, secret = 64, 0xabcdef
+	for _, index := range []string{
+		"id.x + far", "id.x * far", "far - id.x", "far", "id.x * id.x * far", "min(id.x, 2) + far", "(id.x + far) / 2", "x[id.x] + far + id.x",
+	} {
+		k := r.compile(strings.ReplaceAll(`
+			@group(0) @binding(0) var<storage, read> x: array<u32>;
+			@group(0) @binding(1) var<storage, read_write> y: array<u32>;
+			@group(0) @binding(2) var<storage, read_write> quads: array<vec4u>;
+			@group(0) @binding(3) var<storage, read_write> counts: array<atomic<u32>>;
+			@group(0) @binding(4) var<storage, read_write> seen: atomic<u32>;
+			@group(0) @binding(5) var<uniform> far: u32;
+			var<workgroup> tile: array<u32, 6>;
+			@compute @workgroup_size(6) fn main(@builtin(global_invocation_id) id: vec3u) {
+				var own: array<u32, 3>;
+				atomicMax(&seen, x[INDEX] | quads[INDEX].z | tile[INDEX] | own[INDEX] | atomicExchange(&counts[INDEX], 1));
+				y[INDEX] = 1; quads[INDEX] = vec4u(1); tile[INDEX] = 1; own[INDEX] = 1;
+				if (id.x < far) { y[INDEX] = 1; }
+			}`, "INDEX", index))
+		// A new device lays its buffers out in order, so each lies between two that are all secret.
+		filled := slices.Repeat([]uint32{secret}, length)
+		seen, neighbours := alloc[uint32](r, 1), []*gpu.Buffer{upload(r, filled)}
+		args := gpu.Args{"seen": seen}
+		for _, name := range []string{"x", "y", "quads", "counts"} {
+			if name == "quads" {
+				args[name] = upload(r, make([][4]uint32, length/4))
+			} else {
+				args[name] = upload(r, make([]uint32, length))
+			}
+			neighbours = append(neighbours, upload(r, filled))
+		}
+		for _, far := range []uint32{5, length - 2, length, 1 << 27, 1<<30 - 2, 1 << 31, 1<<32 - 3} {
+			args["far"] = far
+			r.run(k, args, gpu.Workgroups(3))
+		}
+		if got := read[uint32](r, seen)[0]; got > 1 {
+			t.Errorf("with the index %s, it read %#x", index, got)
+		}
+		for _, neighbour := range neighbours {
+			holds(r, neighbour, filled...)
+		}
+	}
 }

@@ -12,7 +12,10 @@ type Builder struct {
 	function Function
 	current  *scope
 	root     *scope
-	made     map[identity]*Value
+	// made has pure instructions by the hash of their identity, since Go's maps are far quicker with such keys.
+	made map[uint64]*Value
+	// spare is room for new values, which would otherwise be most of a compile's allocations.
+	spare []Value
 	// hasArrays is set once there is private memory.
 	hasArrays bool
 }
@@ -29,16 +32,10 @@ type scope struct {
 	closed   bool
 }
 
-// identity is equal for pure instructions that give the same value.
-type identity struct {
-	form, bits uint32
-	args       [4]int32
-}
-
 // NewBuilder starts a function.
 func NewBuilder() *Builder {
 	root := &scope{}
-	return &Builder{current: root, root: root, made: map[identity]*Value{}}
+	return &Builder{current: root, root: root, made: map[uint64]*Value{}}
 }
 
 // Size is the number of instructions so far.
@@ -58,9 +55,14 @@ func (b *Builder) Finish() *Function {
 }
 
 func (b *Builder) place(v Value, in *scope) *Value {
-	v.ID, v.scope = b.function.Values, in
+	if len(b.spare) == 0 {
+		b.spare = make([]Value, 64)
+	}
+	placed := &b.spare[0]
+	*placed, b.spare = v, b.spare[1:]
+	placed.ID, placed.scope = b.function.Values, in
 	b.function.Values++
-	return &v
+	return placed
 }
 
 // Emit adds an instruction here, as it is.
@@ -72,28 +74,19 @@ func (b *Builder) Emit(v Value) *Value {
 
 // Pure adds an instruction whose result rests on nothing but its arguments, unless it has been made already.
 func (b *Builder) Pure(v Value) *Value {
-	key := identity{form: uint32(v.Op) | uint32(v.Kind)<<8 | uint32(v.Lane)<<12 | uint32(v.Width)<<16, bits: v.Bits}
-	if v.Wide {
-		key.form |= 1 << 24
-	}
-	if v.Access != nil {
-		memory := v.Access.Memory
-		key.bits = uint32(v.Access.Offset + v.Access.Component)
-		key.args[1], key.args[2], key.args[3] = int32(memory.Space), int32(memory.Index), int32(memory.Start)
-	}
-	needs := b.root
-	for i, arg := range v.Args {
-		key.args[i] = int32(arg.ID) + 1
+	key, needs := identityOf(&v), b.root
+	for _, arg := range v.Args {
 		if arg.scope.depth > needs.depth {
 			needs = arg.scope
 		}
 	}
-	if earlier := b.made[key]; earlier != nil && !earlier.scope.closed {
+	hash := key.hash()
+	if earlier := b.made[hash]; earlier != nil && !earlier.scope.closed && identityOf(earlier) == key {
 		return earlier
 	}
 	if len(v.Args) == 0 {
-		b.made[key] = b.place(v, b.root)
-		return b.made[key]
+		b.made[hash] = b.place(v, b.root)
+		return b.made[hash]
 	}
 	// A loop joins its parent's list when it ends, so this goes ahead of it.
 	home := b.current
@@ -102,7 +95,7 @@ func (b *Builder) Pure(v Value) *Value {
 	}
 	added := b.place(v, home)
 	home.list = append(home.list, added)
-	b.made[key] = added
+	b.made[hash] = added
 	return added
 }
 

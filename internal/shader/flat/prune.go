@@ -28,7 +28,7 @@ func prune(f *Function) {
 			p.assignments[v.Local.ID] = nil
 		}
 	}
-	f.Body = p.keep(nil, f.Body)
+	f.Body = p.keep(make([]*Value, 0, len(f.Body)), f.Body)
 }
 
 func (p *pruner) need(values ...*Value) {
@@ -83,8 +83,10 @@ func (p *pruner) keep(kept, list []*Value) []*Value {
 		case !p.live[v.ID]:
 		case v.Op == Block && !p.exited[v.ID]:
 			kept = p.keep(kept, v.Body)
+		case v.Op.Branches():
+			v.Body, v.Else = p.keep(make([]*Value, 0, len(v.Body)), v.Body), p.keep(nil, v.Else)
+			kept = append(kept, v)
 		default:
-			v.Body, v.Else = p.keep(nil, v.Body), p.keep(nil, v.Else)
 			kept = append(kept, v)
 		}
 	}

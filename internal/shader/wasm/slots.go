@@ -11,13 +11,15 @@ type slots struct {
 	// born is the instruction's place in the function at which each life starts, and dies where it ends.
 	born []int
 	dies []*int
+	// places has each instruction's place, for dies to point at.
+	places []int
 	// loops are those that are open while lives are measured, from the outermost.
 	loops []loopSpan
 	place int
 
 	index []int
 	types []valueType
-	free  map[valueType][]int
+	free  [i32 + 1][]int
 	// freedAfter lists the slots whose lives end at each place.
 	freedAfter [][]int
 }
@@ -30,7 +32,7 @@ type loopSpan struct {
 
 func newSlots(f *flat.Function) *slots {
 	lives := f.Values + f.Locals
-	s := &slots{values: f.Values, born: make([]int, lives), dies: make([]*int, lives), index: make([]int, lives), free: map[valueType][]int{}}
+	s := &slots{values: f.Values, born: make([]int, lives), dies: make([]*int, lives), index: make([]int, lives), places: make([]int, f.Values)}
 	s.measure(f.Body)
 	s.freedAfter, s.place = make([][]int, s.place+1), 0
 	for i, parameter := range f.Parameters {
@@ -46,7 +48,8 @@ func (s *slots) lifeOf(local *flat.Local) int { return s.values + local.ID }
 func (s *slots) measure(list []*flat.Value) {
 	for _, v := range list {
 		s.place++
-		here := new(s.place)
+		here := &s.places[v.ID]
+		*here = s.place
 		s.born[v.ID], s.dies[v.ID] = s.place, here
 		for _, arg := range v.Args {
 			s.use(arg.ID, here)
