@@ -164,5 +164,8 @@ func (g *generator) index(count int) string {
 	if g.oneIn(8) {
 		source = g.expression(u32, 1)
 	}
+	if g.wild && !g.oneIn(3) {
+		return pick(g, source, fmt.Sprintf("%s %% %d", source, count+1), fmt.Sprintf("i32(%s %% %d) - 1", source, count))
+	}
 	return fmt.Sprintf(pick(g, "%s %% %d", "i32(%s %% %d)"), source, count)
 }

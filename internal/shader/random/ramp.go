@@ -1,9 +1,6 @@
 package random
 
-import (
-	"fmt"
-	"strings"
-)
+import "fmt"
 
 // A ramp is a number that steps evenly, or nearly so, from one invocation to the next, as the indices of real
 // kernels do. A compiler for SIMD reasons about those to load whole vectors and to leave out checks.
@@ -45,7 +42,11 @@ func (g *generator) rampCondition() string {
 
 // guardedRead has only a test keep its index in range.
 func (g *generator) guardedRead() {
-	g.line(strings.ReplaceAll("{ let at = %s; if at < %d { note($[at]); } }", "$", pick(g, "input", "SQUARES")), g.ramp(2), g.between(1, squares))
+	table, index, end := pick(g, "input", "SQUARES"), g.ramp(2), g.between(1, squares)
+	if g.wild {
+		end = pick(g, squares+1, squares+3, inputWords+3)
+	}
+	g.line("{ let at = %s; if at < %d { note(%s[at]); } }", index, end, table)
 }
 
 // stride is a loop in which invocations take turns at a range.

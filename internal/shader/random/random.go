@@ -35,6 +35,7 @@ type generator struct {
 	*rand.Rand
 	out   strings.Builder
 	names int
+	wild  bool
 	// invocations is the size of a workgroup.
 	invocations int
 	structs     []*dataType
@@ -48,8 +49,13 @@ type generator struct {
 }
 
 // New returns the program of a seed.
-func New(seed uint64) Program {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
+func New(seed uint64) Program { return generate(seed, false) }
+
+// Wild returns a program whose indices go out of bounds, by a little and by a lot. It ends, but has no one right result.
+func Wild(seed uint64) Program { return generate(seed, true) }
+
+func generate(seed uint64, wild bool) Program {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), wild: wild}
 	size := pick(g, [][3]int{{1, 1, 1}, {3, 1, 1}, {4, 1, 1}, {7, 1, 1}, {16, 1, 1}, {33, 1, 1}, {3, 5, 1}, {4, 4, 1}, {2, 3, 3}, {1, 2, 5}, {8, 2, 2}}...)
 	p := Program{Workgroups: [3]int{g.between(1, 3), g.between(1, 2), g.between(1, 2)}}
 	g.invocations = size[0] * size[1] * size[2]
@@ -106,6 +112,15 @@ func (g *generator) declareGlobals(all int) {
 		g.globals = append(g.globals, constant, private)
 	}
 	g.globals = append(g.globals, variable{text: "output.hashes[who]", of: u32, space: "storage"})
+	if g.wild {
+		for range 3 {
+			g.globals = append(g.globals,
+				variable{text: "output.hashes[" + g.ramp(2) + "]", of: u32, space: "storage"},
+				variable{text: "cells[" + g.ramp(2) + "].data", of: cell, space: "storage"},
+				variable{text: "tile[" + g.ramp(2) + "]", of: g.tile, space: "workgroup"},
+				variable{text: "input[" + g.ramp(2) + "]", of: u32})
+		}
+	}
 }
 
 func (g *generator) declareEntry(size [3]int) {

@@ -132,6 +132,8 @@ func (g *generator) atomic() {
 	case g.oneIn(3):
 		operation := pick(g, "atomicAdd", "atomicExchange", "atomicMin", "atomicMax", "atomicAnd", "atomicXor")
 		g.line("note(%s(&cells[me].own, %s));", operation, g.expression(u32, 1))
+	case g.wild:
+		g.line("%s(&output.counters[%s], %s);", sharedAtomics[i], g.index(len(sharedAtomics)), g.expression(u32, 1))
 	case g.oneIn(2):
 		g.line("%s(&output.counters[%d], %s);", sharedAtomics[i], i, g.expression(u32, 1))
 	default:
