@@ -7,7 +7,7 @@ import (
 	"example.com/weft/gpu"
 )
 
-// The native driver's own compiler refuses each of these, or gets it wrong.
+// Each of these is easy for a compiler to get wrong, and the native driver's own refuses most.
 func TestEverydayWGSL(t *testing.T) {
 	const buffers = `@group(0) @binding(0) var<storage, read> two: array<i32>;
 		@group(0) @binding(1) var<storage, read_write> out: array<i32>;
@@ -36,6 +36,11 @@ func TestEverydayWGSL(t *testing.T) {
 		"atomics": {`var<workgroup> n: atomic<i32>;` + main + `{
 			while !atomicCompareExchangeWeak(&n, 0, 5).exchanged {}
 			out[0] = atomicCompareExchangeWeak(&n, 0, 6).old_value; out[1] = workgroupUniformLoad(&n); }`, []int32{5, 5}},
+		"a store by some invocations": {`var<workgroup> untouched: array<i32, 8>;
+			@compute @workgroup_size(2) fn main(@builtin(local_invocation_index) i: u32) {
+				var own: array<vec4i, 2>;
+				if i == 0 { own[u32(two[0]) % (i + 2)] = vec4(7); }
+				out[i] = own[i].w + untouched[0] + untouched[4]; }`, []int32{7, 0}},
 		"inputs in a struct": {`struct In { @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) i: u32 }
 			@compute @workgroup_size(2) fn main(in: In) { out[in.i] = i32(in.groups.x + in.i) * two[0]; }`, []int32{2, 4}},
 	} {

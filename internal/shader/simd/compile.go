@@ -12,8 +12,9 @@ import (
 
 // The start of a thread's scratch space. Lanes that must not write do so to the dump, which saves branches.
 const (
-	dumpOffset  = 0
-	headerBytes = 2 * wideBytes
+	dumpOffset = 0
+	// A component's offset is added to the dump's address, and in private memory each of the four has a wide value.
+	headerBytes = 4 * wideBytes
 )
 
 // maxScratchBytes bounds what a workgroup's invocations hold across barriers.
