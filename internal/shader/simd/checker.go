@@ -1,24 +1,6 @@
 package simd
 
-import (
-	"example.com/weft/internal/shader/flat"
-	"example.com/weft/internal/shader/lower"
-)
-
-// Each scalar that invocations share has a shadow: its last write, and two reads that nothing has
-// yet ordered, by different invocations. Each of the three is two words. The first is the
-// invocation's number in the dispatch, from 1. The second is the site, plus the number of sites
-// times that of the barriers that its workgroup had passed.
-//
-// Workgroups run in order. So an earlier access races with this one if another invocation made it,
-// in an earlier workgroup or since the last barrier.
-const (
-	lastWrite   = 0
-	firstRead   = 8
-	secondRead  = 16
-	shadowBytes = 24
-	stampField  = wordBytes
-)
+import "example.com/weft/internal/shader/flat"
 
 // A report has a header, an entry for the finding, and one for each printed line. An entry is a
 // site, an invocation's number from 0, and the site's values.
@@ -121,80 +103,4 @@ func (c *compiler) recordLanes(m machine) {
 			}
 		})
 	})
-}
-
-// watch follows the checks of bounds, so the active lanes' offsets are in range.
-func (c *compiler) watch(v *flat.Value) {
-	memory, writes := v.Access.Memory, c.program.Sites[v.Bits].Kind == lower.Writing
-	name := helperName{job: "watch a read", memory: memory}
-	if writes {
-		name.job = "watch a write"
-	}
-	watch := c.helper(name, func(m machine) { c.watchLanes(m, memory, writes) })
-	c.call(watch, flat.None, false, c.bitmask(c.active()), c.first, c.Int(int(v.Bits)), c.wide(v.Args[0]))
-}
-
-func (c *compiler) watchLanes(m machine, memory *flat.Memory, writes bool) {
-	active, first := m.Parameter(flat.Int, false), m.Parameter(flat.Int, false)
-	site, offsets := m.Parameter(flat.Int, false), m.Parameter(flat.Int, true)
-	shadow := m.plus(m.scratch, c.checker.shadowAt+memory.Start/wordBytes*shadowBytes)
-	if memory.Space == flat.Buffer {
-		shadow = m.bufferWord(memory.Index, shadowField)
-	}
-	groupFirst, leastStamp := m.word(m.scratch, c.checker.firstAt), m.word(m.scratch, c.checker.stampAt(memory.Space))
-	m.eachActive(active, func(lane int) {
-		a := watched{
-			machine: m, groupFirst: groupFirst, leastStamp: leastStamp, site: site, offset: m.extract(offsets, lane),
-			invocation: m.plus(m.Op(flat.Add, groupFirst, first), lane+1),
-		}
-		a.cell = m.Op(flat.Add, shadow, m.times(a.offset, shadowBytes/memory.Granule))
-		a.ifRacing(lastWrite, a.report)
-		if writes {
-			a.ifRacing(firstRead, a.report)
-			a.ifRacing(secondRead, a.report)
-			a.note(lastWrite)
-			return
-		}
-		m.Block(func(noted *flat.Value) {
-			a.ifRacing(firstRead, func(int) {
-				a.note(secondRead)
-				m.Exit(noted)
-			})
-			a.note(firstRead)
-		})
-	})
-}
-
-// watched is one lane's access.
-type watched struct {
-	machine
-	groupFirst, leastStamp         *flat.Value
-	site, offset, invocation, cell *flat.Value
-}
-
-func (a *watched) ifRacing(earlier int, build func(earlier int)) {
-	other := a.word(a.cell, earlier)
-	a.If(a.Op(flat.Ne, other, a.Int(0)), func() {
-		a.If(a.Op(flat.Ne, other, a.invocation), func() {
-			sinceBarrier := a.Op(flat.LeU, a.leastStamp, a.word(a.cell, earlier+stampField))
-			a.If(a.Op(flat.Or, a.Op(flat.LeU, other, a.groupFirst), sinceBarrier), func() { build(earlier) }, nil)
-		}, nil)
-	}, nil)
-}
-
-func (a *watched) note(as int) {
-	a.write(a.cell, as, a.invocation)
-	a.write(a.cell, as+stampField, a.Op(flat.Add, a.leastStamp, a.site))
-}
-
-func (a *watched) report(earlier int) {
-	a.If(a.hasFound(), nil, func() {
-		report := a.parameter(reportOffset)
-		a.write(report, foundField, a.Int(1))
-		entry := []*flat.Value{a.site, a.plus(a.invocation, -1), a.offset, a.word(a.cell, earlier+stampField), a.plus(a.word(a.cell, earlier), -1)}
-		for i, word := range entry {
-			a.write(report, ReportHeader+i*wordBytes, word)
-		}
-	})
-	a.Return()
 }

@@ -150,6 +150,7 @@ func (c *compiler) add(f *flat.Function) int {
 type helperName struct {
 	job    string
 	memory *flat.Memory
+	writes bool
 }
 
 func (c *compiler) helper(name helperName, build func(machine)) int {
