@@ -60,3 +60,13 @@ export function bodies(x, y) {
     y.set([pullX, pullY, pullZ], own);
   }
 }
+
+export function tiles(x, y, side) {
+  y.fill(0);
+  for (let row = 0; row < side; row++) {
+    for (let k = 0; k < side; k++) {
+      const factor = x[row * side + k];
+      for (let column = 0; column < side; column++) y[row * side + column] += factor * x[k * side + column];
+    }
+  }
+}

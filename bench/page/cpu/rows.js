@@ -7,6 +7,7 @@ import bodies from "./bodies.wgsl";
 import fractal from "./fractal.wgsl";
 import * as loops from "./loops.js";
 import reduction from "./reduction.wgsl";
+import tiles from "./tiles.wgsl";
 
 const meanMagnitude = (values) => sumOf(values.length, (i) => Math.abs(values[i])) / values.length;
 
@@ -37,16 +38,17 @@ function kernelRow(name, source, loop, { inputs, outputs, threads, side }) {
 }
 
 function kernelRows(quick) {
-  const [side, length, count] = quick ? [16, 512, 64] : [1024, 1 << 22, 4096];
-  const picture = { inputs: side * side, outputs: side * side, threads: [side, side], side };
+  const [side, length, count] = quick ? [64, 512, 64] : [1024, 1 << 22, 4096];
+  const square = (n) => ({ inputs: n * n, outputs: n * n, threads: [n, n], side: n });
   return [
-    kernelRow("blur 7×7 of 1024²", blur, loops.blur, picture),
-    kernelRow("fractal of 1024²", fractal, loops.fractal, picture),
+    kernelRow("blur 7×7 of 1024²", blur, loops.blur, square(side)),
+    kernelRow("fractal of 1024²", fractal, loops.fractal, square(side)),
     kernelRow("sums of 256 with barriers, 4M", reduction, loops.reduction, {
       inputs: length,
       outputs: length / 256,
       threads: length,
     }),
+    kernelRow("matmul 256 in tiles, with barriers", tiles, loops.tiles, square(side / 4)),
     kernelRow("4096 bodies", bodies, loops.bodies, { inputs: 4 * count, outputs: 4 * count, threads: count }),
   ];
 }
