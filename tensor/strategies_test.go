@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/weft/gpu"
 	"example.com/weft/tensor"
 )
 
@@ -174,5 +175,20 @@ func TestProductsOfEveryAspectSweep(t *testing.T) {
 		r.exact(fmt.Sprint("a batch of ", size), r.of(a).Matmul(r.of(b)), generate([]int{9, size[0], size[2]}, func(at []int) float64 {
 			return floats.Dot(a.line([]int{at[0], at[1], 0}, 2), b.line([]int{at[0], 0, at[2]}, 1))
 		}))
+	}
+}
+
+func TestTheCPUsThreadsChangeNoBitsSweep(t *testing.T) {
+	var first []array
+	for _, threads := range []int{1, 7} {
+		r := open(t, gpu.OnCPU(), gpu.CPUThreads(threads))
+		a, b, picture := r.of(r.random(130, 300)), r.of(r.random(300, 141)), r.of(r.random(1, 3, 70, 70))
+		for i, x := range []*T{a.Matmul(b), a.Sum(0), a.Sum(), a.Softmax(), picture.Conv2D(r.of(r.random(20, 3, 3, 3)), tensor.ConvOptions{})} {
+			if threads == 1 {
+				first = append(first, r.read(x))
+			} else {
+				r.exact(fmt.Sprint("result ", i), x, first[i])
+			}
+		}
 	}
 }
