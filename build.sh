@@ -4,8 +4,6 @@ set -euo pipefail
 caller=$PWD
 cd "$(dirname "$0")"
 tools=$PWD/.cache/bin
-lavapipe=$PWD/.cache/lavapipe
-lint_version=2.15.0
 
 usage() {
   cat <<'END'
@@ -95,90 +93,8 @@ check_api() {
     fail "the public API has changed. Released programs must keep working; if they do, run ./build.sh api"
 }
 
-need_test_tools() {
-  need_chromium
-  need_node_modules
-  local missing=()
-  have cc || missing+=(gcc libc6-dev)
-  have firefox-esr || have firefox || [ -d /Applications/Firefox.app ] || missing+=(firefox-esr)
-  [ "$(uname)" != Linux ] || compgen -G '/usr/share/vulkan/icd.d/lvp_icd*' >/dev/null || missing+=(mesa-vulkan-drivers)
-  [ ${#missing[@]} = 0 ] || install "${missing[@]}"
-  "$tools/golangci-lint" version 2>/dev/null | grep -qF "$lint_version" ||
-    GOBIN=$tools go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$lint_version"
-}
-
-step() {
-  echo "== [${SECONDS}s] $*"
-  "$@"
-}
-
-native_tests() {
-  # shellcheck disable=SC2046
-  step go test -race -timeout 25m $(go list ./... | grep -v /e2e)
-  step go test ./gpu/wgsl -run '^$' -fuzz FuzzRead -fuzztime 3s
-  step go test ./gpu/wgsl -run '^$' -fuzz FuzzPack -fuzztime 3s
-  step go test ./internal/format -run '^$' -fuzz FuzzReadNpy -fuzztime 3s
-  step go test ./internal/format -run '^$' -fuzz FuzzReadSafetensors -fuzztime 3s
-  step go test ./internal/format -run '^$' -fuzz FuzzReadIndex -fuzztime 2s
-  step go test ./internal/format -run '^$' -fuzz FuzzReadNpz -fuzztime 2s -fuzzminimizetime 100x
-  step go test ./internal/tensor/run -run '^$' -fuzz FuzzStoredTuning -fuzztime 3s
-  step go test ./internal/tensor/ops -run '^$' -fuzz FuzzEinsum -fuzztime 3s
-}
-
-# These make hundreds of shaders, which SwiftShader is slow to compile. They run natively, and most in Node on lavapipe.
-sweeps='^Test(.*Sweep|EveryTile.*|Reductions|Gradients|ElementwiseGradients|Random(Views|Graphs.*)|UnaryOperations|ResultsThatShare.*|Sort.*|TopK|GatherAndScatterSlices|Cumsum|MatmulByQuads)$'
-
-check() {
-  need_test_tools
-  step package
-  step site
-  step "$tools/golangci-lint" run
-  step env GOOS=js GOARCH=wasm "$tools/golangci-lint" run
-  step env GOOS=js GOARCH=wasm go vet -tags notensors ./wasm
-  step npx biome ci --error-on-warnings --colors=off
-  step npx tsc
-  step check_api
-  step node e2e/node/sizes.js
-  # Compiling shaders on a CPU takes most of the time, and uses one core: so two suites run at once.
-  native_tests >.cache/native.log 2>&1 &
-  local native=$! status=0
-  step env GOOS=js GOARCH=wasm go test -timeout 20m -exec "$tools/inbrowser" -run '^Test' -skip "$sweeps" ./gpu/... ./tensor || status=1
-  wait $native || status=1
-  cat .cache/native.log
-  step go test -count=1 -parallel 2 -timeout 15m ./e2e || status=1
-  [ $status = 0 ] || fail "tests failed"
-  echo "All checks passed in ${SECONDS}s."
-}
-
-# Dawn finds no adapter on the older lavapipe that Debian has.
-need_new_lavapipe() {
-  [ ! -d "$lavapipe/share/vulkan/icd.d" ] || return 0
-  have micromamba || fail "install micromamba first: it fetches mesa-lavapipe from conda-forge"
-  micromamba create -y -q -p "$lavapipe" -c conda-forge 'mesa-lavapipe>=26' >&2
-}
-
-# The tests of every tile and of random graphs run only natively: this lavapipe takes minutes to compile them.
-node_tests() {
-  export WEFT_FEATURE_LEVEL=$1
-  echo "== In Node, at the feature level $1"
-  step node --expose-gc e2e/node/suites.js &&
-    step env GOOS=js GOARCH=wasm go test -timeout 20m -exec "node $PWD/e2e/node/go.js" -run '^Test' -skip 'Sweep$|EveryTile|RandomGraphs' ./tensor
-}
-
-check_lavapipe() {
-  need_node_modules
-  need_new_lavapipe
-  step build
-  VK_DRIVER_FILES=$(echo "$lavapipe"/share/vulkan/icd.d/lvp_icd*.json)
-  export VK_DRIVER_FILES
-  node_tests compatibility >.cache/compatibility.log 2>&1 &
-  local compatibility=$! status=0
-  node_tests core || status=1
-  wait $compatibility || status=1
-  cat .cache/compatibility.log
-  [ $status = 0 ] || fail "tests failed"
-  echo "The suites passed on lavapipe in ${SECONDS}s."
-}
+# shellcheck source=e2e/checks.sh
+source e2e/checks.sh
 
 command=${1:-build}
 [ $# = 0 ] || shift
