@@ -2,7 +2,10 @@
 
 package shaders_test
 
-import "math"
+import (
+	"fmt"
+	"math"
+)
 
 func floatFamily(s *scalar) *family {
 	f, in, one := &family{name: s.name}, s.format, exactly(1)
@@ -24,6 +27,9 @@ func floatFamily(s *scalar) *family {
 	binary("atan2(a, b)", in.atan2)
 	binary("pow(a, b)", power)
 	binary("step(a, b)", func(a, b interval) interval { return truth(a.low <= b.low) })
+	for _, exponent := range []float64{-1.5, 0.5, 3} {
+		unary(fmt.Sprintf("pow(a, T(%g))", exponent), func(x float64) interval { return power(exactly(x), exactly(exponent)) })
+	}
 	unary("pow(a, T(2))", func(x float64) interval { return power(exactly(x), exactly(2)) })
 	unary("a / 3", func(x float64) interval { return in.div(exactly(x), exactly(3)) })
 	unary("-a", func(x float64) interval { return exactly(-x) })

@@ -136,11 +136,29 @@ func (l *lowerer) logOfOnePlus(x *flat.Value) *flat.Value {
 }
 
 func (l *lowerer) pow(x, y *flat.Value) *flat.Value {
-	// GPUs' compilers do this too, and kernels rely on it for negative numbers.
-	if y == l.Float(2) {
-		return l.mul(x, x)
+	// GPUs' compilers multiply too, and kernels rely on that to square negative numbers.
+	const mostHalves = 8
+	if bits, isConstant := y.Constant(); isConstant {
+		halves := 2 * float64(math.Float32frombits(bits))
+		if halves == math.Trunc(halves) && halves != 0 && math.Abs(halves) <= mostHalves {
+			return l.powerOfHalves(x, int(halves))
+		}
 	}
 	return l.pick(l.Op(flat.FEq, y, l.Float(0)), l.Float(1), l.exp2(l.mul(y, l.log2(x))))
+}
+
+func (l *lowerer) powerOfHalves(x *flat.Value, halves int) *flat.Value {
+	if halves < 0 {
+		return l.div(l.Float(1), l.powerOfHalves(x, -halves))
+	}
+	power := l.Float(1)
+	if halves%2 == 1 {
+		power = l.Op(flat.Sqrt, x)
+	}
+	for range halves / 2 {
+		power = l.mul(x, power)
+	}
+	return power
 }
 
 // sine is that of x plus some quarter turns.

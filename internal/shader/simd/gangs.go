@@ -134,6 +134,7 @@ func (c *compiler) neededInvocations(r *region) *flat.Value {
 	if guard == nil {
 		return all
 	}
+	// A negative end counts as a large one, which only leaves the guard to turn all gangs away.
 	end := c.Op(flat.MinU, c.scalar(guard.Args[1]), all)
 	if guard.Op == flat.Eq {
 		return c.Op(flat.MinU, c.plus(end, 1), all)

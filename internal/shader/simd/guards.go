@@ -32,7 +32,7 @@ func (c *compiler) isGuard(condition *flat.Value) bool {
 	case condition.Op == flat.And:
 		return c.isGuard(condition.Args[0]) && c.isGuard(condition.Args[1])
 	default:
-		return condition.Op == flat.LtU && c.of(condition.Args[0]).stride == 1 && c.of(condition.Args[1]).isUniform()
+		return (condition.Op == flat.LtU || condition.Op == flat.LtS) && c.of(condition.Args[0]).stride == 1 && c.of(condition.Args[1]).isUniform()
 	}
 }
 
@@ -44,6 +44,12 @@ func (c *compiler) holdsInAllLanes(guard *flat.Value) *flat.Value {
 		return c.Op(flat.And, c.holdsInAllLanes(guard.Args[0]), c.holdsInAllLanes(guard.Args[1]))
 	default:
 		const last = Lanes - 1
-		return c.Op(flat.LtU, c.scalar(guard.Args[0]), c.plus(c.Op(flat.MaxU, c.scalar(guard.Args[1]), c.Int(last)), -last))
+		// The limit is raised so that lowering it cannot wrap. Negative numbers are left to the way with masks.
+		greater := flat.MaxU
+		if guard.Op == flat.LtS {
+			greater = flat.MaxS
+		}
+		limit := c.plus(c.Op(greater, c.scalar(guard.Args[1]), c.Int(last)), -last)
+		return c.Op(flat.LtU, c.scalar(guard.Args[0]), limit)
 	}
 }

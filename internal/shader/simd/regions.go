@@ -168,7 +168,7 @@ func (d *division) guard(r *region) *flat.Value {
 		}
 	}
 	test := last.Args[0]
-	if test.Op != flat.LtU && test.Op != flat.Eq {
+	if test.Op != flat.LtU && test.Op != flat.LtS && test.Op != flat.Eq {
 		return nil
 	}
 	index, end := test.Args[0], test.Args[1]
