@@ -139,7 +139,7 @@ func (g *Graph) add(n *Node) {
 		return
 	}
 	t := n.Attributes[0].Tensor
-	t.Name = n.Outputs[0]
+	t.Name, t.OfConstant = n.Outputs[0], true
 	g.Initializers = append(g.Initializers, t)
 }
 

@@ -22,6 +22,8 @@ type Tensor struct {
 	// have been left where Stored says, and for a type that is no number.
 	Data   []byte
 	Stored *Stored
+	// OfConstant is set for an initializer that the file has as a Constant node.
+	OfConstant bool
 }
 
 // Stored is where the data of a tensor is.

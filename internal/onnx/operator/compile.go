@@ -115,7 +115,7 @@ func (c *compiler) graph(source *onnx.Graph, s *scope) *graph {
 func (c *compiler) store(t *onnx.Tensor, name string) slot {
 	if c.stored[t] == nil {
 		c.checkType(t.Type)
-		stored := &Stored{Tensor: t, Name: name, slot: c.newSlot()}
+		stored := &Stored{Tensor: t, Name: name, slot: c.newSlot(), literal: t.OfConstant && len(t.Shape) == 0}
 		// A long list of sizes or axes should need no readback either.
 		isList := t.Type == onnx.Int64 && t.Elements() <= onnx.SmallElements
 		if t.Data != nil && Supports(t.Type) && (t.Elements() <= MaxFolded || isList) {
@@ -222,6 +222,7 @@ func (c *compiler) addStep(g *graph, n *onnx.Node, inputs []slot, s *scope) (out
 		case a.Tensor != nil && len(n.Outputs) > 0:
 			// An operator finds it after its inputs.
 			added.inputs = append(added.inputs, c.store(a.Tensor, n.Outputs[0]))
+			c.stored[a.Tensor].literal = a.Tensor.Elements() == 1
 		case a.Graph != nil:
 			inner := c.graph(a.Graph, &scope{slots: map[string]slot{}, outer: s, opsets: s.opsets, arguments: s.arguments})
 			if a.Name == "then_branch" {

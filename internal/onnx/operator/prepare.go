@@ -32,7 +32,7 @@ func (p *Program) Prepare(d Device, halves bool) {
 	d.Evaluate(r.precomputed...)
 	p.main.prune(make([]bool, len(p.constants)), new([]slot))
 	for _, stored := range p.Tensors {
-		stored.Trainable = isFloat(stored.Value.Type) && stored.Value.size() > 0 && !r.settings[stored.slot]
+		stored.Trainable = isFloat(stored.Value.Type) && stored.Value.size() > 0 && !stored.literal && !r.settings[stored.slot]
 	}
 }
 

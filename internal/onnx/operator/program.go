@@ -30,11 +30,13 @@ type Stored struct {
 	// Value is set by [Compile] if the tensor is small and its data is at hand. The caller sets the
 	// others before [Program.Prepare].
 	Value *Value
-	// Trainable is set by Prepare for a float tensor that no shape or fused pattern rests on. Its Value
-	// then has a node, and an evaluation may replace it.
+	// Trainable is set by Prepare for a float tensor that is no literal, and that no shape or fused pattern
+	// rests on. Its Value then has a node, and an evaluation may replace it.
 	Trainable bool
 
 	slot slot
+	// literal is set for a number that is part of a formula, such as an exponent, which training would spoil.
+	literal bool
 }
 
 // Program is a model that has been checked. Its functions have been inlined, and each name in each of
