@@ -36,5 +36,6 @@ declare var process: {
     ) => Worker & { on(event: "message" | "error", listener: (value: unknown) => void): void };
   };
   getBuiltinModule(name: "node:url"): { fileURLToPath(url: string): string };
+  getBuiltinModule(name: "node:fs"): { openAsBlob(path: string): Promise<Blob> };
   getBuiltinModule(name: "node:fs/promises"): { readFile(path: string): Promise<Uint8Array<ArrayBuffer>> };
 };

@@ -6,8 +6,8 @@ import type { Gpu } from "./tensor/tensors.ts";
 
 export * from "./common.ts";
 export type { DType } from "./computed.ts";
-export type { OnnxOptions } from "./onnx/loading.ts";
-export type { CallOptions, Model, ModelValue } from "./onnx/model.ts";
+export type { OnnxFile, OnnxOptions } from "./onnx/loading.ts";
+export type { CallOptions, Model, ModelInputs, ModelValue } from "./onnx/model.ts";
 export type { ApplyOptions } from "./tensor/apply.ts";
 export type { Backward, Pullback, Tree } from "./tensor/gradient.ts";
 export type { InitOptions } from "./tensor/init.ts";

@@ -116,19 +116,26 @@ function shared<K>(cache: Cache<K>, key: K, create: () => Promise<Bridge>): Prom
   return loading;
 }
 
-/** Node's fetch reads no files, and has no page for a relative URL to start from. */
+/** @internal Node's fetch reads no files, and has no page for a relative URL to start from. */
+export function isOnDisk(url: string): boolean {
+  const isLocal = globalThis.location ? url.startsWith("file:") : !/^(https?|data|blob):/i.test(url);
+  return isLocal && globalThis.process?.getBuiltinModule !== undefined;
+}
+
+/** @internal Takes an address that is on disk. */
+export function pathOf(name: string): string {
+  return name.startsWith("file:") ? process.getBuiltinModule("node:url").fileURLToPath(name) : name;
+}
+
 function obtain(wanted: Wanted, url: string): Promise<WebAssembly.Module> {
-  const onDisk = globalThis.location ? url.startsWith("file:") : !/^(https?|data|blob):/i.test(url);
-  const hasFiles = globalThis.process?.getBuiltinModule !== undefined;
-  return onDisk && hasFiles ? readFile(wanted, url) : download(wanted, url);
+  return isOnDisk(url) ? readFile(wanted, url) : download(wanted, url);
 }
 
 /** It asks the process for Node's modules, because a bundler for the web would try to follow an import. */
 async function readFile(wanted: Wanted, name: string): Promise<WebAssembly.Module> {
   let bytes: Uint8Array<ArrayBuffer>;
   try {
-    const path = name.startsWith("file:") ? process.getBuiltinModule("node:url").fileURLToPath(name) : name;
-    bytes = await process.getBuiltinModule("node:fs/promises").readFile(path);
+    bytes = await process.getBuiltinModule("node:fs/promises").readFile(pathOf(name));
   } catch (cause) {
     throw failure(wanted, `could not read ${name}: put the file there, or pass its path ${wanted.option}`, cause);
   }

@@ -23,9 +23,9 @@ type rig struct {
 	d *gpu.Device
 }
 
-func open(t *testing.T) rig {
+func open(t *testing.T, options ...gpu.Option) rig {
 	t.Helper()
-	d, err := gpu.Open(t.Context(), gpu.NoAutotune())
+	d, err := gpu.Open(t.Context(), append(options, gpu.NoAutotune())...)
 	if err != nil {
 		t.Fatal(err)
 	}

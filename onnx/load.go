@@ -55,6 +55,9 @@ func Load(ctx context.Context, d *gpu.Device, file File, o LoadOptions) (*Model,
 	if err := m.upload(ctx, op, load, files, o.OnProgress); err != nil {
 		return nil, err
 	}
+	if err := m.confirm(ctx, op, load); err != nil {
+		return nil, err
+	}
 	err = m.do(ctx, op, func(c run.Call) {
 		m.model = load.Finish()
 		m.weights = byName(m.model.WeightNames, c.Tensors(m.model.Weights...))
@@ -91,6 +94,19 @@ func (m *Model) upload(ctx context.Context, op string, load *onnx.Load, files ma
 			return err
 		}
 	}
+}
+
+// confirm leaves a failure to the model's runs, in a service that could not wait for its own stage.
+func (m *Model) confirm(ctx context.Context, op string, load *onnx.Load) error {
+	if stage, inService := m.runtime.Device().StageOf(ctx); inService && stage == engine.Downstream {
+		return nil
+	}
+	// After a panic, the callback may come twice.
+	confirmed := make(chan error, 2)
+	if err := load.Confirm(op, func(err error) { confirmed <- err }); err != nil {
+		return err
+	}
+	return await(ctx, confirmed)
 }
 
 func face() run.Face { return run.FaceOf(&tensor.Tensor{}) }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"testing"
@@ -29,6 +31,7 @@ func TestWeightsOfEveryEncodingArriveAndStayPacked(t *testing.T) {
 		"float32":        {file.Float32, Raw(repeated[float32](count, 1, -2, 3)), []float64{1, -2, 3}, 4 * count},
 		"float64":        {file.Float64, Message(10, Bytes(repeated[float64](count, 1, -2, 3))), []float64{1, -2, 3}, 4 * count},
 		"int64":          {file.Int64, Raw(repeated[int64](count, 1, -2, 3)), []float64{1, -2, 3}, 4 * count},
+		"int64 ends":     {file.Int64, Raw(repeated[int64](count, math.MaxInt64, math.MinInt64)), []float64{math.MaxInt32, math.MinInt32}, 4 * count},
 		"int64 varints":  {file.Int64, Varints(7, repeated(count, 1, -2, 300)...), []float64{1, -2, 300}, 4 * count},
 		"int8 varints":   {file.Int8, Varints(5, repeated(count, 1, -2, -3)...), []float64{1, -2, -3}, count},
 		"halves varints": {file.Float16, Varints(5, repeated(count, 0x3c00, 0xc000, 0)...), []float64{1, -2, 0}, 2 * count},
@@ -147,6 +150,28 @@ func TestProgressAndCancelling(t *testing.T) {
 	}
 	if _, err = onnx.Load(ctx, r.d, bytes.NewReader(model), o); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAModelThatDoesNotFitIsRefusedByTheLoad(t *testing.T) {
+	r := open(t, gpu.MemoryLimit(4000))
+	defer r.leaksNothing()
+	_, err := r.tryLoad(Model(Initializer("w", file.Float32, []int{2000}, Raw(r.noise(2000))), Outputs("w")), nil)
+	r.fails(err, gpu.ErrOutOfMemory, "loadOnnx")
+}
+
+func TestTheNumbersOfAFormulaAreNoWeights(t *testing.T) {
+	const attributeField, nameField, tensorField = 5, 1, 5
+	value := func(shape ...int) Fields {
+		return Message(attributeField, Text(nameField, "value"), Message(tensorField, Tensor("", file.Float32, shape, Raw([]float32{2}))))
+	}
+	m := open(t).load(Model(
+		Input(file.Float32, "x 2"), Initializer("gain", file.Float32, nil, Raw([]float32{3})),
+		Node("Constant -> exponent", value()), Node("Constant -> bias", value(1)), Node("Shape x -> shape"), Node("ConstantOfShape shape -> twos", value(1)),
+		Node("Pow x exponent -> squares"), Node("Sum squares gain bias twos -> y"), Outputs("y"),
+	))
+	if names := slices.Sorted(maps.Keys(m.Weights())); !slices.Equal(names, []string{"bias", "gain"}) {
+		t.Errorf("the weights are %v", names)
 	}
 }
 

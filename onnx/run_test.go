@@ -85,6 +85,15 @@ func TestWrongInputsAreRefusedByName(t *testing.T) {
 	r.fails(err, gpu.ErrDisposed, "model")
 }
 
+func TestANodeThatCannotRunBlamesTheInputs(t *testing.T) {
+	r := open(t)
+	m := r.load(Model(Input(file.Float32, "x n"), Input(file.Uint8, "unused"), integers("pairs", -1, 2), Node("Reshape x pairs -> y"), Outputs("y")))
+	_, err := m.Run(t.Context(), onnx.Inputs{"x": r.floats(1, 2, 3), "unused": 255})
+	r.fails(err, gpu.ErrArgument, "with 'x' of shape [3]", "the Reshape node")
+	_, err = m.Run(t.Context(), onnx.Inputs{"x": r.floats(1, 2), "unused": 256})
+	r.fails(err, gpu.ErrArgument, "'unused' is uint8", "cannot hold 256")
+}
+
 func TestPackedInputs(t *testing.T) {
 	r := open(t)
 	m := r.load(Model(Input(file.Uint8, "x 3"), Node("Cast x -> y", IntAttribute("to", int(file.Float32))), Outputs("y", "x")))

@@ -30,6 +30,7 @@ func modelOperations() []operation {
 			object[*onnx.Load](a).Put(a.bytes())
 			return a.relief()
 		}),
+		onModel("confirmModel", load, confirmModel),
 		onModel("loadedModel", load, loadedModel),
 
 		onModel("startModel", run, func(a *arguments) any {
@@ -68,6 +69,17 @@ func beginModel(a *arguments) any {
 		external[name] = a.int()
 	}
 	return newHandle(onnx.NewLoad(a.runtime, file, size, external))
+}
+
+func confirmModel(a *arguments) any {
+	l, op := object[*onnx.Load](a), a.op
+	promise, err := a.promise(a.runtime.Device(), func(settle func(any, error)) error {
+		return l.Confirm(op, func(err error) { settle(nil, err) })
+	})
+	if err != nil {
+		panic(engine.Typed(op, err))
+	}
+	return promise
 }
 
 func loadedModel(a *arguments) any {

@@ -70,7 +70,7 @@ test("a model loads from every kind of file, with progress and without Go's heap
   const bytes = await bytesOf(blob);
   await checkTaking(gpu, await gpu.loadOnnx(bytes));
   const { wasmBytes } = gpu.stats();
-  for (const file of [blob, new Response(blob), blob.stream(), new URL(address), bytes.buffer]) {
+  for (const file of [blob, new Response(blob), blob.stream(), new URL(address), address, bytes.buffer]) {
     const reports = [];
     const loading = gpu.loadOnnx(file, { onProgress: (progress) => reports.push(progress) });
     if (file === bytes.buffer) bytes.fill(0);
@@ -92,7 +92,7 @@ test("external data comes from the caller alone", async (gpu) => {
   for (const cut of [data.slice(0, -1), data.slice(0, -1).stream(), new Response("<html>")]) {
     await rejects(gpu.loadOnnx(file, { externalData: { "../w.data": cut } }), "argument", "is cut off");
   }
-  await rejects(gpu.loadOnnx(file, { externalData: { "../w.data": "w.data" } }), "argument", "a URL object");
+  await rejects(gpu.loadOnnx(file, { externalData: { "../w.data": 5 } }), "argument", "'../w.data' must be");
   equal(gpu.stats().liveBytes, 0);
 });
 
@@ -110,10 +110,24 @@ test("a load that fails or is aborted says why, and frees what it has made", asy
   await rejects(gpu.loadOnnx(file.subarray(0, 1e6)), "argument", "cut off");
   await rejects(gpu.loadOnnx(new Blob()), "argument", "empty");
   await rejects(gpu.loadOnnx(new Response("", { status: 404 })), "load", "404");
-  await rejects(gpu.loadOnnx("model.onnx"), "argument", "a URL object");
+  await rejects(gpu.loadOnnx({}), "argument", "the file must be");
   await rejects(gpu.loadOnnx(file, { external: {} }), "argument", "externalData");
   await rejects(gpu.loadOnnx(model(node("Foo", [], "a"), node("Bar", ["a"], "b"))), "argument", "Foo", "Bar");
   equal(gpu.stats().liveBytes, 0);
+});
+
+test("a model that does not fit is refused by the load", async () => {
+  const gpu = await weft.init({ memoryLimit: 3 * many });
+  await rejects(gpu.loadOnnx(taking(raw(manyWeights))), "out-of-memory", "loadOnnx: ");
+  await gpu.synchronize();
+  equal(gpu.stats().liveBytes, 0);
+  await gpu.dispose();
+});
+
+test("a plain value stands for one element", async (gpu) => {
+  const loaded = await gpu.loadOnnx(model(input("x", int64, [1]), output("x")));
+  for (const x of [5, 5n, true]) equal(await gpu.readback((await loaded.run({ x })).x), [Number(x)]);
+  for (const x of [0.5, 2n ** 40n]) await rejects(loaded.run({ x }), "argument", "'x' is int64", "cannot hold");
 });
 
 test("wrong inputs and weights are refused by name", async (gpu) => {
@@ -148,7 +162,7 @@ test("runs that read back overlap, and a lost device ends them", async (gpu) => 
   const loaded = await gpu.loadOnnx(model(input("x", float32, ["n"]), node("NonZero", ["x"], "y"), output("y")));
   const runs = range(4, (count) => loaded.run({ x: gpu.arange(100).less(count).cast("f32") }));
   for (const [count, { y }] of (await Promise.all(runs)).entries()) equal(await gpu.readback(y), range(count));
-  const x = gpu.ones([3]);
+  const x = gpu.tensor([1, 0, 1]);
   throws(() => loaded.call({ x }), "argument", "NonZero node", "use run");
   lose(gpu);
   await rejects(loaded.run({ x }), "device-lost");

@@ -30,8 +30,10 @@ func (m *Model) describe(declared onnx.Value) Value {
 }
 
 // isSetting reports whether an input looks like one that configures the model, rather than like its data.
-func (v *Value) isSetting() bool {
-	return v.Typed && !v.DType.IsFloat() && v.Shape != nil && !slices.ContainsFunc(v.Shape, func(d onnx.Dimension) bool { return d.Size == onnx.AnySize })
+func (v *Value) isSetting() bool { return v.Typed && !v.DType.IsFloat() && v.isFixed() }
+
+func (v *Value) isFixed() bool {
+	return v.Shape != nil && !slices.ContainsFunc(v.Shape, func(d onnx.Dimension) bool { return d.Size == onnx.AnySize })
 }
 
 func (v *Value) shapeText() string {
@@ -59,6 +61,13 @@ type given struct {
 	values, numbers map[string]*operator.Value
 	// clash describes a symbol that has two sizes, if there is one.
 	clash string
+	// open lists the inputs whose sizes the file does not fix.
+	open []namedShape
+}
+
+type namedShape struct {
+	name  string
+	shape []int
 }
 
 func (m *Model) check(inputs map[string]*ir.Node) *given {
@@ -102,8 +111,8 @@ func (g *given) add(v *Value, n *ir.Node, symbols map[string]binding) {
 	}
 	if n.Weak {
 		number := n.Constant()
-		if f := dtype.Format(); !f.Float && !number.IsWholeWithin(f.Least, f.Greatest) {
-			ir.Refuse("the input '%s' is %s here, which cannot hold %s", v.Name, dtype, ir.Digits(number.Value))
+		if !operator.Holds(t, number.Value) {
+			ir.Refuse("the input '%s' is %s in the model and %s here, and cannot hold %s", v.Name, t.String(), dtype, ir.Digits(number.Value))
 		}
 		n = primitive.Reshape(primitive.Coerce(n, dtype), ir.Ones(len(v.Shape)))
 		// A recording's number changes from one replay to the next.
@@ -118,6 +127,9 @@ func (g *given) add(v *Value, n *ir.Node, symbols map[string]binding) {
 	if !v.fits(n.Shape) {
 		ir.Refuse("the input '%s' must have the shape %s, not %v", v.Name, v.shapeText(), n.Shape)
 	}
+	if !v.isFixed() {
+		g.open = append(g.open, namedShape{v.Name, n.Shape})
+	}
 	for axis, d := range v.Shape {
 		first, bound := symbols[d.Name]
 		switch size := n.Shape[axis]; {
@@ -131,17 +143,32 @@ func (g *given) add(v *Value, n *ir.Node, symbols map[string]binding) {
 	g.values[v.Name] = operator.Tensor(t, primitive.Cast(n, dtype))
 }
 
-// blameClash is deferred. Real files use one symbol for sizes that may differ, so a clash is an error only
-// if the model then cannot run.
-func (g *given) blameClash() {
-	if g.clash == "" {
-		return
-	}
+// blame is deferred. A node that cannot run is most often the sign of an input whose open sizes do not suit the model.
+func (g *given) blame() {
 	switch problem := recover().(type) {
 	case nil:
 	case *ir.Refusal:
-		panic(&ir.Refusal{Message: g.clash + ": " + problem.Message, PastLimit: problem.PastLimit})
+		panic(&ir.Refusal{Message: g.suspects() + problem.Message, PastLimit: problem.PastLimit})
 	default:
 		panic(problem)
 	}
+}
+
+func (g *given) suspects() string {
+	const most = 3
+	// Real files use one symbol for sizes that may differ, so a clash is an error only if the model then cannot run.
+	if g.clash != "" {
+		return g.clash + ": "
+	}
+	if g.open == nil {
+		return ""
+	}
+	var texts []string
+	for _, input := range g.open[:min(len(g.open), most)] {
+		texts = append(texts, fmt.Sprintf("'%s' of shape %v", input.name, input.shape))
+	}
+	if len(g.open) > most {
+		texts = append(texts, "and others")
+	}
+	return "with " + strings.Join(texts, ", ") + ", "
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/weft/internal/driver"
+	"example.com/weft/internal/engine"
 	"example.com/weft/internal/format"
 	"example.com/weft/internal/format/onnx"
 	"example.com/weft/internal/onnx/operator"
@@ -27,11 +28,14 @@ const (
 //	for file, start, end := l.Wanted(); start < end; file, start, end = l.Wanted() {
 //		l.Put(those bytes of the file, or all that are left of them)
 //	}
+//	l.Confirm(done) // and wait for done, outside Do
 //	model := l.Finish()
 //
 // It asks for each file's bytes in order, and is done with one file before it turns to the next.
 type Load struct {
 	runtime *run.Runtime
+	// stream keeps the failures of the uploads apart from those of other work.
+	stream  *engine.Stream
 	graph   *onnx.Graph
 	program *operator.Program
 	// queue has the tensors whose bytes are still wanted, and upload is of the first.
@@ -64,7 +68,7 @@ func NewLoad(r *run.Runtime, file io.ReaderAt, size int, external map[string]int
 	refuseIf(err)
 	program, err := operator.Compile(parsed)
 	refuseIf(err)
-	l := &Load{runtime: r, graph: parsed.Graph, program: program, total: size}
+	l := &Load{runtime: r, stream: r.Device().NewStream(), graph: parsed.Graph, program: program, total: size}
 	l.queue = tied(inFileOrder(program.Tensors, external))
 	for _, w := range l.queue {
 		l.left += w.End - w.Start
@@ -191,6 +195,18 @@ func (l *Load) Put(piece driver.Memory) {
 	if w.Start+l.read == w.End {
 		l.queue, l.upload, l.read = l.queue[1:], nil, 0
 	}
+}
+
+// Confirm calls done once the GPU has all that was put, or with the reason why not, such as a lack of memory.
+// It may be called outside Do.
+func (l *Load) Confirm(op string, done func(error)) error {
+	return l.stream.Synchronize(func(err error) {
+		if err != nil {
+			failure := engine.Typed(op, err)
+			err = engine.Errorf(failure.Code, op, "%s", failure.Message)
+		}
+		done(err)
+	})
 }
 
 // Finish returns the model, once nothing more is wanted.

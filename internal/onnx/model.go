@@ -83,7 +83,6 @@ func (m *Model) checkAlive(op string) {
 func (m *Model) Call(inputs, weights map[string]*ir.Node) []*ir.Node {
 	m.checkAlive("call")
 	given := m.check(inputs)
-	defer given.blameClash()
 	for name, number := range given.numbers {
 		given.values[name] = number
 	}
@@ -93,7 +92,11 @@ func (m *Model) Call(inputs, weights map[string]*ir.Node) []*ir.Node {
 	}
 	e := m.program.Start(given.values, replaced)
 	defer e.Dispose()
-	if need := e.Resume(); need != nil {
+	resume := func() *operator.Need {
+		defer given.blame()
+		return e.Resume()
+	}
+	if need := resume(); need != nil {
 		ir.Refuse("the %s needs a value that only the GPU has, and call cannot wait for it: use run, "+
 			"or if the value comes from an input of one element, pass that as a plain number", need.Node)
 	}

@@ -66,7 +66,7 @@ func (m *Model) Start(inputs map[string]*ir.Node) *Run {
 
 // Resume reports whether all the work has been queued. If not, something must be read.
 func (r *Run) Resume() bool {
-	defer r.given.blameClash()
+	defer r.given.blame()
 	r.supply()
 	if r.unplanned != nil {
 		return !r.ask(r.unplanned.Resume())

@@ -1,7 +1,10 @@
 package onnx
 
 import (
+	"encoding/binary"
+
 	"example.com/weft/internal/driver"
+	"example.com/weft/internal/engine"
 	"example.com/weft/internal/format"
 	"example.com/weft/internal/format/onnx"
 	"example.com/weft/internal/onnx/operator"
@@ -14,6 +17,7 @@ import (
 type upload struct {
 	tensor  *onnx.Tensor
 	filling run.Filling
+	stream  *engine.Stream
 	// taken counts the bytes of the elements so far, and written what they have become.
 	taken, written int
 	// decoded has the elements from varints that do not yet fill a word.
@@ -24,7 +28,7 @@ type upload struct {
 func (l *Load) newUpload(tensors []*operator.Stored) *upload {
 	t := tensors[0].Tensor
 	dtype, packing, packed := operator.Storage(t.Type, hasHalves(l.runtime))
-	u := &upload{tensor: t, filling: l.runtime.NewFilling(ir.TypeOf(dtype, t.Shape), packing, packed)}
+	u := &upload{tensor: t, stream: l.stream, filling: l.runtime.NewFilling(ir.TypeOf(dtype, t.Shape), packing, packed)}
 	for _, stored := range tensors {
 		n := primitive.Reshape(u.filling.Tensor, stored.Tensor.Shape)
 		stored.Value, l.held = operator.Tensor(t.Type, n), append(l.held, n.Hold())
@@ -45,7 +49,7 @@ func (u *upload) put(piece driver.Memory) {
 	if u.tensor.Type.Bits() > 32 {
 		piece = u.narrowed(bytesOf(piece))
 	}
-	u.filling.Write(u.written, piece)
+	u.filling.Write(u.stream, u.written, piece)
 	u.written += piece.Len()
 }
 
@@ -54,6 +58,10 @@ func (u *upload) narrowed(data []byte) driver.Bytes {
 	switch u.tensor.Type {
 	case onnx.Int64:
 		kind = format.Signed
+		for at := 0; at+8 <= len(data); at += 8 {
+			number := int(binary.LittleEndian.Uint64(data[at:]))
+			binary.LittleEndian.PutUint64(data[at:], uint64(operator.NarrowedEnd(number)))
+		}
 	case onnx.Uint64:
 		kind = format.Unsigned
 	}

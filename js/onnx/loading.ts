@@ -14,9 +14,12 @@ const unknownSize = -1;
 /** How long a load may keep the page's thread. */
 const turnMs = 12;
 
+/** A string is an address, as `fetch` takes it. In Node it may be a path. */
+export type OnnxFile = FileBytes | FileSource | string;
+
 export interface OnnxOptions extends LoadOptions {
   /** The files of weights that the model names, by those names. Nothing else is ever fetched. */
-  externalData?: Record<string, FileBytes | FileSource>;
+  externalData?: Record<string, OnnxFile>;
 }
 
 /** What Go wants next: a range of the model's own file, whose name is "", or of external data. */
@@ -73,6 +76,10 @@ class Passing {
   }
 }
 
+function checkSource(name: string, file: unknown): unknown {
+  return typeof file === "string" ? file : checkFile(op, name, file);
+}
+
 function copyOf(bytes: Uint8Array): Uint8Array {
   const copy = allocate(op, bytes.length);
   copy.set(bytes);
@@ -106,14 +113,14 @@ export class ModelLoad {
   ) {
     atMost(op, 2, args);
     if (context.capture) refuse(op, "a recording cannot wait for a file: load it outside");
-    const file = checkFile(op, "the file", args[0]);
+    const file = checkSource("the file", args[0]);
     this.#options = { ...options(op, args[1] as OnnxOptions, ["externalData", "onProgress", "signal"]) };
     const { externalData = {}, onProgress, signal } = this.#options;
     if (!isRecord(externalData)) expected(op, "externalData", "an object of files by name", externalData);
     if (onProgress !== undefined) callable(op, "onProgress", onProgress);
     if (signal !== undefined && tagOf(signal) !== "AbortSignal") expected(op, "signal", "an AbortSignal", signal);
     for (const [name, data] of Object.entries(externalData)) {
-      const bytes = viewOf(checkFile(op, `the external data '${name}'`, data));
+      const bytes = viewOf(checkSource(`the external data '${name}'`, data));
       this.#external.set(name, bytes ? blobOf(bytes) : data);
     }
     const bytes = viewOf(file);
@@ -144,6 +151,7 @@ export class ModelLoad {
     const load = this.#call<number>("beginModel", file.size, file.range.bind(file), names, ...sizes);
     try {
       await this.#upload(load, file);
+      await unlessAborted(this.#call<Promise<void>>("confirmModel", load), this.#options.signal);
       let description!: Description;
       const describe = (given: Description): void => {
         description = given;

@@ -15,6 +15,9 @@ export interface ModelValue {
   readonly shape: readonly (number | string | null)[] | null;
 }
 
+/** Tensors by name. A plain value stands for an input of one element. */
+export type ModelInputs = Record<string, Operand | boolean | bigint>;
+
 export interface CallOptions {
   /** Tensors to use in place of some of the model's own. */
   weights?: Record<string, Tensor>;
@@ -30,6 +33,12 @@ export interface Description {
 const unknownName = -1;
 
 const placesOf = (names: readonly string[]) => new Map(names.map((name, place) => [name, place]));
+
+/** A bigint that a number would round is far more than any input can hold, and is refused for that. */
+function encodeInput(context: TensorContext, op: string, name: string, value: unknown): [number, number] {
+  const isPlain = typeof value === "boolean" || typeof value === "bigint";
+  return operandOrNumber(context, op, name, isPlain ? Number(value) : value);
+}
 
 function frozen(values: ModelValue[]): readonly ModelValue[] {
   for (const value of values) Object.freeze(Object.freeze(value).shape);
@@ -64,9 +73,9 @@ export class Model extends Resource {
 
   /**
    * Queues the model's work, and gives its outputs by name. They are in no scope. It reads values back only
-   * where a shape or a branch rests on them. A number stands for an input of one element.
+   * where a shape or a branch rests on them.
    */
-  run(inputs: Record<string, Operand>): Promise<Record<string, Tensor>> {
+  run(inputs: ModelInputs): Promise<Record<string, Tensor>> {
     const op = "run";
     return rejecting(op, () => {
       atMost(op, 1, arguments);
@@ -94,7 +103,7 @@ export class Model extends Resource {
    * The model as tensor operations: it is lazy, and works under `grad`, `vmap` and `record`. It refuses a model
    * that `run` would have to read back for.
    */
-  call(inputs: Record<string, Operand>, given?: CallOptions): Record<string, Tensor> {
+  call(inputs: ModelInputs, given?: CallOptions): Record<string, Tensor> {
     const op = "call";
     return throwing(op, () => {
       atMost(op, 2, arguments);
@@ -111,7 +120,7 @@ export class Model extends Resource {
   }
 
   #encodeInputs(op: string, inputs: unknown): unknown[] {
-    const encoded = this.#encode(op, "the inputs", inputs, this.#inputPlaces, operandOrNumber);
+    const encoded = this.#encode(op, "the inputs", inputs, this.#inputPlaces, encodeInput);
     return [this[inner].on(this.#context.bridge, op, "the model"), ...encoded];
   }
 

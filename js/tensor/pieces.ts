@@ -1,6 +1,7 @@
 // The page's ways to hold a file, as streams of bytes.
 import { allocate, bytesOf } from "../data.ts";
 import { tagOf, WeftError } from "../errors.ts";
+import { isOnDisk, pathOf } from "../load.ts";
 
 /** @internal */
 export type Bytes = ReadableStream<Uint8Array<ArrayBuffer>>;
@@ -25,7 +26,7 @@ export function unreadable(op: string, message: string, cause?: unknown): WeftEr
   return new WeftError("load", op, cause instanceof Error ? `${message} (${cause.message})` : message, { cause });
 }
 
-/** @internal Takes bytes, or a file that is slow. Bytes are copied before it returns. */
+/** @internal Takes bytes, a file that is slow, or an address. Bytes are copied before it returns. */
 export async function open(op: string, file: unknown, signal: AbortSignal | undefined): Promise<Opened> {
   const bytes = bytesOf(file);
   if (bytes) return ofBlob(blobOf(bytes));
@@ -34,8 +35,10 @@ export async function open(op: string, file: unknown, signal: AbortSignal | unde
       return { stream: () => file as Bytes };
     case "Response":
       return ofResponse(op, file as Response, (file as Response).url);
+    case "String":
     case "URL": {
       const url = String(file);
+      if (isOnDisk(url)) return { ...ofBlob(await openOnDisk(op, url)), url };
       const response = await fetch(url, { signal: signal ?? null }).catch((cause: unknown) => {
         throw unreadable(op, `could not fetch ${url}: check the address, and CORS if it is on another origin`, cause);
       });
@@ -43,6 +46,14 @@ export async function open(op: string, file: unknown, signal: AbortSignal | unde
     }
     default:
       return ofBlob(file as Blob);
+  }
+}
+
+async function openOnDisk(op: string, name: string): Promise<Blob> {
+  try {
+    return await process.getBuiltinModule("node:fs").openAsBlob(pathOf(name));
+  } catch (cause) {
+    throw unreadable(op, `could not read ${name}: check the path`, cause);
   }
 }
 

@@ -6,7 +6,7 @@ import { Device } from "../device.ts";
 import { rejecting, throwing } from "../errors.ts";
 import type { Files } from "../files.ts";
 import type { Kernel } from "../kernel.ts";
-import { ModelLoad, type OnnxOptions } from "../onnx/loading.ts";
+import { ModelLoad, type OnnxFile, type OnnxOptions } from "../onnx/loading.ts";
 import type { Model } from "../onnx/model.ts";
 import { inner } from "../resource.ts";
 import { type ApplyOptions, apply } from "./apply.ts";
@@ -25,7 +25,7 @@ import {
   valueAndGrad,
   vjp,
 } from "./gradient.ts";
-import { defineLoaders, type FileBytes, type FileSource, type Loaders } from "./loading.ts";
+import { defineLoaders, type Loaders } from "./loading.ts";
 import type { GpuOperations, LinalgOperations, RandomOperations } from "./operations.ts";
 import { type AdamOptions, Optimizer, type SgdOptions } from "./optimizer.ts";
 import { type Recorded, record } from "./record.ts";
@@ -301,7 +301,7 @@ export class Gpu extends Base {
   }
 
   /** Reads an ONNX model, and puts its weights on the GPU. A model that cannot run is refused, with all that it lacks. */
-  loadOnnx(file: FileBytes | FileSource, options?: OnnxOptions): Promise<Model>;
+  loadOnnx(file: OnnxFile, options?: OnnxOptions): Promise<Model>;
   loadOnnx(...args: unknown[]): Promise<Model> {
     return rejecting("loadOnnx", () => new ModelLoad(this[inner], args).model());
   }

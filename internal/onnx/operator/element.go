@@ -68,6 +68,11 @@ func rangeOf(t onnx.Type) (least, greatest float64) {
 	}
 }
 
+// Holds reports whether a type has a number. Any will do for a float, and one of 64 bits has only what its dtype does.
+func Holds(t onnx.Type, value float64) bool {
+	return isFloat(t) || elements[t].dtype.Holds(value) && value == math.Trunc(value) && (t == onnx.Bool || wrapNumber(t, int(value)) == int(value))
+}
+
 // wrapNumber keeps the bits that an integer type has.
 func wrapNumber(t onnx.Type, number int) int {
 	unused := 64 - t.Bits()

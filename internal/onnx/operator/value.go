@@ -162,16 +162,25 @@ func (v *Value) broadcast(shape []int) *Value {
 	return v.strided(shape, strides, 0)
 }
 
-// narrowed gives an element of a known value as the GPU has it. The ends of int64 mean "to the end"
-// or "no bound", and so do those of i32 that they become.
+// NarrowedEnd turns the ends of int64, which mean "to the end" or "no bound", into those of i32. It leaves
+// other numbers as they are.
+func NarrowedEnd(number int) int {
+	switch {
+	case number >= math.MaxInt64-1:
+		return math.MaxInt32
+	case number <= math.MinInt64+1:
+		return math.MinInt32
+	}
+	return number
+}
+
+// narrowed gives an element of a known value as the GPU has it.
 func (v *Value) narrowed(index int) float64 {
 	value, dtype := v.float(index), elements[v.Type].dtype
 	switch number := v.numbers[index]; {
 	case dtype.Holds(value):
-	case v.Type == onnx.Int64 && number >= math.MaxInt64-1:
-		return math.MaxInt32
-	case v.Type == onnx.Int64 && number <= math.MinInt64+1:
-		return math.MinInt32
+	case v.Type == onnx.Int64 && NarrowedEnd(number) != number:
+		return float64(NarrowedEnd(number))
 	case v.Type == onnx.Uint64:
 		ir.Refuse(tooWide, uint64(number))
 	default:

@@ -74,7 +74,7 @@ func (l *Load) take(a *format.Array, offset int, piece driver.Memory) {
 		l.begin(a)
 	}
 	if !a.NeedsConverting() || piece.Len() == 0 {
-		r.writeBytes(l.filling, offset, piece)
+		r.writeBytes(r.stream, l.filling, offset, piece)
 		return
 	}
 	// Only these numbers pass through Go's heap, a few at a time.
@@ -85,7 +85,7 @@ func (l *Load) take(a *format.Array, offset int, piece driver.Memory) {
 		piece.Slice(at, end).CopyTo(room)
 		converted, err := a.Convert(room[:end-at])
 		refuseIf(err)
-		r.writeBytes(l.filling, offset, driver.Bytes(converted))
+		r.writeBytes(r.stream, l.filling, offset, driver.Bytes(converted))
 		offset += len(converted)
 	}
 }

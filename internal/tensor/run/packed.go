@@ -2,6 +2,7 @@ package run
 
 import (
 	"example.com/weft/internal/driver"
+	"example.com/weft/internal/engine"
 	"example.com/weft/internal/tensor/codegen"
 	"example.com/weft/internal/tensor/ir"
 	"example.com/weft/internal/tensor/ops"
@@ -34,7 +35,7 @@ func (r *Runtime) FromPacked(data driver.Memory, packing primitive.Packing, dtyp
 	flat := ir.Stored(ir.TypeOf(dtype, []int{8 * data.Len() / packing.Bits()}), nil)
 	t := ops.Reshape(flat, shape).Type
 	words := r.blank(wordsFor(packing, t.Size))
-	r.writeBytes(words, 0, data)
+	r.writeBytes(r.stream, words, 0, data)
 	return packing.Widened(words, t)
 }
 
@@ -43,19 +44,19 @@ func wordsFor(packing primitive.Packing, count int) ir.Type {
 }
 
 // writeBytes writes from the start of one of n's elements on. Zeros complete the last element.
-func (r *Runtime) writeBytes(n *ir.Node, offset int, data driver.Memory) {
+func (r *Runtime) writeBytes(s *engine.Stream, n *ir.Node, offset int, data driver.Memory) {
 	b := memoryOf(n)
 	stride, size := b.Stride(), data.Len()
 	whole := size / stride * stride
 	if offset == 0 && whole < b.Size() {
 		// Only a write of all of a buffer may be its first.
-		r.must(r.stream.Clear(b))
+		r.must(s.Clear(b))
 	}
-	r.must(r.stream.Write(b, offset/stride, data.Slice(0, whole)))
+	r.must(s.Write(b, offset/stride, data.Slice(0, whole)))
 	if whole < size {
 		last := make(driver.Bytes, stride)
 		data.Slice(whole, size).CopyTo(last)
-		r.must(r.stream.Write(b, (offset+whole)/stride, last))
+		r.must(s.Write(b, (offset+whole)/stride, last))
 	}
 }
 
@@ -105,6 +106,6 @@ func (r *Runtime) NewFilling(t ir.Type, packing primitive.Packing, packed bool) 
 }
 
 // Write takes the pieces in order. offset counts bytes, and is a multiple of 4.
-func (f Filling) Write(offset int, piece driver.Memory) {
-	f.runtime.writeBytes(f.memory, offset, piece)
+func (f Filling) Write(s *engine.Stream, offset int, piece driver.Memory) {
+	f.runtime.writeBytes(s, f.memory, offset, piece)
 }
