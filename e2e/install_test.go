@@ -3,6 +3,7 @@
 package e2e_test
 
 import (
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"os"
@@ -13,6 +14,8 @@ import (
 	esbuild "github.com/evanw/esbuild/pkg/api"
 
 	"example.com/weft/e2e/harness"
+	"example.com/weft/internal/format/onnx"
+	"example.com/weft/internal/format/onnx/onnxtest"
 )
 
 // job defines a function that uploads, dispatches and reads back, and gives the result or the error as text.
@@ -29,6 +32,18 @@ const job = `async function job(weft, options) {
 `
 
 const doubled = "2,4,6"
+
+// modelJob does as job does, with a model.
+var modelJob = `async function modelJob(weft, options) {
+	try {
+		const gpu = await weft.init(options);
+		const model = await gpu.loadOnnx("data:;base64,` + base64.StdEncoding.EncodeToString(doublingModel) + `");
+		return (await gpu.readback((await model.run({ x: gpu.tensor([1, 2, 3]) })).y)) + ".";
+	} catch (error) { return error.code + " " + error.message + "."; }
+}
+`
+
+var doublingModel = onnxtest.Model(onnxtest.Input(onnx.Float32, "x n"), onnxtest.Node("Add x x -> y"), onnxtest.Outputs("y"))
 
 func page(script, body string) string {
 	return `<!doctype html><script src="` + script + `"></script><script type="module">` + job + body + `</script>`
@@ -51,7 +66,9 @@ func TestScriptTag(t *testing.T) {
 			await job(weft, { autotune: false }) + await job(weft) + typeof (await weft.init()).tensor + ".";`),
 		"index.html":   page("lib/v1/weft.js", plain),
 		"app/cdn.html": page(cdn+"/weft.js", plain),
-		"retry.html":   page("lib/v1/weft.js", `document.title = await job(weft, { wasm: location.search.slice(1) }) + await job(weft);`),
+		"model.html": page("lib/v1/weft.js", modelJob+`document.title = await modelJob(weft) +
+			await modelJob(weft, { wasmFiles: { "weft-onnx.wasm": "weft.txt" } }) + await modelJob(weft, { wasm: "`+cdn+`/weft.wasm" });`),
+		"retry.html": page("lib/v1/weft.js", `document.title = await job(weft, { wasm: location.search.slice(1) }) + await job(weft);`),
 		"progress.html": page("lib/v1/weft.js", `let last; const result = await job(weft, { onProgress: (p) => { last = p; } });
 			document.title = last.loaded + "/" + last.total + " " + crossOriginIsolated + " " + result;`),
 		"bytes.html": page("lib/v1/weft.js", `const wasm = await (await fetch("weft.txt")).arrayBuffer();
@@ -84,6 +101,7 @@ func TestScriptTag(t *testing.T) {
 		"/": {doubled}, "/app/cdn.html": {doubled}, "/worker.html?classic": {doubled}, "/worker.html?module": {doubled},
 		"/bytes.html":                          {doubled + "." + doubled},
 		"/progress.html":                       {fmt.Sprintf("%d/%[1]d false %s", len(wasm), doubled)},
+		"/model.html":                          {"load loadOnnx", "weft-onnx.wasm", "404", "not the weft-onnx.wasm", doubled},
 		"/retry.html?weft.txt":                 {doubled + "." + doubled},
 		"/retry.html?missing.wasm":             {"load", "404", doubled},
 		"/retry.html?csp.html":                 {"load", "HTML page", doubled},
@@ -118,6 +136,9 @@ const [, tangent] = gpu.jvp((a, b) => a.mul(b).sort({ descending: true }).pad([1
 const file = new Blob([await gpu.saveSafetensors({ layers: [{ tangent }] })]);
 const tree = await gpu.loadSafetensors(file, { tree: true, onProgress: ({ loaded }) => console.log(loaded) });
 const restored: Tensor = tree.layers[0].tangent;
+using model = await gpu.loadOnnx("model.onnx", { externalData: { "model.data": file } });
+const { y } = await model.run({ x: sum, rate: 16000, cached: true });
+console.log(y.shape, model.inputs[0].name, model.call({ y }, { weights: model.weights }));
 console.log(floats, ints, words, wrong, restored, step(sum, 0.5).shape, WeftError.name);
 `
 
@@ -156,10 +177,13 @@ await init({ device: entry });
 
 const importer = `import * as weft from "weft";` + job
 
-// onBoth runs the job on WebGPU and then on the CPU, whose file a bundler has to copy too.
-const onBoth = `async function onBoth(options) {
-	const first = await job(weft, options);
-	document.title = first.startsWith("` + doubled + `") ? await job(weft, { ...options, backend: "cpu" }) : first;
+// onAll runs the job on WebGPU and then on the CPU, and a model if there are tensors. Each takes another file,
+// which a bundler has to copy too.
+var onAll = modelJob + `async function onAll(options) {
+	let result = await job(weft, options);
+	if (result.startsWith("` + doubled + `")) result = await job(weft, { ...options, backend: "cpu" });
+	if (result.startsWith("` + doubled + `") && (await weft.init(options)).loadOnnx) result = await modelJob(weft, options);
+	document.title = result;
 }`
 
 // pack returns the repository's root, and the file that npm makes of it.
@@ -175,7 +199,7 @@ func pack(t *testing.T) (root, tarball string) {
 // projectWith makes a project of contents, and installs Weft in it.
 func projectWith(t *testing.T, weft string, contents map[string]string) string {
 	contents["package.json"] = `{"type": "module"}`
-	contents["main.js"] = importer + onBoth + `onBoth();`
+	contents["main.js"] = importer + onAll + `onAll();`
 	contents["index.html"] = `<!doctype html><script type="module" src="/main.js"></script>`
 	project := folderOf(t, contents)
 	run(t, project, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", weft)
@@ -227,6 +251,7 @@ func TestNode(t *testing.T) {
 	root, tarball := pack(t)
 	project := projectWith(t, tarball, map[string]string{
 		"weft.test.js": read(t, "node/package.test.js"),
+		"double.onnx":  string(doublingModel),
 		"program.js":   blocks(t, "mjs")["recipes.md block 2"],
 	})
 	for _, name := range []string{"vitest", "webgpu"} {
@@ -261,10 +286,10 @@ func TestBundlers(t *testing.T) {
 	p := openTab(t)
 	root, tarball := pack(t)
 	project := projectWith(t, tarball, map[string]string{
-		"named.js": importer + onBoth + `import wasm from "weft/weft.wasm"; import cpu from "weft/weft-cpu.wasm";
-			onBoth({ wasm, wasmFiles: { "weft-cpu.wasm": cpu } });`,
+		"named.js": importer + onAll + `import wasm from "weft/weft.wasm"; import cpu from "weft/weft-cpu.wasm"; import onnx from "weft/weft-onnx.wasm";
+			onAll({ wasm, wasmFiles: { "weft-cpu.wasm": cpu, "weft-onnx.wasm": onnx } });`,
 		"kernels/index.html": `<!doctype html><script type="module" src="/main.js"></script>`,
-		"kernels/main.js":    `import * as weft from "weft/kernels";` + job + onBoth + `onBoth();`,
+		"kernels/main.js":    `import * as weft from "weft/kernels";` + job + onAll + `onAll();`,
 		"bundle.html": `<!doctype html><body><script>
 			document.body.append(Object.assign(document.createElement("script"), { src: location.search.slice(1) }));</script>`,
 	})

@@ -55,6 +55,14 @@ test("wasm may be a path, a URL or bytes", async () => {
   }
 });
 
+test("a model may be a path or a URL", async () => {
+  for (const file of ["double.onnx", new URL("double.onnx", import.meta.url)]) {
+    const { y } = await (await gpu.loadOnnx(file)).run({ x: 4 });
+    expect(await gpu.readback(y)).toEqual(new Float32Array([8]));
+  }
+  await expect(gpu.loadOnnx("missing.onnx")).rejects.toMatchObject({ code: "load" });
+});
+
 test("weft/kernels finds its own wasm", async () => {
   const other = await kernels.init({ device });
   expect(await other.readback(await other.upload(new Int32Array([7])))).toEqual(new Int32Array([7]));
