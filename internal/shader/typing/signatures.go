@@ -65,7 +65,7 @@ func (b *builtin) checked(check func(*checker, string, []operand)) *builtin {
 // lackingBuiltins work on textures and buffer views.
 var lackingBuiltins = strings.Fields(`textureDimensions textureGather textureGatherCompare textureLoad textureNumLayers
 	textureNumLevels textureNumSamples textureSample textureSampleBias textureSampleCompare textureSampleCompareLevel
-	textureSampleGrad textureSampleLevel textureSampleBaseClampToEdge textureStore textureBarrier
+	textureSampleGrad textureSampleLevel textureSampleBaseClampToEdge textureStore
 	bufferView bufferArrayView bufferLength`)
 
 var derivatives = strings.Fields("dpdx dpdxCoarse dpdxFine dpdy dpdyCoarse dpdyFine fwidth fwidthCoarse fwidthFine")
@@ -164,6 +164,7 @@ func addMemoryBuiltins() {
 	builtins["workgroupUniformLoad"] = &builtin{special: (*checker).workgroupUniformLoad}
 	builtins["workgroupBarrier"] = &builtin{result: always(nil), hasEffect: true}
 	builtins["storageBarrier"] = builtins["workgroupBarrier"]
+	builtins["textureBarrier"] = builtins["workgroupBarrier"]
 	for name := range strings.FieldsSeq("Load Store Add Sub Max Min And Or Xor Exchange CompareExchangeWeak") {
 		builtins["atomic"+name] = &builtin{special: (*checker).atomic, hasEffect: true}
 	}
