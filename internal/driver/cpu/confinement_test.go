@@ -17,7 +17,7 @@ import (
 var wildSeeds = flag.Uint64("seeds", 20, "how many wild programs to run")
 
 // Each program runs twice, among different bytes. It must change none of those, and its results must not rest on them.
-func TestNoKernelReachesOutsideItsBuffers(t *testing.T) {
+func TestWildProgramsKeepToTheirBuffers(t *testing.T) {
 	for seed := range *wildSeeds {
 		w := newWildRun(t, random.Wild(seed))
 		first, second := w.among(t, 0x55), w.among(t, 0xff)
