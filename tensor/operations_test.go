@@ -142,6 +142,7 @@ func TestReductionsAtTheEdges(t *testing.T) {
 func TestALongSumStaysAccurate(t *testing.T) {
 	r := open(t)
 	r.within("sum", tensor.Full(r.device, tensor.F32, 0.1, 1<<24).Sum(), scalar(0.1*(1<<24)), 1e-6, 0)
+	r.within("cumsum", tensor.Full(r.device, tensor.F32, 0.1, 1<<20).Cumsum(0).Max(), scalar(0.1*(1<<20)), 1e-5, 0)
 }
 
 func softmax(line []float64) []float64 {

@@ -73,6 +73,8 @@ func (p Scan) lower(b *codegen.Builder, x *codegen.Value, result *codegen.Result
 	// Across fewer columns than this, threads that take one each would not read whole lines of the cache.
 	const wide = 32
 	switch fitsTile := codegen.CeilDiv(p.Length, tileItems)*p.Inner <= b.Target.Threads; {
+	case b.Target.IsCPU():
+		p.lowerOnCPU(b, x, result)
 	case !fitsTile && p.Inner == 1:
 		p.lowerRows(b, x, result)
 	case fitsTile || p.Inner < wide:
