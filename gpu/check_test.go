@@ -2,6 +2,7 @@ package gpu_test
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -121,6 +122,21 @@ func TestAFindingKeepsItsPlaceInARewrittenKernel(t *testing.T) {
 		if at := strings.Split(source, "\n")[found.Line-1][found.Column-1:]; !strings.HasPrefix(strings.TrimPrefix(at, "y"), "[id.x + n]") {
 			t.Errorf("it points at %q", at)
 		}
+	}
+}
+
+func TestPaddingIsOutOfBounds(t *testing.T) {
+	r := open(t, gpu.Check(gpu.CheckOptions{}))
+	k := r.compile(`enable f16;
+		@group(0) @binding(0) var<storage, read_write> y: array<f16>;
+		@compute @workgroup_size(4) fn main(@builtin(global_invocation_id) id: vec3u) { y[id.x] = 1; }`)
+	for _, length := range []int{4, 3, 1, 0} {
+		y := alloc[gpu.Float16](r, length)
+		r.run(k, gpu.Args{"y": y}, gpu.Threads(length))
+		r.ok(r.Synchronize(t.Context()))
+		r.run(k, gpu.Args{"y": y}, gpu.Threads(length+1))
+		r.fails(r.Synchronize(t.Context()), gpu.ErrCheck, fmt.Sprint("the length of y is ", length))
+		r.ok(y.Close())
 	}
 }
 

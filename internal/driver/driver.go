@@ -211,5 +211,7 @@ type Entry struct {
 	Index  int
 	Buffer Buffer
 	Size   int
-	Handle any
+	// Padding is how many of those bytes lie past the data. Only a device that checks is told.
+	Padding int
+	Handle  any
 }

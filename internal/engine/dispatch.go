@@ -225,10 +225,12 @@ func (d *dispatch) commands(r *recorder, p *pipeline) error {
 		case arg.Handle != nil:
 			b.handle = arg.Handle
 		case arg.Value != nil:
-			b.value, b.size = arg.Value, bindingSize(declared.Type, arg.Value.Len())
+			b.value = arg.Value
+			b.fit(declared.Type, arg.Value.Len())
 		default:
 			c := arg.Buffer.content
-			b.block, b.size = c.block, bindingSize(declared.Type, c.size)
+			b.block = c.block
+			b.fit(declared.Type, c.size)
 			writable, short := declared.Kind == wgsl.ReadWrite, b.size > roundUp(c.size, 4)
 			if short || !writable && r.beingWritten(c.block) {
 				var err error

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 
 	"example.com/weft/internal/driver"
+	"example.com/weft/internal/wgsl"
 )
 
 // binding is what fills one slot: the first size bytes of a block, a value, or a handle.
@@ -13,6 +14,14 @@ type binding struct {
 	value  driver.Memory
 	handle any
 	size   int
+	// padding is the end of size that holds no data.
+	padding int
+}
+
+// fit sets the size for so many bytes of data of a type.
+func (b *binding) fit(t *wgsl.Type, data int) {
+	b.size = bindingSize(t, data)
+	b.padding = max(b.size-data, 0)
 }
 
 // launch is a dispatch whose arguments have been settled.
@@ -189,6 +198,9 @@ func (lr *launcher) bind(l *launch, index int, first [3]int) (err error) {
 		} else {
 			entry.Buffer = lr.batches.use(b.block)
 			lr.key = append(lr.key, b.block.id, uint64(b.size))
+		}
+		if lr.link.info.Checks {
+			entry.Padding, lr.key = b.padding, append(lr.key, uint64(b.padding))
 		}
 		lr.entries = append(lr.entries, entry)
 	}

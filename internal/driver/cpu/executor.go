@@ -150,7 +150,7 @@ func (e *executor) bind() error {
 			return fmt.Errorf("binding %d of group %d has %d bytes, and the kernel needs %d",
 				binding.Index, binding.Group, entry.size, binding.MinimumSize)
 		}
-		e.dispatch.Buffers = append(e.dispatch.Buffers, simd.Bound{Address: uint32(address), Size: uint32(entry.size)})
+		e.dispatch.Buffers = append(e.dispatch.Buffers, simd.Bound{Address: uint32(address), Size: uint32(entry.size), Padding: uint32(entry.padding)})
 	}
 	return nil
 }

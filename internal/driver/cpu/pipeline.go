@@ -125,8 +125,8 @@ func (p *pipeline) Release() {
 type bindGroup struct{ entries []entry }
 
 type entry struct {
-	buffer *buffer
-	size   int
+	buffer        *buffer
+	size, padding int
 	// dynamic is its place among the group's dynamic offsets, or -1.
 	dynamic int
 }
@@ -136,7 +136,7 @@ func (*bindGroup) Release() {}
 func (d *device) CreateBindGroup(of driver.Pipeline, index int, entries []driver.Entry) (driver.Resource, error) {
 	group, dynamic := &bindGroup{make([]entry, len(entries))}, 0
 	for i, slot := range of.(*pipeline).groups[index] {
-		group.entries[i] = entry{buffer: entries[i].Buffer.(*buffer), size: entries[i].Size, dynamic: -1}
+		group.entries[i] = entry{buffer: entries[i].Buffer.(*buffer), size: entries[i].Size, padding: entries[i].Padding, dynamic: -1}
 		if slot.Kind == driver.DynamicUniformSlot {
 			group.entries[i].dynamic = dynamic
 			dynamic++

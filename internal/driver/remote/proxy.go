@@ -165,7 +165,7 @@ func (p *proxy) CreateBindGroup(pipeline driver.Pipeline, index int, entries []d
 	group := p.create(createBindGroup)
 	p.out.ints(idOf(pipeline), index, len(entries))
 	for _, entry := range entries {
-		p.out.ints(entry.Index, idOf(entry.Buffer), entry.Size)
+		p.out.ints(entry.Index, idOf(entry.Buffer), entry.Size, entry.Padding)
 	}
 	return group, nil
 }

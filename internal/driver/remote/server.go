@@ -126,7 +126,7 @@ func (s *server) createBindGroup(id int, in *inbox) {
 	pipeline, index := s.resource(in.int()), in.int()
 	entries := make([]driver.Entry, in.int())
 	for i := range entries {
-		entries[i] = driver.Entry{Index: in.int(), Buffer: s.buffer(in.int()), Size: in.int()}
+		entries[i] = driver.Entry{Index: in.int(), Buffer: s.buffer(in.int()), Size: in.int(), Padding: in.int()}
 	}
 	if s.missing != nil {
 		return

@@ -67,17 +67,18 @@ const (
 
 	// The first stage's own.
 
-	Input      // The [InputName] n.
-	BufferSize // The bytes that are bound at buffer n.
-	Load       // offset
-	Store      // offset, value
-	Atomic     // offset, value, and for CompareExchange what is expected; n is the [AtomicOp].
-	Clear      // Starts the life of a private memory, and zeroes n bytes of it.
-	Barrier    // n is the [Space] whose accesses it orders.
-	Ballot     // A bit for each lane that runs this and whose argument is true.
-	FromLane   // value, lane
-	Record     // Reports its arguments, as the checker's site n.
-	Watch      // offset; notes an access at the checker's site n, and reports a race.
+	Input         // The [InputName] n.
+	BufferSize    // The bytes that are bound at buffer n.
+	BufferPadding // How many of those lie past its data.
+	Load          // offset
+	Store         // offset, value
+	Atomic        // offset, value, and for CompareExchange what is expected; n is the [AtomicOp].
+	Clear         // Starts the life of a private memory, and zeroes n bytes of it.
+	Barrier       // n is the [Space] whose accesses it orders.
+	Ballot        // A bit for each lane that runs this and whose argument is true.
+	FromLane      // value, lane
+	Record        // Reports its arguments, as the checker's site n.
+	Watch         // offset; notes an access at the checker's site n, and reports a race.
 
 	// The second stage's own.
 

@@ -121,3 +121,16 @@ func (l *lowerer) appendScalars(values []*flat.Value, value operand) []*flat.Val
 	}
 	return values
 }
+
+// checkedLength leaves out an element that is bound only because a binding has whole words, and is never empty.
+func (l *lowerer) checkedLength(p *place) *flat.Value {
+	if p.t.Count > 0 {
+		return l.length(p)
+	}
+	ofBuffer := func(op flat.Op) *flat.Value {
+		return l.Pure(flat.Value{Op: op, Kind: flat.Int, Bits: uint32(p.access.Memory.Index)})
+	}
+	data := l.Op(flat.Sub, l.Op(flat.Sub, ofBuffer(flat.BufferSize), ofBuffer(flat.BufferPadding)), l.Int(p.access.Offset))
+	begun := l.Op(flat.DivU, l.Op(flat.Add, data, l.Int(p.t.Stride-1)), l.Int(p.t.Stride))
+	return l.Op(flat.MinU, begun, l.length(p))
+}

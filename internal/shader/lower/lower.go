@@ -98,7 +98,7 @@ func Lower(module *typed.Module, options Options) (program *Program, err error) 
 }
 
 func (l *lowerer) refuse(message string) {
-	panic(&typed.Error{Position: l.module.Entry.Position, Message: message})
+	panic(&typed.Error{Position: l.module.Entry.Position, Problem: syntax.PastLimit, Message: message})
 }
 
 // spend counts a step of work. Steps that make no instruction take time too.
@@ -109,10 +109,7 @@ func (l *lowerer) spend() {
 		panic(TooLarge(l.module))
 	}
 	if l.Depth() > maxDepth || l.expressionDepth > maxExpressionDepth {
-		panic(&typed.Error{
-			Position: l.module.Entry.Position, Problem: syntax.PastLimit,
-			Message: "this kernel nests too deeply for the CPU device once its calls are inlined: use a switch or a loop in place of a long chain",
-		})
+		l.refuse("this kernel nests too deeply for the CPU device once its calls are inlined: use a switch or a loop in place of a long chain")
 	}
 }
 

@@ -3,6 +3,7 @@ package lower_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -91,7 +92,7 @@ func TestEachCheckHasASite(t *testing.T) {
 		kinds = append(kinds, site.Kind)
 	}
 	want := []lower.SiteKind{lower.ReadOutOfBounds, lower.Reading, lower.WriteOutOfBounds, lower.Writing, lower.NotFinite, lower.Printing}
-	if fmt.Sprint(kinds) != fmt.Sprint(want) {
+	if !slices.Equal(kinds, want) {
 		t.Errorf("the sites are %v, want %v", kinds, want)
 	}
 }

@@ -176,7 +176,7 @@ func (l *lowerer) narrow(p *place, index *flat.Value) []choice {
 func (l *lowerer) index(p *place, index *flat.Value, e *typed.Index) *place {
 	part := l.element(p, index)
 	if l.Check {
-		part.bounds = append(slices.Clip(p.bounds), bound{index, l.length(p), p.path, e})
+		part.bounds = append(slices.Clip(p.bounds), bound{index, l.checkedLength(p), p.path, e})
 	}
 	return part
 }

@@ -71,6 +71,8 @@ type Bound struct {
 	Address, Size uint32
 	// Shadow is the address of Size × ShadowFactor bytes, which are zero when the dispatch starts.
 	Shadow uint32
+	// Padding is how many of the bytes lie past the data. To a checked kernel they are out of bounds.
+	Padding uint32
 }
 
 // Dispatch describes one run of a kernel.
@@ -107,7 +109,7 @@ func (k *Kernel) Parameters(block []byte, dispatch *Dispatch) []byte {
 	add(dispatch.Grid[:]...)
 	add(dispatch.Stop, dispatch.Report, 0, 0, 0)
 	for _, buffer := range dispatch.Buffers {
-		add(buffer.Address, buffer.Size, buffer.Shadow, 0)
+		add(buffer.Address, buffer.Size, buffer.Shadow, buffer.Padding)
 	}
 	return append(block, k.constants...)
 }

@@ -9,6 +9,7 @@ const (
 	addressField = iota
 	sizeField
 	shadowField
+	paddingField
 )
 
 func (m machine) bufferWord(buffer, field int) *flat.Value {

@@ -22,6 +22,8 @@ func (c *compiler) scalar(v *flat.Value) *flat.Value {
 		return c.Const(v.Kind, false, v.Bits)
 	case flat.BufferSize:
 		return c.bufferWord(int(v.Bits), sizeField)
+	case flat.BufferPadding:
+		return c.bufferWord(int(v.Bits), paddingField)
 	case flat.Input:
 		return c.input(flat.InputName(v.Bits))
 	default:
