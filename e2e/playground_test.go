@@ -179,8 +179,8 @@ func playgroundPresets(p tab) {
 }
 
 func playgroundScripts(p tab) {
-	p.runScript("console.log(1);\n\ngpu.ones(2).add(gpu.ones(3));", "Line 3: add")
-	p.is(textOf("#script .output"), "1\n")
+	p.runScript("console.log(gpu.ones(2));\n\ngpu.ones(2).add(gpu.ones(3));", "Line 3: add")
+	p.await(textOf("#script .output"), "Tensor(f32, [2])")
 	p.runScript("1;\nlet = = 2;", "Line 2")
 	p.runScript(`console.log("<b>", { a: [0.5, null] }); setInterval(() => {}, 100);`, "Done")
 	p.is(textOf("#script .output"), "<b> { a: [0.5, null] }\n")

@@ -35,6 +35,9 @@ export function describe(value, depth = 0) {
     if (value.length > mostItems) items.push(`… ${value.length - mostItems} more`);
     return `[${items.join(", ")}]`;
   }
+  if (value.shape && value.dtype && value.reshape) {
+    return `Tensor(${value.dtype}, ${describe(value.shape)}), whose values come from await gpu.readback(tensor)`;
+  }
   if (Object.getPrototypeOf(value) && value.constructor !== Object) return String(value);
   const members = Object.entries(value).map(([name, member]) => `${name}: ${describe(member, depth + 1)}`);
   return `{ ${members.join(", ")} }`;
