@@ -46,10 +46,15 @@ func TestTheManualsScriptsRun(t *testing.T) {
 	const report = console.log;
 	console.log = () => {};`
 	for name, script := range scripts {
+		backend := "webgpu"
+		// A model has many shaders, which the CPU device compiles far sooner than a software adapter.
+		if strings.Contains(script, "loadOnnx") {
+			backend, script = "cpu", strings.ReplaceAll(script, `backend: "auto"`, `backend: "cpu"`)
+		}
 		module += fmt.Sprintf(`{ document.body.replaceChildren(document.createElement("canvas"));
-			const gpu = await weft.init(); try { %s
+			const gpu = await weft.init({ backend: %q }); try { %s
 			} catch (e) { report(%q, e); } await gpu.dispose(); }`,
-			claim.ReplaceAllString(script, "${1}claim($2, `$3`);"), name)
+			backend, claim.ReplaceAllString(script, "${1}claim($2, `$3`);"), name)
 	}
 	browser, err := harness.FindChromium()
 	ok(t, err)
