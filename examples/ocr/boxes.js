@@ -78,8 +78,8 @@ export function boxesIn(chances, stride, scale) {
     if (patch.reduce((sum, place) => sum + chances[place], 0) / patch.length < leastMeanChance) continue;
     const { x, y, width, height, angle } = smallestBoxAround(outlineOf(patch, stride));
     if (Math.min(width, height) < thinnest) continue;
-    // The detector was trained to mark only the core of a line. This is the margin that PaddleOCR gives back.
-    const margin = (1.5 * width * height) / (2 * (width + height));
+    // The detector was trained to mark only the core of a line. With too little margin, spaces are misread.
+    const margin = (width * height) / (width + height);
     const grown = (size) => (size + 2 * margin) / scale;
     boxes.push({ x: x / scale, y: y / scale, width: grown(width), height: grown(height), angle });
   }
