@@ -218,8 +218,9 @@ func TestSitePlaygroundWithoutWebGPU(t *testing.T) {
 	p.await(textOf("#adapter"), "there is no WebGPU here")
 	p.await(statusOf("kernel"), "Done")
 	p.is(pixel(".results canvas", 0.5, 0.5)+"[3]", "255")
-	playgroundPresets(p)
-	p.is(statusOf("script"), "Done, on the CPU.")
+	p.fill("[name=preset]", "tensors")
+	p.await(statusOf("script"), "Done, on the CPU.")
+	p.await(find("#script iframe")+".offsetHeight", "241")
 
 	// A kernel that never ends does not hold up the next.
 	p.click("[name=tab][value=kernel]")
