@@ -172,7 +172,11 @@ func (d *division) guard(r *region) *flat.Value {
 		return nil
 	}
 	index, end := test.Args[0], test.Args[1]
-	if index.Op != flat.Input || flat.InputName(index.Bits) != flat.LocalIndex || d.of(end).level > wholeGroup || d.regions[end.ID] == r {
+	if index.Op != flat.Input || flat.InputName(index.Bits) != flat.LocalIndex || d.of(end).level > wholeGroup {
+		return nil
+	}
+	// The end is needed ahead of the gangs. If the comparison has moved to an earlier region, only that may have it.
+	if home := d.regions[end.ID]; home == r || home != nil && !d.exported[end.ID] {
 		return nil
 	}
 	return test
