@@ -149,6 +149,13 @@ func TestBranchesOnSettingsAreReadOnce(t *testing.T) {
 			_, err = m.Call(onnx.Inputs{"x": x, "setting": setting}, onnx.CallOptions{})
 			r.fails(err, gpu.ErrArgument, "If node that makes 'y'", "use run")
 		}
+		if row.dtype == tensor.I32 {
+			inputs := onnx.Inputs{"x": x, "setting": tensor.From(r.d, []int32{-1})}
+			if r.waits(m, inputs) {
+				t.Error("a setting that has just been made was read back")
+			}
+			r.holds(r.run(m, inputs)["y"], -1, -2)
+		}
 		if !r.waits(m, onnx.Inputs{"x": x, "setting": r.floats(1).Cast(row.dtype)}) {
 			t.Errorf("%s was not read", name)
 		}

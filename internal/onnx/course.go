@@ -45,7 +45,7 @@ func newCourse(l *operator.Layout) *course {
 }
 
 func (c *course) newStage(steps []int) *stage {
-	s := &stage{Part: c.NewPart(steps), plans: &plans{limit: maxPlans}}
+	s := &stage{Part: c.NewPart(steps), plans: &plans{}}
 	c.stages = append(c.stages, s)
 	return s
 }
@@ -103,7 +103,7 @@ func (c *course) refine(s *stage, survey []surveyed) bool {
 func (c *course) markChanging(s *stage) {
 	signature := s.Signature()
 	if c.shared[signature] == nil {
-		c.shared[signature] = &plans{limit: maxChangingPlans}
+		c.shared[signature] = &plans{}
 	}
 	s.changing, s.plans = true, c.shared[signature]
 }

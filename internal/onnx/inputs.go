@@ -57,7 +57,7 @@ func (v *Value) fits(shape []int) bool {
 
 // given is the inputs of one call or run.
 type given struct {
-	// values has a node for each. numbers has those that came as plain numbers again, as known values.
+	// values has a node for each. numbers has again, as known values, those of one element that need no readback.
 	values, numbers map[string]*operator.Value
 	// clash describes a symbol that has two sizes, if there is one.
 	clash string

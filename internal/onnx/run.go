@@ -57,8 +57,11 @@ func (m *Model) Start(inputs map[string]*ir.Node) *Run {
 	if len(inputs) > len(m.Inputs) {
 		r.unplanned = m.program.Start(r.given.values, nil)
 	}
-	for _, v := range r.given.values {
+	for name, v := range r.given.values {
 		m.program.Hold(v)
+		if value, known := m.device.RecallInteger(v.Node); known {
+			r.given.numbers[name] = operator.Number(v.Type, v.Shape, value)
+		}
 	}
 	m.runs++
 	return r

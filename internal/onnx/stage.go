@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// maxPlans is how many arrangements of shapes a stage keeps a plan for. One that keeps changing seldom meets them again.
-	maxPlans, maxChangingPlans = 32, 4
+	// maxPlans is how many arrangements of shapes a stage keeps a plan for.
+	maxPlans = 32
 	// A stage whose last plan was replayed this often is planned whole for new shapes too.
 	replaysWorthAPlan = 12
 	// A stage that has finer ones is planned whole again once it has had the same shapes this often in a row.
@@ -49,9 +49,8 @@ type surveyed struct {
 	folded bool
 }
 
-// plans keeps a limited number of them.
+// plans keeps up to maxPlans of them.
 type plans struct {
-	limit int
 	// recent has the one that was used last first.
 	recent []*plan
 }
@@ -91,7 +90,7 @@ func (l *plans) find(key ir.Key) *plan {
 }
 
 func (l *plans) keep(p *plan) {
-	l.forget(l.limit - 1)
+	l.forget(maxPlans - 1)
 	l.recent = slices.Insert(l.recent, 0, p)
 }
 

@@ -45,6 +45,7 @@ func (r *Runtime) FromData(data driver.Memory, dtype ir.DType, shape []int) *ir.
 	flat := ir.Stored(ir.TypeOf(dtype, []int{data.Len() / dtype.Format().Bytes}), nil)
 	n := r.blank(ops.Reshape(flat, shape).Type)
 	r.must(r.stream.Write(memoryOf(n), 0, data))
+	r.integers.note(n, data)
 	return n
 }
 

@@ -33,6 +33,7 @@ type Runtime struct {
 	escapes  transform.Escapes
 	// stranded are nodes that their callers have released, and whose memory a graph keeps alive.
 	stranded []*ir.Node
+	integers recentIntegers
 	// graph and roots are reused by each evaluation.
 	graph schedule.Graph
 	roots []*ir.Node
