@@ -179,7 +179,7 @@ func TestAModelDescribesItself(t *testing.T) {
 	r := open(t)
 	m := r.load(Model(
 		Input(file.Int64, "ids batch 3 -1"), Input(file.Float32, "w 2"), Initializer("w", file.Float32, []int{2}, Raw([]float32{1, 2})),
-		Node("Gather w ids -> y"), Outputs("y"),
+		Node("Gather w ids -> y"), Outputs("y", "y"),
 	))
 	wantInputs := []onnx.Value{{Name: "ids", DType: tensor.I32, Typed: true, Shape: []onnx.Dimension{{-1, "batch"}, {3, ""}, {-1, ""}}}}
 	if !reflect.DeepEqual(m.Inputs(), wantInputs) || !reflect.DeepEqual(m.Outputs(), []onnx.Value{{Name: "y"}}) || len(m.Weights()) != 1 {

@@ -66,6 +66,7 @@ func CheckStart(file io.ReaderAt, size int) { refuseIf(onnx.CheckStart(file, siz
 func NewLoad(r *run.Runtime, file io.ReaderAt, size int, external map[string]int) *Load {
 	parsed, err := onnx.Parse(file, size)
 	refuseIf(err)
+	parsed.Graph.Outputs = distinct(parsed.Graph.Outputs)
 	program, err := operator.Compile(parsed)
 	refuseIf(err)
 	l := &Load{runtime: r, stream: r.Device().NewStream(), graph: parsed.Graph, program: program, total: size}
@@ -77,6 +78,17 @@ func NewLoad(r *run.Runtime, file io.ReaderAt, size int, external map[string]int
 		}
 	}
 	return l
+}
+
+// distinct drops an output that is listed again, since the caller gets them by name.
+func distinct(outputs []onnx.Value) (kept []onnx.Value) {
+	seen := map[string]bool{}
+	for _, output := range outputs {
+		if !seen[output.Name] {
+			seen[output.Name], kept = true, append(kept, output)
+		}
+	}
+	return kept
 }
 
 // inFileOrder lists the tensors that have bytes to be read, by the caller's names for their files.

@@ -4,7 +4,7 @@ import { allocate, viewOf } from "../data.ts";
 import { tagOf, typed } from "../errors.ts";
 import type { TensorContext } from "../tensor/context.ts";
 import { checkFile, type FileBytes, type FileSource, type LoadOptions } from "../tensor/loading.ts";
-import { blobOf, type Opened, open, Pieces, unlessAborted, unreadable } from "../tensor/pieces.ts";
+import { type Opened, open, Pieces, unlessAborted, unreadable } from "../tensor/pieces.ts";
 import { readGiven } from "../tensor/tensor.ts";
 import { type Description, Model } from "./model.ts";
 
@@ -36,9 +36,11 @@ class Gathered {
   readonly #chunks: Uint8Array[] = [];
   size = 0;
 
-  /** Only the last chunk may be shorter than the first. */
+  /** Copies a chunk. Only the last may be shorter than the first. */
   add(chunk: Uint8Array): void {
-    this.#chunks.push(chunk);
+    const copy = allocate(op, chunk.length);
+    copy.set(chunk);
+    this.#chunks.push(copy);
     this.size += chunk.length;
   }
 
@@ -76,14 +78,13 @@ class Passing {
   }
 }
 
-function checkSource(name: string, file: unknown): unknown {
-  return typeof file === "string" ? file : checkFile(op, name, file);
-}
-
-function copyOf(bytes: Uint8Array): Uint8Array {
-  const copy = allocate(op, bytes.length);
-  copy.set(bytes);
-  return copy;
+/** Bytes are copied, since the caller may change them once the call has returned. Other files are left to be opened. */
+function taken(name: string, file: unknown): unknown {
+  const bytes = typeof file === "string" ? undefined : viewOf(checkFile(op, name, file));
+  if (!bytes) return file;
+  const gathered = new Gathered();
+  gathered.add(bytes);
+  return gathered;
 }
 
 /** Resolves in a task of its own. A timer would take a second in a hidden tab. */
@@ -106,25 +107,21 @@ export class ModelLoad {
   #loaded = 0;
   #turnBegan = performance.now();
 
-  /** Bytes are copied here, since the caller may change them once the call has returned. */
   constructor(
     readonly context: TensorContext,
     args: ArrayLike<unknown>,
   ) {
     atMost(op, 2, args);
     if (context.capture) refuse(op, "a recording cannot wait for a file: load it outside");
-    const file = checkSource("the file", args[0]);
     this.#options = { ...options(op, args[1] as OnnxOptions, ["externalData", "onProgress", "signal"]) };
     const { externalData = {}, onProgress, signal } = this.#options;
     if (!isRecord(externalData)) expected(op, "externalData", "an object of files by name", externalData);
     if (onProgress !== undefined) callable(op, "onProgress", onProgress);
     if (signal !== undefined && tagOf(signal) !== "AbortSignal") expected(op, "signal", "an AbortSignal", signal);
     for (const [name, data] of Object.entries(externalData)) {
-      const bytes = viewOf(checkSource(`the external data '${name}'`, data));
-      this.#external.set(name, bytes ? blobOf(bytes) : data);
+      this.#external.set(name, taken(`the external data '${name}'`, data));
     }
-    const bytes = viewOf(file);
-    this.#file = bytes ? copyOf(bytes) : file;
+    this.#file = taken("the file", args[0]);
     this.#stream = { owner: context.stream, id: context.streamId };
   }
 
@@ -146,7 +143,7 @@ export class ModelLoad {
     const file = await this.#gather(linked);
     await linked;
     await this.#giveWay();
-    const sizes = Array.from(this.#external.values(), (data) => (data as Partial<Blob>).size ?? unknownSize);
+    const sizes = Array.from(this.#external.values(), (data) => (data as { size?: number }).size ?? unknownSize);
     const names = [...this.#external.keys()];
     const load = this.#call<number>("beginModel", file.size, file.range.bind(file), names, ...sizes);
     try {
@@ -165,17 +162,14 @@ export class ModelLoad {
   }
 
   async #gather(linked: Promise<void>): Promise<Gathered> {
+    if (this.#file instanceof Gathered) return this.#file;
     const gathered = new Gathered();
-    if (this.#file instanceof Uint8Array) {
-      gathered.add(this.#file);
-      return gathered;
-    }
     const opened = await open(op, this.#file, this.#options.signal);
     const claimed = opened.blob?.size ?? opened.claimedSize ?? 0;
     const pieces = this.#piecesOf(opened, "the file");
     try {
       for (let piece = await pieces.read(pieceBytes); piece.length > 0; piece = await pieces.read(pieceBytes)) {
-        gathered.add(copyOf(piece));
+        gathered.add(piece);
         // The size of any external data is in the model.
         this.#report(gathered.size, claimed >= gathered.size && this.#external.size === 0 ? claimed : undefined);
         await linked;
@@ -195,17 +189,19 @@ export class ModelLoad {
       const { file: name, start, end, loaded, total } = this.#call<Wanted>("wantedOfModel", load);
       this.#report(loaded, total);
       if (start === end) return;
-      const source = name === "" ? file : await this.#pass(name);
+      const source = name === "" ? file : await this.#openExternal(name);
       const piece = await source.range(start, end);
       const relief = this.#call<Promise<void> | number>("feedModel", load, piece);
       if (typeof relief !== "number") await unlessAborted(relief, signal);
     }
   }
 
-  async #pass(name: string): Promise<Passing> {
+  async #openExternal(name: string): Promise<Gathered | Passing> {
+    const file = this.#external.get(name);
+    if (file instanceof Gathered) return file;
     if (this.#passing?.name !== name) {
       this.#passing?.pieces.close();
-      const opened = await open(op, this.#external.get(name), this.#options.signal);
+      const opened = await open(op, file, this.#options.signal);
       this.#passing = new Passing(name, this.#piecesOf(opened, name));
     }
     return this.#passing;
