@@ -17,6 +17,8 @@ type attentionCase struct {
 	batch, heads, sharedHeads, queries, keys, width, valueWidth int
 	causal, additive                                            bool
 	mask                                                        []int
+	// appends has the last of the values joined to the others, as a decoder does with its cache.
+	appends bool
 }
 
 // attended is the result of attention, and the gradients of its product with some weights.
@@ -92,7 +94,11 @@ func (r rig) checkAttention(c attentionCase) {
 		if c.additive {
 			options.Mask = p[3]
 		}
-		return tensor.Attention(p[0], p[1], p[2], options)
+		values := p[2]
+		if c.appends {
+			values = tensor.Concat(2, values.Slice(2, 0, -1, 1), values.Slice(2, -1, tensor.Unbounded, 1))
+		}
+		return tensor.Attention(p[0], p[1], values, options)
 	}, params...)
 	want, gradients := c.reference(q, k, v, mask, weights, 0.9), pullback.Call(r.of(weights))
 	r.ok(pullback.Close())
@@ -119,6 +125,9 @@ func TestAttentionSweep(t *testing.T) {
 		// The keys are taken in parts, and then the queries.
 		{batch: 2, heads: 4, sharedHeads: 2, queries: 1, keys: 1100, width: 36, valueWidth: 8},
 		{batch: 2, heads: 4, sharedHeads: 2, queries: 150, keys: 20, width: 8, valueWidth: 8, causal: true},
+		// A cache takes the kernels however short it is, and its second part may be empty.
+		{batch: 2, heads: 4, sharedHeads: 2, queries: 1, keys: 2, width: 36, valueWidth: 8, appends: true},
+		{batch: 2, heads: 4, sharedHeads: 2, queries: 1, keys: 130, width: 36, valueWidth: 8, appends: true},
 	} {
 		r.checkAttention(c)
 	}

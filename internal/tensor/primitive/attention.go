@@ -29,7 +29,7 @@ func (p attending) AppendParameters(k ir.Key) ir.Key {
 
 // Attention averages the rows of v by the softmax of the products of q and k: see [attending]. mask may be nil.
 func Attention(q, k, v, mask *ir.Node, causal, halves bool) *ir.Node {
-	queries, _ := q.Rows()
+	queries := ir.Product(q.Shape[:len(q.Shape)-1])
 	return attending{causal: causal, halves: halves, unchosen: math.Inf(-1), growing: isDecoding(queries, v)}.of(q, k, v, mask)
 }
 
