@@ -9,7 +9,8 @@ import { noise } from "../../bench/page/measure.js";
 import { cacheNames, cacheShape, decoderFile, tokenAt } from "../../bench/page/models/decoder.js";
 import { page } from "../../bench/page/models/page.js";
 import { init } from "../../dist/weft.mjs";
-import { createTuner } from "../../examples/finetune.js";
+import { drawBatch } from "../../examples/finetune/pictures.js";
+import { createTuner } from "../../examples/finetune/tuner.js";
 
 async function newDevice() {
   const { gpu: dawn } = await import("./webgpu.js");
@@ -113,19 +114,13 @@ test("a decoder with 4-bit weights generates, and its cache needs no new shader"
 test("the example teaches a classifier's last layer to tell stripes from checks", async () => {
   const model = await gpu.loadOnnx(await ocrFile("ch_ppocr_mobile_v2.0_cls"));
   const { step, predict, save } = createTuner(gpu, model);
-  const labels = [0, 1, 0, 1, 0, 1, 0, 1];
-  const pictures = (seed) => {
-    const drawn = noise(labels.length * 3 * 48 * 32, seed, 0.3).map((speck, i) => {
-      const [label, y, x] = [labels[Math.floor(i / (3 * 48 * 32))], Math.floor(i / 32), i % 32];
-      return speck + ((((y + seed) >> 2) + label * (x >> 2)) % 2) - 0.5;
-    });
-    return gpu.tensor(drawn, [labels.length, 3, 48, 32]);
-  };
   const losses = [];
   for (let seed = 1; seed <= 12; seed++) {
-    losses.push(...(await gpu.readback(step(pictures(seed), gpu.tensor(Int32Array.from(labels))))));
+    const { pictures, labels } = drawBatch(gpu, 8, seed);
+    losses.push(...(await gpu.readback(step(pictures, labels))));
   }
   assert(losses.at(-1) < losses[0] / 2, `the losses are ${losses}`);
-  assert.deepEqual([...(await gpu.readback(predict(pictures(99))))], labels);
+  const { pictures, labels } = drawBatch(gpu, 8, 99);
+  assert.deepEqual(await gpu.readback(predict(pictures)), await gpu.readback(labels));
   assert.deepEqual(Object.keys(gpu.loadSafetensors(await save())).sort(), ["fc_0.b_0", "fc_0.w_0"]);
 });
