@@ -172,6 +172,10 @@ test("buffers match bindings by layout", async (gpu) => {
     equal(await gpu.readback(tally), [{ count: 2, rest: [5, 3] }]);
   }
   await gpu.dispatch(kernel, { wrapped: await gpu.upload(floats()), tally }, { threads: 1 });
+  if (checked) {
+    await rejects(gpu.readback(tally), "check", "the length of wrapped.values is 0");
+    await gpu.write(tally, { count: 0, rest: [5, 0] });
+  }
   equal(await gpu.readback(tally), [{ count: 0, rest: [5, 0] }]);
   await gpu.dispatch(kernel, { wrapped: { values: range(5000, () => range(4)) }, tally }, { threads: 1 });
   equal(await gpu.readback(tally), [{ count: 5000, rest: [5, 3] }]);
