@@ -220,6 +220,14 @@ func (b *Builder) If(condition *Value, then, otherwise func()) {
 	b.Emit(Value{Op: If, Args: []*Value{condition}, Body: body, Else: other})
 }
 
+// IfLikely is [Builder.If] for a condition that is seldom false.
+func (b *Builder) IfLikely(condition *Value, then, otherwise func()) {
+	b.If(condition, then, otherwise)
+	if last := len(b.current.list) - 1; last >= 0 && b.current.list[last].Op == If && b.current.list[last].Args[0] == condition {
+		b.current.list[last].Likely = true
+	}
+}
+
 // Block adds a list that [Builder.Exit] can leave.
 func (b *Builder) Block(build func(label *Value)) {
 	label := b.place(Value{Op: Block}, b.current)
@@ -247,10 +255,14 @@ func (b *Builder) Loop(assigned map[*Local]bool, build func(done *Value)) {
 // Count repeats what build adds, for 0, step, 2 × step and so on below end.
 func (b *Builder) Count(end *Value, step int, build func(i *Value)) {
 	counter := b.Declare(b.Int(0))
-	b.Loop(nil, func(done *Value) {
-		i := b.Get(counter)
-		b.ExitIf(b.Not(b.Op(LtU, i, end)), done)
-		build(i)
-		b.Set(counter, b.Op(Add, i, b.Int(step)))
-	})
+	// With its test at the end, a turn takes one branch rather than two.
+	b.If(b.Op(LtU, b.Int(0), end), func() {
+		b.Loop(nil, func(done *Value) {
+			i := b.Get(counter)
+			build(i)
+			next := b.Op(Add, i, b.Int(step))
+			b.Set(counter, next)
+			b.ExitIf(b.Not(b.Op(LtU, next, end)), done)
+		})
+	}, nil)
 }

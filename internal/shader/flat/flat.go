@@ -26,6 +26,8 @@ type Value struct {
 	Width uint8
 	// Lane is the lane of an Extract or a WriteLane.
 	Lane uint8
+	// Likely is set for an If whose condition is seldom false.
+	Likely bool
 	// Bits is the number that the operation's comment calls n.
 	Bits uint32
 	// ID is below the function's Values.

@@ -14,7 +14,24 @@ type upperBound struct {
 
 const unbounded = math.MaxUint32
 
-// assume notes what follows from a uniform condition.
+// findCeilings gives, for each local that starts as a constant and is then only halved or the like, that constant.
+func findCeilings(f *flat.Function) []*flat.Value {
+	ceilings := make([]*flat.Value, f.Locals)
+	flat.Walk(f.Body, func(v *flat.Value) {
+		switch {
+		case v.Op == flat.Declare && v.Args[0].Op == flat.Const:
+			ceilings[v.Local.ID] = v.Args[0]
+		case v.Op == flat.Set:
+			next := v.Args[0]
+			if shrinks := (next.Op == flat.ShrU || next.Op == flat.DivU) && next.Args[0].Local == v.Local; !shrinks {
+				ceilings[v.Local.ID] = nil
+			}
+		}
+	})
+	return ceilings
+}
+
+// assume notes what follows from a condition that holds in all lanes.
 func (c *compiler) assume(condition *flat.Value) {
 	if condition.Op != flat.LtU && condition.Op != flat.LeU {
 		return
@@ -26,6 +43,13 @@ func (c *compiler) assume(condition *flat.Value) {
 	if limit < unbounded-1 {
 		c.upperBounds = append(c.upperBounds, upperBound{condition.Args[0], limit})
 	}
+}
+
+func (c *compiler) assuming(condition *flat.Value, statements []*flat.Value, translate func([]*flat.Value)) {
+	known := len(c.upperBounds)
+	c.assume(condition)
+	translate(statements)
+	c.upperBounds = c.upperBounds[:known]
 }
 
 // atMost bounds an unsigned value in all lanes, the ones that are off too, so that its check can be left out.
@@ -49,6 +73,9 @@ func (c *compiler) boundWithin(v *flat.Value, depth int) uint64 {
 		if known.value == v {
 			bound = min(bound, known.atMost)
 		}
+	}
+	if v.Op == flat.Get && c.ceilings[v.Local.ID] != nil {
+		bound = min(bound, uint64(c.ceilings[v.Local.ID].Bits))
 	}
 	if depth == 0 {
 		return bound

@@ -12,7 +12,7 @@ const (
 	maxLines       = 1000
 )
 
-// checker has the offsets of the checker's state in the scratch space.
+// checker has the offsets of the checker's state in the scratch space, and says where workgroup memory is written.
 type checker struct {
 	// firstAt holds the number, from 0, of the workgroup's first invocation.
 	firstAt int
@@ -21,6 +21,9 @@ type checker struct {
 	// stagingAt has a record's wide values.
 	stagingAt int
 	shadowAt  int
+
+	phases  *phases
+	written map[use]bool
 }
 
 func (c *compiler) startChecking() {
@@ -36,7 +39,9 @@ func (c *compiler) startChecking() {
 	c.checker = checker{
 		firstAt: c.reserve(wordBytes), workgroupStampAt: c.reserve(wordBytes), storageStampAt: c.reserve(wordBytes),
 		stagingAt: c.reserve(values * wideBytes), shadowAt: c.reserve(shadow),
+		phases: findPhases(c.program.Function),
 	}
+	c.checker.written = c.checker.phases.usesBy(c.program.Function, flat.Store)
 
 	c.If(c.hasFound(), func() { c.Return(c.Bool(false)) }, nil)
 	row := c.Op(flat.Add, c.groupID[1], c.Op(flat.Mul, c.groupID[2], c.input(flat.GridSize+1)))

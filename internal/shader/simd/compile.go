@@ -2,7 +2,6 @@ package simd
 
 import (
 	"encoding/binary"
-	"strings"
 
 	"example.com/weft/internal/shader/flat"
 	"example.com/weft/internal/shader/lower"
@@ -50,6 +49,7 @@ type compiler struct {
 	valueAt, localAt []int
 	labels           []*flat.Value
 	masks            []*mask
+	ceilings         []*flat.Value
 	upperBounds      []upperBound
 	lastRow          row
 }
@@ -63,9 +63,9 @@ func Compile(module *typed.Module, options Options) (*Kernel, error) {
 	kernel := describe(module, program, options)
 	c := &compiler{
 		machine: newMachine(), division: divide(program.Function, kernel.gangs()), Options: options, program: program, kernel: kernel,
-		module:  wasm.Module{Shared: options.Shared && !options.ForWazero, ForWazero: options.ForWazero, Export: "run", Pool: kernel.pool()},
-		helpers: map[helperName]int{},
-		values:  make([]translation, program.Values), valueAt: make([]int, program.Values), labels: make([]*flat.Value, program.Values),
+		module:   wasm.Module{Shared: options.Shared && !options.ForWazero, ForWazero: options.ForWazero, Export: "run", Pool: kernel.pool()},
+		ceilings: findCeilings(program.Function), helpers: map[helperName]int{},
+		values: make([]translation, program.Values), valueAt: make([]int, program.Values), labels: make([]*flat.Value, program.Values),
 		locals: make([]*flat.Local, program.Locals), localAt: make([]int, program.Locals),
 	}
 	if options.Stoppable {
@@ -170,11 +170,7 @@ func (c *compiler) workgroup() *flat.Function {
 		c.groupID = append(c.groupID, c.Parameter(flat.Int, false))
 	}
 	c.workgroupAt = c.reserve(c.program.WorkgroupBytes)
-	for _, shared := range c.program.Shared {
-		if !c.Generated || !strings.HasSuffix(shared.Variable.Name, "Scratch") {
-			c.zero(c.scratch, c.workgroupAt+shared.Memory.Start, roundUp(shared.Memory.Size))
-		}
-	}
+	c.zeroWorkgroupMemory()
 	if c.anySpan {
 		c.privateAt = c.reserve(c.program.PrivateBytes * c.kernel.gangs())
 	} else {

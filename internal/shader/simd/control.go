@@ -107,12 +107,7 @@ func (c *compiler) statement(v *flat.Value, inner func([]*flat.Value)) {
 }
 
 func (c *compiler) uniformIf(v *flat.Value, inner func([]*flat.Value)) {
-	known := len(c.upperBounds)
-	c.If(c.scalar(v.Args[0]), func() {
-		c.assume(v.Args[0])
-		inner(v.Body)
-		c.upperBounds = c.upperBounds[:known]
-	}, func() { inner(v.Else) })
+	c.If(c.scalar(v.Args[0]), func() { c.assuming(v.Args[0], v.Body, inner) }, func() { inner(v.Else) })
 	if len(v.Else) > 0 && v.Else[len(v.Else)-1].Op == flat.Exit {
 		c.assume(v.Args[0])
 	}

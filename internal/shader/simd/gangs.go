@@ -101,6 +101,9 @@ type shared struct {
 }
 
 func (c *compiler) region(r *region) {
+	if r.isIdle() {
+		return
+	}
 	results := c.sharedResults(r)
 	c.running = r
 	c.eachGang(c.neededInvocations(r), func() {
@@ -165,6 +168,9 @@ func (c *compiler) sharedResults(r *region) []shared {
 func (c *compiler) enter(r *region, results []shared) {
 	for _, v := range r.imports {
 		c.recallValue(v)
+	}
+	for _, v := range r.repeats {
+		c.instruction(v)
 	}
 	for _, s := range results {
 		if s.local != nil {

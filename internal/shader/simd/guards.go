@@ -18,7 +18,7 @@ func (c *compiler) guardedIf(v *flat.Value) {
 		c.partingIf(v)
 		return
 	}
-	c.If(c.holdsInAllLanes(v.Args[0]), func() { c.forGang(v.Body) }, func() { c.partingIf(v) })
+	c.IfLikely(c.holdsInAllLanes(v.Args[0]), func() { c.assuming(v.Args[0], v.Body, c.forGang) }, func() { c.partingIf(v) })
 }
 
 // isGuard reports whether a condition compares neighbouring numbers with one limit, or is made of such and of uniform ones.

@@ -130,7 +130,7 @@ func (c *compiler) load(v *flat.Value) translation {
 func (c *compiler) loadContiguous(kind flat.Kind, t target, fixed int) *flat.Value {
 	offset := c.scalar(t.offset)
 	result := c.Declare(c.Const(kind, true, 0))
-	c.If(c.allInRange(t), func() {
+	c.IfLikely(c.allInRange(t), func() {
 		c.Set(result, c.Emit(reading(kind, true, c.Op(flat.Add, t.base, offset), fixed)))
 	}, func() {
 		// A call would be shorter, but engines save their registers for it ahead of the branch.
@@ -216,7 +216,7 @@ func (c *compiler) storeContiguous(v *flat.Value, t target) {
 	if memory.Space == flat.Buffer {
 		atOnce = c.Op(flat.And, atOnce, c.test(flat.All, active))
 	}
-	c.If(atOnce, func() {
+	c.IfLikely(atOnce, func() {
 		blended := value
 		if memory.Space != flat.Buffer {
 			blended = c.Op(flat.Select, active, value, c.Emit(reading(value.Kind, true, address, fixed)))

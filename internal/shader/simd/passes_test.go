@@ -100,11 +100,58 @@ func TestRegions(t *testing.T) {
 func TestUpperBounds(t *testing.T) {
 	for value, want := range map[string]uint64{
 		"i": 63, "i * 3 + 1": 190, "n & 15": 15, "min(n, 7)": 7, "n % 10": 9, "i / 8": 7, "n": unbounded, "i - 1": unbounded,
-		"(n & 0xffff) * 0x10002": unbounded,
+		"(n & 0xffff) * 0x10002": unbounded, "i + halved": 95, "grown": unbounded,
 	} {
-		c := compiler{kernel: &Kernel{Invocations: 64}}
-		if got := c.atMost(lastStore(programOf(t, "y[0] = "+value+";")).Args[1]); got != want {
+		program := programOf(t, "var grown = 32u; for (var halved = 32u; halved > 0; halved /= 2) { y[0] = "+value+"; grown += grown; }")
+		c := compiler{kernel: &Kernel{Invocations: 64}, ceilings: findCeilings(program.Function)}
+		if got := c.atMost(lastStore(program).Args[1]); got != want {
 			t.Errorf("%s is at most %d, want %d", value, got, want)
+		}
+	}
+}
+
+func TestWhichReadsMayRace(t *testing.T) {
+	const write, read, barrier = "tile[i] = i;", "y[i] = tile[63 - i];", "workgroupBarrier();"
+	const loop = "for (var k = 0u; k < n; k++) {"
+	for body, want := range map[string]bool{
+		write + read:                                                                true,
+		write + barrier + read:                                                      false,
+		write + "storageBarrier();" + read:                                          true,
+		read + barrier + write:                                                      false,
+		"if (i < 9) {" + read + "} else {" + write + "}":                            true,
+		write + "if (n == 1) {" + barrier + "}" + read:                              true,
+		loop + write + barrier + read + "}":                                         true,
+		loop + write + barrier + read + barrier + "}":                               false,
+		write + loop + barrier + "}" + read:                                         true,
+		loop + write + barrier + "}" + barrier + read:                               false,
+		"loop {" + write + "if (n == 1) { break; }" + barrier + "}" + read:          true,
+		loop + write + barrier + read + "if (n == 1) { continue; }" + barrier + "}": true,
+	} {
+		program := programOf(t, body)
+		p, got := findPhases(program.Function), false
+		written := p.usesBy(program.Function, flat.Store)
+		for read := range p.usesBy(program.Function, flat.Load) {
+			got = got || read.memory.Space == flat.Workgroup && written[read]
+		}
+		if got != want {
+			t.Errorf("%s\nmay race: %t", body, got)
+		}
+	}
+}
+
+func TestWhichVariablesNeedNoZeros(t *testing.T) {
+	for body, want := range map[string]bool{
+		"tile[i] = y[i]; workgroupBarrier();":                              true,
+		"tile[i / 2] = y[i]; workgroupBarrier();":                          false,
+		"tile[i] += y[i]; workgroupBarrier();":                             false,
+		"if (i < n) { tile[i] = 1; } workgroupBarrier();":                  false,
+		"tile[i] = 1; y[i] = tile[9]; workgroupBarrier();":                 false,
+		"if (n == 1) { y[i] = tile[0]; } tile[i] = 1; workgroupBarrier();": false,
+	} {
+		program := programOf(t, body+"y[i] = tile[63 - i];")
+		c := compiler{kernel: &Kernel{Invocations: 64}, program: program}
+		if got := c.isFilledFirst(program.Shared[0].Memory); got != want {
+			t.Errorf("%s\nis filled first: %t", body, got)
 		}
 	}
 }

@@ -25,6 +25,10 @@ const (
 func (c *compiler) watch(v *flat.Value) {
 	memory, offset, site := v.Access.Memory, v.Args[0], c.Int(int(v.Bits))
 	writes := c.program.Sites[v.Bits].Kind == lower.Writing
+	if memory.Space == flat.Workgroup && !writes && !c.checker.written[c.checker.phases.useBy(v)] {
+		// Barriers keep this read from every write, as they do in most loops over a tile.
+		return
+	}
 	active := c.bitmask(c.active())
 	if c.of(offset).isUniform() && !writes {
 		// A shadow has room for two readers, so the first two active lanes stand for all.

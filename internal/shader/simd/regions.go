@@ -13,6 +13,8 @@ type region struct {
 	statements []*flat.Value
 	// imports are the values of other regions that it uses, and that differ between gangs.
 	imports []*flat.Value
+	// repeats are those that it computes again instead.
+	repeats []*flat.Value
 	// exports are its own values that are used elsewhere.
 	exports []*flat.Value
 	// carried are the locals that it shares with other regions, or with its own next turn.
@@ -119,6 +121,12 @@ func (d *division) connect(f *flat.Function) {
 			if from == nil || from == here {
 				continue
 			}
+			if here != nil && isPlace(arg) {
+				if importers[arg.ID] != here {
+					importers[arg.ID], here.repeats = here, append(here.repeats, arg)
+				}
+				continue
+			}
 			if !d.exported[arg.ID] {
 				d.exported[arg.ID], from.exports = true, append(from.exports, arg)
 			}
@@ -143,6 +151,16 @@ func (d *division) connect(f *flat.Function) {
 			r.carry(v)
 		}
 	})
+}
+
+// isPlace reports whether a value is one step from the invocation's index, and so is quicker to compute than to keep.
+func isPlace(v *flat.Value) bool {
+	return v.Op.IsArithmetic() && len(v.Args) == 2 && isLocalIndex(v.Args[0]) && v.Args[1].Op == flat.Const
+}
+
+// isIdle reports whether the region only computes values that others repeat.
+func (r *region) isIdle() bool {
+	return len(r.exports) == 0 && !slices.ContainsFunc(r.statements, func(v *flat.Value) bool { return !v.Op.IsArithmetic() })
 }
 
 func (r *region) carry(use *flat.Value) {
@@ -172,7 +190,7 @@ func (d *division) guard(r *region) *flat.Value {
 		return nil
 	}
 	index, end := test.Args[0], test.Args[1]
-	if index.Op != flat.Input || flat.InputName(index.Bits) != flat.LocalIndex || d.of(end).level > wholeGroup {
+	if !isLocalIndex(index) || d.of(end).level > wholeGroup {
 		return nil
 	}
 	// The end is needed ahead of the gangs. If the comparison has moved to an earlier region, only that may have it.

@@ -143,6 +143,13 @@ func (c *compiler) arithmetic(v *flat.Value) *flat.Value {
 		return c.Pure(flat.Value{Op: v.Op, Kind: flat.Int, Wide: true, Args: []*flat.Value{c.wide(v.Args[0]), c.scalar(last)}})
 	case (v.Op == flat.DivU || v.Op == flat.RemU) && byUniform:
 		return c.divide(v.Op, c.wide(v.Args[0]), c.scalar(last))
+	case v.Op == flat.LtU && byUniform && c.of(v.Args[0]).level < eachLane:
+		// x86 compares only signed lanes in one step, and here moving both sides by 2³¹ is free.
+		const half = 1 << 31
+		left := c.Op(flat.Add, c.splat(c.scalar(v.Args[0])), c.pack(func(lane int) *flat.Value {
+			return c.Int(half + lane*int(c.of(v.Args[0]).stride))
+		}))
+		return c.Op(flat.LtS, left, c.splat(c.plus(c.scalar(last), half)))
 	case isShift && !byUniform, !wasm.HasWideForm(v.Op):
 		return c.pack(func(lane int) *flat.Value {
 			return from(func(arg *flat.Value) *flat.Value { return c.lane(arg, lane) })

@@ -14,10 +14,12 @@ type encoder struct {
 	slots *slots
 	// open has the constructs around the next instruction, for the depths of branches.
 	open []*flat.Value
+	// hints has an entry for each branch that is seldom left out.
+	hints section
 }
 
-func (m *Module) encodeFunction(f *flat.Function) ([]byte, error) {
-	e := encoder{Module: m, slots: newSlots(f)}
+func (m *Module) encodeFunction(f *flat.Function) (*encoder, error) {
+	e := &encoder{Module: m, slots: newSlots(f)}
 	locals := e.slots.types[len(f.Parameters):]
 	e.number(len(locals))
 	for _, t := range locals {
@@ -31,7 +33,7 @@ func (m *Module) encodeFunction(f *flat.Function) ([]byte, error) {
 	if len(e.code) > maxFunctionBytes || len(e.slots.types) > maxLocals {
 		return nil, ErrTooLarge
 	}
-	return e.code, nil
+	return e, nil
 }
 
 func (e *encoder) number(n int) { e.code = appendNumber(e.code, n) }
@@ -163,6 +165,10 @@ func (e *encoder) choice(v *flat.Value) {
 	if len(body) == 1 && body[0].Op == flat.Exit && len(otherwise) == 0 {
 		e.op(opBranchIf, e.depthOf(body[0].Target))
 		return
+	}
+	if v.Likely && len(v.Body) > 0 {
+		const size, likely = 1, 1
+		e.hints.add(append(appendNumber(nil, len(e.code)), size, likely)...)
 	}
 	e.construct(opIf, v, body, otherwise)
 }

@@ -34,6 +34,7 @@ const (
 var ErrTooLarge = errors.New("a function is too large for WebAssembly")
 
 const (
+	customSection   = 0
 	typeSection     = 1
 	importSection   = 2
 	functionSection = 3
@@ -86,8 +87,12 @@ func (s *section) add(entry ...byte) {
 	s.entries = append(s.entries, entry...)
 }
 
+func (s *section) appendList(out []byte) []byte {
+	return append(appendNumber(out, s.count), s.entries...)
+}
+
 func (s *section) appendTo(out []byte, id byte) []byte {
-	return appendSized(append(out, id), append(appendNumber(nil, s.count), s.entries...))
+	return appendSized(append(out, id), s.appendList(nil))
 }
 
 func importName(name string) []byte {
@@ -107,7 +112,7 @@ func signature(f *flat.Function) []byte {
 
 // Encode returns the module's bytes. Each function has a type of its own, with the same number.
 func (m *Module) Encode() ([]byte, error) {
-	var types, imports, functions, exports, code section
+	var types, imports, functions, exports, hints, code section
 	if m.Shared {
 		imports.add(appendNumber(append(importName("memory"), memoryKind, sharedWithMaximum, 0), maxPages)...)
 	} else {
@@ -118,13 +123,15 @@ func (m *Module) Encode() ([]byte, error) {
 		imports.add(append(importName(m.Import), functionKind, 0)...)
 	}
 	for _, f := range m.Functions {
-		functions.add(appendNumber(nil, types.count)...)
+		number := appendNumber(nil, types.count)
+		functions.add(number...)
 		types.add(signature(f)...)
 		body, err := m.encodeFunction(f)
 		if err != nil {
 			return nil, err
 		}
-		code.add(appendSized(nil, body)...)
+		code.add(appendSized(nil, body.code)...)
+		hints.add(body.hints.appendList(number)...)
 	}
 	exports.add(appendNumber(append(appendSized(nil, []byte(m.Export)), functionKind), types.count-1)...)
 
@@ -133,5 +140,6 @@ func (m *Module) Encode() ([]byte, error) {
 	out = imports.appendTo(out, importSection)
 	out = functions.appendTo(out, functionSection)
 	out = exports.appendTo(out, exportSection)
+	out = appendSized(append(out, customSection), hints.appendList(appendSized(nil, []byte("metadata.code.branch_hint"))))
 	return code.appendTo(out, codeSection), nil
 }

@@ -31,8 +31,8 @@ func (p reductionPass) cpuSpan() int {
 }
 
 // onCPU is the variant in which a thread takes so many items at a time.
-func (p reductionPass) onCPU(items int) codegen.Variant {
-	const mostSums = 512
+func (p reductionPass) onCPU(items, threads int) codegen.Variant {
+	const mostSums, leastSums = 2048, 128
 	v := codegen.Variant{Threads: codegen.CPULanes, Defines: []codegen.Parameter{codegen.Int("ITEMS", items)}}
 	share := codegen.CeilDiv(codegen.CPUGrain, p.span)
 	if p.goesAlong() {
@@ -43,7 +43,9 @@ func (p reductionPass) onCPU(items int) codegen.Variant {
 		v.Templates = []*codegen.Template{reduceAcrossTemplate}
 		v.Defines = append(v.Defines, codegen.Int("MOST_SUMS", mostSums), codegen.Flag("BY_ROWS", byRows))
 		if byRows {
-			share = roundUp(codegen.CeilDiv(p.Inner, codegen.CeilDiv(p.Inner, mostSums)), codegen.CPULanes)
+			// Whole rows are read the fastest, so they are cut only to keep the threads busy.
+			pieces := max(codegen.CeilDiv(p.Inner, mostSums), min(threads/(p.Outer*p.spans()), p.Inner/leastSums))
+			share = roundUp(codegen.CeilDiv(p.Inner, pieces), codegen.CPULanes)
 			v.Groups = [3]int{codegen.CeilDiv(p.Inner, share), p.spans(), p.Outer}
 		} else {
 			share = roundUp(share, codegen.CPULanes)

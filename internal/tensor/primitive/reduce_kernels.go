@@ -136,8 +136,8 @@ func (p reductionPass) lowerAs(b *codegen.Builder, x *codegen.Value, item ir.DTy
 			},
 		}
 	}
-	if b.Target.IsCPU() {
-		variant = func(i int) codegen.Variant { return p.onCPU(items[i]) }
+	if target := b.Target; target.IsCPU() {
+		variant = func(i int) codegen.Variant { return p.onCPU(items[i], target.CPUThreads) }
 	}
 	k.LaunchBest(codegen.Variants{Count: len(items), Variant: variant, Work: x.Size, Shape: p.whole(), Reorders: p.fold.reorders(item)})
 }
