@@ -72,11 +72,6 @@ type Launch struct {
 }
 
 // Open starts the browser at path on a URL, with a new profile.
-func Open(ctx context.Context, path, url string) (*Browser, error) {
-	return Launch{}.Open(ctx, path, url)
-}
-
-// Open starts the browser in this way.
 func (l Launch) Open(ctx context.Context, path, url string) (*Browser, error) {
 	if !strings.Contains(filepath.Base(path), "firefox") {
 		return l.openChromium(ctx, path, url)

@@ -29,8 +29,8 @@ async function lead({ compiler, check, nonFinite, helpers }: Lead): Promise<void
   };
   const Go = install(privateScope({ port, crew: Crew.of(helpers), check, nonFinite, fail }));
   const go = new Go();
-  // Compiling makes much garbage, and keeps little.
-  go.env = { GOGC: "400" };
+  // Compiling makes much garbage, and keeps little. The limit is for large kernels, since this memory never shrinks.
+  go.env = { GOGC: "1000", GOMEMLIMIT: "128MiB" };
   await go.run(await WebAssembly.instantiate(compiler, go.importObject));
 }
 

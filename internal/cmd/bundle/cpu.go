@@ -14,7 +14,7 @@ import (
 // cpuDevice is the program that runs in a worker. Both editions share it.
 var cpuDevice = edition{
 	name: "weft-cpu", main: "./wasm/cpu",
-	inlined: slices.Concat(hotPackages, runtimePackages, []string{"example.com/weft/internal/driver/...", "example.com/weft/internal/shader/..."}),
+	inlined: []string{"all"},
 }
 
 // workerSection names the section of weft-cpu.wasm that holds the workers' script. A loader of another build looks for another.
