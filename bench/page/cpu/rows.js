@@ -166,6 +166,7 @@ ${stages.map((n) => `  p = stage${n}(p, id.x);`).join("\n")}
 
 const compilingRow = {
   name: "compile 200 lines, and run them once",
+  patience: 4,
   async "Weft, CPU"({ gpu }) {
     const [x, y] = [await gpu.upload(noise(256)), await gpu.upload(new Float32Array(256))];
     let seed = 0;
