@@ -69,7 +69,7 @@ func TestAModelIsReadAndPutInOrder(t *testing.T) {
 	})
 	same(t, g.Outputs, []onnx.Value{{Name: "chosen"}})
 	same(t, g.Initializers, []*onnx.Tensor{
-		{Name: "w", Type: onnx.Float32, Shape: []int{}, Data: Bytes([]float32{2})},
+		{Name: "w", Type: onnx.Float32, Shape: []int{}, Data: Bytes([]float32{2}), OfConstant: true},
 		{Name: "s", Type: onnx.Uint8, Shape: []int{2, 2}, Data: []byte{0, 7, 9, 0}},
 	})
 	same(t, m.Tensors, g.Initializers)
