@@ -116,13 +116,13 @@ in_node() {
 at_the_core_level() {
   echo "== In Node, at the core feature level"
   WEFT_FEATURE_LEVEL=core in_node
-  step node e2e/node/models.js
+  step node --test-reporter=dot e2e/node/models.js
 }
 
 in_compatibility_mode() {
   echo "== In Node, in compatibility mode"
   WEFT_FEATURE_LEVEL=compatibility in_node
-  step node e2e/node/operators/all.js
+  step node --test-reporter=dot e2e/node/operators/all.js
 }
 
 check_lavapipe() {

@@ -55,8 +55,10 @@ func TestTheCPUDeviceInPlainNode(t *testing.T) {
 	manual := blocks(t, "mjs")
 	project := projectWith(t, tarball, map[string]string{
 		"program.js": manual["cpu.md block 1"], "recipe.js": manual["recipes.md block 1"], "kernel.test.mjs": manual["debugging.md block 1"],
+		// onnxruntime-web does this.
+		"polyfilled.js": `globalThis.Worker = process.getBuiltinModule("node:worker_threads").Worker;` + manual["cpu.md block 1"],
 	})
-	for _, program := range []string{"program.js", "recipe.js"} {
+	for _, program := range []string{"program.js", "recipe.js", "polyfilled.js"} {
 		// Nothing but the pending readback keeps it alive, and its workers do not.
 		if output := run(t, project, "node", program); output != "Float32Array(1) [ 6 ]\n" {
 			t.Errorf("%s printed %q", program, output)

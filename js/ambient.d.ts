@@ -27,6 +27,8 @@ interface ErrorConstructor {
 
 /** Only Node and its like have it. */
 declare var process: {
+  /** Only Electron sets it. */
+  type?: string;
   getBuiltinModule(name: "node:os"): { availableParallelism(): number };
   getBuiltinModule(name: "node:worker_threads"): {
     parentPort: MessagePort | null;

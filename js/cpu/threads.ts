@@ -12,8 +12,11 @@ export interface Thread extends Endpoint {
 /** A string is the news that the worker has failed. */
 export type Receive = (message: unknown) => void;
 
-/** A bundler for the web would try to follow an import, so the process is asked. */
-const inNode = (): boolean => globalThis.process?.getBuiltinModule !== undefined && globalThis.Worker === undefined;
+/**
+ * A bundler for the web would try to follow an import, so the process is asked. A global Worker says nothing,
+ * since some libraries put Node's own class there. Electron's pages have a process, but only the web's workers.
+ */
+const inNode = (): boolean => globalThis.process?.getBuiltinModule !== undefined && process.type !== "renderer";
 
 export function hasWorkers(): boolean {
   return inNode() || globalThis.Worker !== undefined;
