@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"runtime"
 	"slices"
 	"testing"
 	"testing/fstest"
@@ -135,6 +136,8 @@ func TestShards(t *testing.T) {
 	if !errors.Is(err, fs.ErrNotExist) || r.stats().LiveBytes != before {
 		t.Errorf("without a shard: %v, and %d bytes are live, want %d", err, r.stats().LiveBytes, before)
 	}
+	// The collector would otherwise free some of the bytes that were counted.
+	runtime.KeepAlive(got)
 	_, err = tensor.ReadSafetensors(t.Context(), r.device, bytes.NewReader(index), tensor.ReadOptions{})
 	r.fails(err, gpu.ErrArgument, "ReadSafetensorsFS")
 	_, err = tensor.LoadSafetensors(r.device, index)
