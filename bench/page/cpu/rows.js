@@ -1,5 +1,6 @@
 // The rows that compare the CPU device with plain loops, and with other libraries' WebAssembly.
 import { expect, noise } from "../measure.js";
+import { network } from "../models/weft.js";
 import { networks } from "../networks/rows.js";
 import { sumOf } from "../operation.js";
 import blur from "./blur.wgsl";
@@ -122,17 +123,9 @@ function networkRow(name, build) {
   };
   return {
     name: `network: ${name}`,
-    "Weft, CPU": contender(async ({ gpu }, graph, file) => {
-      const model = await gpu.loadOnnx(file);
-      async function infer() {
-        const x = gpu.tensor(graph.input, graph.inputShape);
-        const y = (await model.run({ x }))[graph.output];
-        const output = await gpu.readback(y);
-        for (const tensor of [x, y]) tensor.dispose();
-        return output;
-      }
-      return { infer };
-    }),
+    "Weft, CPU": contender(({ gpu }, { input, inputShape, output }, file) =>
+      network(gpu, { file, input, inputShape, output }),
+    ),
     "onnxruntime-web, wasm": contender(async ({ ort }, graph, file) => {
       const session = await ort.InferenceSession.create(file, { executionProviders: ["wasm"] });
       const infer = async () =>

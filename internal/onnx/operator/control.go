@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/weft/internal/format/onnx"
+	"example.com/weft/internal/tensor/codegen"
 	"example.com/weft/internal/tensor/ir"
 	"example.com/weft/internal/tensor/ops"
 )
@@ -211,7 +212,7 @@ func splitToSequence(c *call) {
 	}
 	size, length := min(c.oneInt(1, 1), ir.MaxSize), x.Shape[axis]
 	requireSetting(size > 0 && length/size <= ops.MaxSections, "split", size)
-	parts := c.parts(x, axis, evenSizes(length, size, ceilDiv(length, size)))
+	parts := c.parts(x, axis, evenSizes(length, size, codegen.CeilDiv(length, size)))
 	if !c.has(1) && c.integer("keepdims", 1) == 0 {
 		for i, part := range parts {
 			parts[i] = part.reshaped(ir.Replace(part.Shape, axis))

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"example.com/weft/internal/tensor/codegen"
 	"example.com/weft/internal/tensor/ir"
 	"example.com/weft/internal/tensor/ops"
 	"example.com/weft/internal/tensor/primitive"
@@ -92,11 +93,11 @@ func (c *call) slides(shape, sizes []int) []slide {
 		s := &slides[i]
 		s.Sources = shape[2+i]
 		if c.padsToSame() {
-			c.share(s, max((ceilDiv(s.Sources, s.Stride)-1)*s.Stride+s.Reach()-s.Sources, 0))
+			c.share(s, max((codegen.CeilDiv(s.Sources, s.Stride)-1)*s.Stride+s.Reach()-s.Sources, 0))
 		}
 		room := s.Before + s.Sources + s.after - s.Reach()
 		// With ceil_mode a last window may hang over the padding, unless it would start past the input.
-		if last := ceilDiv(room, s.Stride) * s.Stride; c.flag("ceil_mode") && room > -s.Stride && last < s.Before+s.Sources {
+		if last := codegen.CeilDiv(room, s.Stride) * s.Stride; c.flag("ceil_mode") && room > -s.Stride && last < s.Before+s.Sources {
 			room = last
 		}
 		if room < 0 {

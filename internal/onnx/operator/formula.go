@@ -73,5 +73,3 @@ func broadcastShape(a, b []int) []int {
 	}
 	return shape
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }

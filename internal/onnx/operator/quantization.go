@@ -2,6 +2,7 @@ package operator
 
 import (
 	"example.com/weft/internal/format/onnx"
+	"example.com/weft/internal/tensor/codegen"
 	"example.com/weft/internal/tensor/ir"
 	"example.com/weft/internal/tensor/ops"
 	"example.com/weft/internal/tensor/primitive"
@@ -69,7 +70,7 @@ func perSlice(axis, rank int) layout {
 // perBlock takes a number for each block of an axis. The last block may be short.
 func perBlock(shape []int, axis, block int) layout {
 	return func(parameter *ir.Node) *ir.Node {
-		blocks := ceilDiv(shape[axis], block)
+		blocks := codegen.CeilDiv(shape[axis], block)
 		if !ir.SameShape(parameter.Shape, ir.Replace(shape, axis, blocks)) {
 			ir.Refuse("shape %v does not have a number for each block of %d along axis %d of shape %v", parameter.Shape, block, axis, shape)
 		}

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"example.com/weft/internal/format/onnx"
+	"example.com/weft/internal/tensor/codegen"
 	"example.com/weft/internal/tensor/ir"
 	"example.com/weft/internal/tensor/ops"
 	"example.com/weft/internal/tensor/primitive"
@@ -32,7 +33,7 @@ func unsignedPacking(bits int) primitive.Packing {
 // unpacked returns the numbers in an input of bytes, as f32 of some shape. Each row has whole bytes.
 func (c *call) unpacked(input, bits int, shape ...int) *ir.Node {
 	perByte, last := 8/bits, len(shape)-1
-	padded := ir.TypeOf(ir.F32, ir.Replace(shape, last, ceilDiv(shape[last], perByte)*perByte))
+	padded := ir.TypeOf(ir.F32, ir.Replace(shape, last, codegen.CeilDiv(shape[last], perByte)*perByte))
 	c.require(c.value(input).size()*perByte == padded.Size, input)
 	return primitive.Part(unsignedPacking(bits).Widened(c.wordsOf(input), padded), last, 0, shape[last])
 }
@@ -57,7 +58,7 @@ func matMulNBits(c *call) {
 func (c *call) rowsOfBlocks(results, depth int) *ir.Node {
 	bits, block := c.integer("bits", 4), c.count("block_size", 0)
 	requireSetting(block%16 == 0, "block_size", block)
-	blocks := ceilDiv(depth, block)
+	blocks := codegen.CeilDiv(depth, block)
 	shape := []int{results, blocks * block}
 	steps, scales := c.unpacked(blockWeights, bits, shape...), c.sized(blockScales, results, blocks)
 	// The commonest kind is one of Weft's own packings, whose scales are found by a shift and not by a division.
@@ -116,7 +117,7 @@ func matMulBnb4(c *call) {
 	shape, block := []int{c.count("N", 0), c.count("K", 0)}, c.count("block_size", 0)
 	count, kind := ir.SizeOf(shape), c.integer("quant_type", 0)
 	// Here the high half of a byte comes first, and the blocks run on from row to row.
-	pairs := primitive.Reverse(c.unpacked(1, 4, ceilDiv(count, 2), 2), 1)
+	pairs := primitive.Reverse(c.unpacked(1, 4, codegen.CeilDiv(count, 2), 2), 1)
 	codes := asI32(primitive.Part(shaped(pairs, pairs.Size), 0, 0, count))
 	levels := known(onnx.Float32, []int{16}, func(code int) int { return floatBits(float64(bnb4Levels[kind][code])) })
 	rows := mul(primitive.Take(c.upload(levels), codes, 0), perBlock(codes.Shape, 0, block)(c.wide(2)))

@@ -3,6 +3,7 @@ package operator
 import (
 	"math"
 
+	"example.com/weft/internal/tensor/codegen"
 	"example.com/weft/internal/tensor/ir"
 	"example.com/weft/internal/tensor/ops"
 	"example.com/weft/internal/tensor/primitive"
@@ -33,10 +34,10 @@ func sliceOf(size, start, end, step int) (first, count int) {
 	}
 	if step > 0 {
 		start, end = min(max(start, 0), size), min(max(end, 0), size)
-		return start, max(ceilDiv(end-start, step), 0)
+		return start, max(codegen.CeilDiv(end-start, step), 0)
 	}
 	start, end = min(max(start, 0), size-1), min(max(end, -1), size-1)
-	return start, max(ceilDiv(start-end, -step), 0)
+	return start, max(codegen.CeilDiv(start-end, -step), 0)
 }
 
 // taken takes count elements of an axis, all of which are there.
@@ -88,7 +89,7 @@ func split(c *call) {
 	x, sizes, parts := c.value(0), c.intsOr(1, "split"), len(c.outputs)
 	axis := x.axis(c.integer("axis", 0))
 	if len(sizes) == 0 {
-		sizes = evenSizes(x.Shape[axis], ceilDiv(x.Shape[axis], parts), parts)
+		sizes = evenSizes(x.Shape[axis], codegen.CeilDiv(x.Shape[axis], parts), parts)
 	}
 	requireSetting(len(sizes) == parts && c.integer("num_outputs", parts) == parts, "split", sizes)
 	c.out = append(c.out, c.parts(x, axis, sizes)...)

@@ -66,7 +66,7 @@ func (c *compiler) boundWithin(v *flat.Value, depth int) uint64 {
 		return Lanes - 1
 	}
 	bound := uint64(unbounded)
-	if v.Op == flat.Input && flat.InputName(v.Bits) == flat.LocalIndex {
+	if isLocalIndex(v) {
 		bound = uint64(c.kernel.gangs()*Lanes - 1)
 	}
 	for _, known := range c.upperBounds {

@@ -78,7 +78,7 @@ func (c *compiler) record(v *flat.Value) {
 	}
 	isFault := c.program.Sites[v.Bits].IsFault()
 	record := c.helper(helperName{job: "record"}, c.recordLanes)
-	c.call(record, flat.None, false, c.bitmask(c.active()), c.first, c.Int(int(v.Bits)), c.Bool(isFault))
+	c.call(record, flat.None, c.bitmask(c.active()), c.first, c.Int(int(v.Bits)), c.Bool(isFault))
 	if isFault {
 		c.Return(c.Bool(false))
 	}

@@ -87,11 +87,6 @@ func roundUp(bytes int) int { return (bytes + wideBytes - 1) / wideBytes * wideB
 func describe(module *typed.Module, program *lower.Program, options Options) *Kernel {
 	size := module.WorkgroupSize
 	k := &Kernel{WorkgroupSize: size, Invocations: size[0] * size[1] * size[2], ScratchSize: headerBytes, sites: program.Sites}
-	for _, variable := range module.Globals {
-		if variable.Space == typed.WorkgroupSpace {
-			k.WorkgroupMemory += roundUp(variable.Type.Size)
-		}
-	}
 	for _, buffer := range program.Buffers {
 		variable := buffer.Variable
 		binding := Binding{Group: variable.Group, Index: variable.Binding, Writable: variable.Writable, MinimumSize: buffer.Memory.Size}
@@ -146,7 +141,7 @@ func (c *compiler) add(f *flat.Function) int {
 	return len(c.module.Functions) - 1
 }
 
-// helperName identifies a function that holds code which is long or seldom run.
+// helperName identifies one of the checker's functions, which many accesses share.
 type helperName struct {
 	job    string
 	memory *flat.Memory
@@ -204,7 +199,7 @@ func (c *compiler) dispatcher(workgroup int) *flat.Function {
 		}, nil)
 	}
 	m.Count(count, 1, func(*flat.Value) {
-		goesOn := m.call(workgroup, flat.Bool, false, m.Get(column), m.Get(y), m.Get(z))
+		goesOn := m.call(workgroup, flat.Bool, m.Get(column), m.Get(y), m.Get(z))
 		m.If(goesOn, nil, func() { m.Return() })
 		advance(column, width, func() { advance(y, height, func() { m.Set(z, m.plus(m.Get(z), 1)) }) })
 	})

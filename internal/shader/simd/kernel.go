@@ -44,8 +44,6 @@ type Kernel struct {
 	// Invocations is the size of a workgroup, and WorkgroupSize its shape.
 	Invocations   int
 	WorkgroupSize [3]int
-	// WorkgroupMemory is the size in bytes of its workgroup variables, as WebGPU's limit counts it.
-	WorkgroupMemory int
 	// ReportSize is the size of the block in which a checked kernel leaves what it found and printed.
 	ReportSize int
 

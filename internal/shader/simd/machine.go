@@ -59,6 +59,10 @@ func byLane(value func(lane int) *flat.Value) []*flat.Value {
 	return []*flat.Value{value(0), value(1), value(2), value(3)}
 }
 
+func (m machine) apart(x *flat.Value) []*flat.Value {
+	return byLane(func(lane int) *flat.Value { return m.extract(x, lane) })
+}
+
 func (m machine) pack(value func(lane int) *flat.Value) *flat.Value {
 	lanes := byLane(value)
 	return m.Pure(flat.Value{Op: flat.Pack, Kind: lanes[0].Kind, Wide: true, Args: lanes})
@@ -122,7 +126,7 @@ func (m machine) zero(address *flat.Value, offset, size int) {
 }
 
 // call calls a function of the module, which takes the two addresses ahead of args.
-func (m machine) call(function int, result flat.Kind, wide bool, args ...*flat.Value) *flat.Value {
+func (m machine) call(function int, result flat.Kind, args ...*flat.Value) *flat.Value {
 	args = append([]*flat.Value{m.parameters, m.scratch}, args...)
-	return m.Emit(flat.Value{Op: flat.Call, Kind: result, Wide: wide, Bits: uint32(function), Args: args})
+	return m.Emit(flat.Value{Op: flat.Call, Kind: result, Bits: uint32(function), Args: args})
 }

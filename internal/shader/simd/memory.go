@@ -81,8 +81,7 @@ func (c *compiler) laneAddresses(t target) []*flat.Value {
 	if c.of(t.offset).level < eachLane {
 		return byLane(func(lane int) *flat.Value { return c.clamped(t.base, c.lane(t.offset, lane), t.limit) })
 	}
-	addresses := c.clamped(t.base, c.wide(t.offset), t.limit)
-	return byLane(func(lane int) *flat.Value { return c.extract(addresses, lane) })
+	return c.apart(c.clamped(t.base, c.wide(t.offset), t.limit))
 }
 
 // isContiguous reports whether the lanes access neighbouring words.
@@ -134,8 +133,7 @@ func (c *compiler) loadContiguous(kind flat.Kind, t target, fixed int) *flat.Val
 		c.Set(result, c.Emit(reading(kind, true, c.Op(flat.Add, t.base, offset), fixed)))
 	}, func() {
 		// A call would be shorter, but engines save their registers for it ahead of the branch.
-		addresses := c.clamped(t.base, c.wide(t.offset), t.limit)
-		lanes := byLane(func(lane int) *flat.Value { return c.extract(addresses, lane) })
+		lanes := c.apart(c.clamped(t.base, c.wide(t.offset), t.limit))
 		c.Set(result, c.Emit(flat.Value{Op: flat.Gather, Kind: kind, Wide: true, Width: wordBytes, Bits: uint32(fixed), Args: lanes}))
 	})
 	return c.Get(result)
@@ -178,7 +176,7 @@ func (c *compiler) writeAddresses(t target) []*flat.Value {
 		return c.laneAddresses(target{base: start, offset: t.offset})
 	}
 	addresses := c.Op(flat.Select, writes, c.clamped(start, c.wide(t.offset), nil), c.splat(c.plus(c.scratch, dumpOffset)))
-	return byLane(func(lane int) *flat.Value { return c.extract(addresses, lane) })
+	return c.apart(addresses)
 }
 
 func (c *compiler) store(v *flat.Value) {

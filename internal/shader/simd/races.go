@@ -37,7 +37,7 @@ func (c *compiler) watch(v *flat.Value) {
 	}
 	laneByLane := func() {
 		watch := c.helper(helperName{job: "watch lanes", memory: memory, writes: writes}, func(m machine) { c.watchLanes(m, memory, writes) })
-		c.call(watch, flat.None, false, c.first, site, active, c.wide(offset))
+		c.call(watch, flat.None, c.first, site, active, c.wide(offset))
 	}
 	if int(c.of(offset).stride) != memory.Granule {
 		laneByLane()
@@ -46,7 +46,7 @@ func (c *compiler) watch(v *flat.Value) {
 	c.Block(func(done *flat.Value) {
 		c.If(c.test(flat.All, c.active()), func() {
 			watch := c.helper(helperName{job: "watch neighbours", memory: memory, writes: writes}, func(m machine) { c.watchNeighbours(m, memory, writes) })
-			c.ExitIf(c.call(watch, flat.Bool, false, c.first, site, c.scalar(offset)), done)
+			c.ExitIf(c.call(watch, flat.Bool, c.first, site, c.scalar(offset)), done)
 		}, nil)
 		laneByLane()
 	})

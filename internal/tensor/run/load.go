@@ -17,8 +17,8 @@ type Load struct {
 	Names   []string
 
 	runtime *Runtime
-	// filling is the memory of the last tensor.
-	filling  *ir.Node
+	// filling is the last tensor.
+	filling  Filling
 	tookData bool
 }
 
@@ -74,7 +74,7 @@ func (l *Load) take(a *format.Array, offset int, piece driver.Memory) {
 		l.begin(a)
 	}
 	if !a.NeedsConverting() || piece.Len() == 0 {
-		r.writeBytes(r.stream, l.filling, offset, piece)
+		l.filling.Write(r.stream, offset, piece)
 		return
 	}
 	// Only these numbers pass through Go's heap, a few at a time.
@@ -85,7 +85,7 @@ func (l *Load) take(a *format.Array, offset int, piece driver.Memory) {
 		piece.Slice(at, end).CopyTo(room)
 		converted, err := a.Convert(room[:end-at])
 		refuseIf(err)
-		r.writeBytes(r.stream, l.filling, offset, driver.Bytes(converted))
+		l.filling.Write(r.stream, offset, driver.Bytes(converted))
 		offset += len(converted)
 	}
 }
@@ -109,15 +109,9 @@ func (l *Load) begin(a *format.Array) {
 
 	r := l.runtime
 	t := ir.TypeOf(r.loadedType(a), shape)
-	var n *ir.Node
-	if packing, narrow := packingOf(a.Encoding); narrow && t.DType != ir.F16 {
-		l.filling = r.blank(wordsFor(packing, t.Size))
-		n = packing.Widened(l.filling, t)
-	} else {
-		l.filling = r.blank(t)
-		n = l.filling
-	}
-	l.Names, l.Tensors = append(l.Names, a.Name), append(l.Tensors, primitive.Transpose(n, axes).Hold())
+	packing, narrow := packingOf(a.Encoding)
+	l.filling = r.NewFilling(t, packing, narrow && t.DType != ir.F16)
+	l.Names, l.Tensors = append(l.Names, a.Name), append(l.Tensors, primitive.Transpose(l.filling.Tensor, axes).Hold())
 }
 
 // loadedType widens and narrows to the types that tensors have.

@@ -33,10 +33,9 @@ func widened(n *ir.Node) *ir.Node {
 // FromPacked is [Runtime.FromData] for numbers that stay packed, and that the type holds.
 func (r *Runtime) FromPacked(data driver.Memory, packing primitive.Packing, dtype ir.DType, shape []int) *ir.Node {
 	flat := ir.Stored(ir.TypeOf(dtype, []int{8 * data.Len() / packing.Bits()}), nil)
-	t := ops.Reshape(flat, shape).Type
-	words := r.blank(wordsFor(packing, t.Size))
-	r.writeBytes(r.stream, words, 0, data)
-	return packing.Widened(words, t)
+	filling := r.NewFilling(ops.Reshape(flat, shape).Type, packing, true)
+	filling.Write(r.stream, 0, data)
+	return filling.Tensor
 }
 
 func wordsFor(packing primitive.Packing, count int) ir.Type {
