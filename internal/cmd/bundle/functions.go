@@ -5,11 +5,12 @@ package main
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"strings"
 )
 
 // Go's runtime carries a table of functions. It needs part of that to grow stacks, collect garbage and recover.
-// The rest only serves to print a crash, and is over a tenth of a download: names, files, lines and arguments.
+// The rest only serves to print a crash, and is over a tenth of a download: names, files, lines, arguments and inlined calls.
 
 // tableStart is how runtime.pcHeader has begun since Go 1.20, for wasm.
 var tableStart = []byte{0xf1, 0xff, 0xff, 0xff, 0, 0, 1, 8}
@@ -38,13 +39,22 @@ const (
 	otherTablesAt     = 44
 )
 
-// The other tables and the data that can go, numbered as in internal/abi. WebAssembly has no preemption by signals.
+// The other tables and the data that the runtime needs, numbered as in internal/abi.
+// WebAssembly has no preemption by signals, and recover finds its frame without knowing what was inlined.
 const (
-	preemptionTable    = 0
-	liveArgumentsTable = 3
-	argumentsData      = 5
-	liveArgumentsData  = 6
+	stackMapTable = 1
+
+	argumentPointersData = 0
+	localPointersData    = 1
+	stackObjectsData     = 2
+	openDefersData       = 4
 )
+
+// noData is the offset of data that a function does not have.
+const noData = 1<<32 - 1
+
+// dataAddressAt is the place of gofunc in runtime.moduledata, which starts with the addresses of the pcHeader and of the names.
+const dataAddressAt = 320
 
 // sharedName stands for the names that are dropped. The runtime parses one when a value's method is called on nil.
 const sharedName = "weft.(*type).function"
@@ -53,6 +63,8 @@ const sharedName = "weft.(*type).function"
 type functionTable struct {
 	names, files, values []byte
 	records              [][]byte
+	// data starts with the functions' data, such as their maps of pointers, and runs on past them.
+	data []byte
 }
 
 func word(in []byte, at int) int { return int(binary.LittleEndian.Uint32(in[at:])) }
@@ -67,6 +79,12 @@ func findFunctionTable(memory []byte) (*functionTable, error) {
 	header := memory[start:]
 	part := func(from, to int) []byte { return header[word(header, from):word(header, to)] }
 	t := &functionTable{names: part(namesAt, unitsAt), files: part(unitsAt, valuesAt), values: part(valuesAt, functionsAt)}
+	addresses := binary.LittleEndian.AppendUint64(nil, uint64(start))
+	moduleData := bytes.Index(memory, binary.LittleEndian.AppendUint64(addresses, uint64(start+word(header, namesAt))))
+	if moduleData < 0 {
+		return nil, errUnknownLayout
+	}
+	t.data = memory[word(memory, moduleData+dataAddressAt):]
 	functions := header[word(header, functionsAt):]
 	for i := range word(header, functionCountAt) {
 		// Each entry of the list is a function's address, and then the offset of its record.
@@ -89,12 +107,18 @@ func (t *functionTable) namesBySlot() map[int]string {
 	return names
 }
 
-// shrink clears what only a crash would print. The runtime knows some of its own functions by name, so those keep theirs.
+// shrink clears what only a crash would print, and packs the rest.
 func (t *functionTable) shrink() {
-	// An offset of zero means no name, or no table.
-	names, values := []byte("\x00"+sharedName+"\x00"), []byte{0}
-	// Functions share tables that happen to be equal.
-	newOffsets := map[int]int{0: 0}
+	t.shrinkNames()
+	t.shrinkValues()
+	t.shrinkData()
+	clear(t.files)
+}
+
+// shrinkNames keeps the names of the runtime's own functions, since it knows some of them by name.
+func (t *functionTable) shrinkNames() {
+	// An offset of zero means no name.
+	names := []byte("\x00" + sharedName + "\x00")
 	for _, record := range t.records {
 		if name := t.name(record); strings.HasPrefix(name, "runtime.") || strings.HasPrefix(name, "reflect.") {
 			setWord(record, nameAt, len(names))
@@ -102,43 +126,81 @@ func (t *functionTable) shrink() {
 		} else {
 			setWord(record, nameAt, 1)
 		}
-		for _, at := range shrinkRecord(record) {
-			offset := word(record, at)
-			if _, known := newOffsets[offset]; !known {
-				newOffsets[offset] = len(values)
-				values = append(values, t.values[offset:][:tableLength(t.values[offset:])]...)
-			}
-			setWord(record, at, newOffsets[offset])
-		}
 	}
 	clear(t.names)
 	copy(t.names, names)
-	clear(t.files)
+}
+
+func (t *functionTable) shrinkValues() {
+	// An offset of zero means no table. Functions share tables that happen to be equal.
+	values, newOffsets := []byte{0}, map[int]int{0: 0}
+	keep := func(record []byte, at int) {
+		offset := word(record, at)
+		if _, known := newOffsets[offset]; !known {
+			newOffsets[offset] = len(values)
+			values = append(values, t.values[offset:][:tableLength(t.values[offset:])]...)
+		}
+		setWord(record, at, newOffsets[offset])
+	}
+	for _, record := range t.records {
+		for _, at := range [...]int{fileTableAt, lineTableAt, firstFileAt, firstLineAt} {
+			setWord(record, at, 0)
+		}
+		keep(record, stackTableAt)
+		for table := range word(record, otherTableCountAt) {
+			if at := otherTablesAt + 4*table; table == stackMapTable {
+				keep(record, at)
+			} else {
+				setWord(record, at, 0)
+			}
+		}
+	}
 	clear(t.values)
 	copy(t.values, values)
 }
 
-// shrinkRecord returns the places in the record that may still name a table.
-func shrinkRecord(record []byte) (tables []int) {
-	for _, at := range [...]int{fileTableAt, lineTableAt, firstFileAt, firstLineAt} {
-		setWord(record, at, 0)
-	}
-	tables = append(tables, stackTableAt)
-	at := otherTablesAt
-	for table := range word(record, otherTableCountAt) {
-		if table == preemptionTable || table == liveArgumentsTable {
-			setWord(record, at, 0)
+// shrinkData packs the data without alignment, which WebAssembly does not need.
+func (t *functionTable) shrinkData() {
+	// Each piece ends where the next starts. Nothing says where the last one ends, so it stays in place.
+	starts := t.dataStarts()
+	last := starts[len(starts)-1]
+	var data []byte
+	newOffsets := map[int]int{last: last, noData: noData}
+	for _, record := range t.records {
+		for kind := range int(record[dataCountAt]) {
+			at := dataAt(record, kind)
+			offset := word(record, at)
+			if kind != argumentPointersData && kind != localPointersData && kind != stackObjectsData && kind != openDefersData {
+				offset = noData
+			}
+			if _, known := newOffsets[offset]; !known {
+				newOffsets[offset] = len(data)
+				piece, _ := slices.BinarySearch(starts, offset)
+				data = append(data, t.data[offset:starts[piece+1]]...)
+			}
+			setWord(record, at, newOffsets[offset])
 		}
-		tables = append(tables, at)
-		at += 4
 	}
-	const noData = -1
-	for data := range int(record[dataCountAt]) {
-		if data == argumentsData || data == liveArgumentsData {
-			setWord(record, at+4*data, noData)
+	clear(t.data[:last])
+	copy(t.data, data)
+}
+
+// dataStarts lists the offsets of all pieces of data, in order.
+func (t *functionTable) dataStarts() (starts []int) {
+	for _, record := range t.records {
+		for kind := range int(record[dataCountAt]) {
+			if offset := word(record, dataAt(record, kind)); offset != noData {
+				starts = append(starts, offset)
+			}
 		}
 	}
-	return tables
+	slices.Sort(starts)
+	return slices.Compact(starts)
+}
+
+// dataAt is the place in a record that holds the offset of one kind of data.
+func dataAt(record []byte, kind int) int {
+	return otherTablesAt + 4*(word(record, otherTableCountAt)+kind)
 }
 
 // tableLength measures pairs of a change in value and a change in address, up to a value that does not change.

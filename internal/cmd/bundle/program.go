@@ -18,7 +18,7 @@ type function struct {
 	body      []byte
 }
 
-// readProgram also makes the program's data smaller.
+// readProgram also makes the program smaller and faster.
 func readProgram(file []byte) (*program, error) {
 	m, err := readModule(file)
 	if err != nil {
@@ -43,6 +43,9 @@ func readProgram(file []byte) (*program, error) {
 		f := function{name: names[p.firstSlot+i]}
 		f.signature, signatures = cutNumber(signatures)
 		f.body, bodies = cutSized(bodies)
+		if f.body, err = rewrite(f.body, straightenJumps, shorten); err != nil {
+			return nil, err
+		}
 		p.functions = append(p.functions, f)
 	}
 	table.shrink()
