@@ -11,6 +11,9 @@ var (
 	//go:embed scan.wgsl
 	scanText     string
 	scanTemplate = &codegen.Template{Name: "scan", Text: scanText}
+	//go:embed scan_chained.wgsl
+	chainedScanText     string
+	chainedScanTemplate = &codegen.Template{Name: "scan_chained", Text: chainedScanText}
 	//go:embed scan_tiles.wgsl
 	tileScanText     string
 	tileScanTemplate = &codegen.Template{Name: "scan_tiles", Text: tileScanText}
@@ -93,29 +96,49 @@ func noValue(dtype ir.DType) *codegen.Value {
 	return &codegen.Value{Type: ir.TypeOf(dtype, nil), Constant: &codegen.Constant{Index: codegen.Fixed}}
 }
 
+// lowerRows gives a workgroup to each row, or if that would leave the GPU idle, to each tile of one.
 func (p Scan) lowerRows(b *codegen.Builder, x *codegen.Value, result *codegen.Result) {
-	rows, length := p.Outer, p.Length
-	tile, wantedSpans := tileSize(b.Target), max(2*busyGroups/rows, 1)
-	span := min(roundUp(codegen.CeilDiv(length, wantedSpans), tile), b.Target.Threads*maxSerial)
-	spans := codegen.CeilDiv(length, span)
-
-	totals := noValue(x.DType)
-	if spans > 1 {
-		totals = b.NewValue(x.DType, rows, spans)
-		pass := reductionPass{Grouping: Grouping{rows, length, 1}, fold: Sum, laneBits: codegen.CeilLog(b.Target.Threads), span: span}
-		pass.lower(b, x, codegen.Into(totals))
+	const fewTiles = 4
+	tiles := codegen.CeilDiv(p.Length, tileSize(b.Target))
+	if tiles > fewTiles && (p.Outer < busyGroups || p.Length > b.Target.Threads*maxSerial) {
+		p.lowerChained(b, x, result)
+		return
 	}
-	k := b.NewKernel()
+	k, dims := b.NewKernel(), codegen.Dims{1, p.Outer, p.Length}
 	k.Alias("Sum", x.DType)
-	k.Loader("load", x, codegen.Dims{1, rows, length})
-	k.Loader("loadTotal", totals, codegen.Dims{1, rows, spans})
-	k.Storer("store", x.DType, result, codegen.Dims{1, rows, length})
+	k.Loader("load", x, dims)
+	k.Storer("store", x.DType, result, dims)
 	k.Launch(codegen.Variant{
 		Templates: []*codegen.Template{scanTemplate, scanThreadsTemplate},
 		Threads:   b.Target.Threads,
-		Groups:    [3]int{spans, rows, 1},
+		Groups:    [3]int{p.Outer, 1, 1},
 		Defines:   p.defines(b),
-		Sizes:     []codegen.Parameter{codegen.Int("length", length), codegen.Int("span", span), codegen.Int("spans", spans)},
+		Sizes:     []codegen.Parameter{codegen.Int("length", p.Length)},
+	})
+}
+
+func (p Scan) lowerChained(b *codegen.Builder, x *codegen.Value, result *codegen.Result) {
+	const quadsAThread, block, looks = 4, 64, 64
+	threads := b.Target.Threads
+	quads := codegen.CeilDiv(p.Length, 4)
+	tiles := codegen.CeilDiv(quads, quadsAThread*threads)
+	notes := tiles + tiles/block
+	board := b.NewValue(ir.U32, 1+2*p.Outer*notes)
+	b.Clear(board)
+
+	k, dims := b.NewKernel(), codegen.Dims{1, p.Outer, p.Length}
+	k.Alias("Sum", x.DType)
+	k.Atomics("board", board)
+	k.FourLoader("load", x, dims)
+	k.FourStorer("store", result, dims)
+	k.Launch(codegen.Variant{
+		Templates: []*codegen.Template{chainedScanTemplate, scanThreadsTemplate},
+		Threads:   threads,
+		Groups:    [3]int{p.Outer * tiles, 1, 1},
+		Defines:   append(p.defines(b), codegen.Int("QUADS", quadsAThread), codegen.Int("BLOCK", block), codegen.Int("LOOKS", looks)),
+		Sizes: []codegen.Parameter{
+			codegen.Int("length", p.Length), codegen.Int("quads", quads), codegen.Int("tiles", tiles), codegen.Int("notes", notes),
+		},
 	})
 }
 

@@ -1,34 +1,23 @@
-// Running sums along long rows. Workgroup x takes span elements, and starts from the totals of the spans
-// before, which a reduction has worked out. No workgroup waits for another, which can hang some GPUs.
+// Running sums along rows. A workgroup takes a whole one, a tile at a time.
 
 var<workgroup> tile: array<Sum, SKEWED_TILE>;
 
-// The place in the row of a span's element. One past the end is the last.
-fn placeOf(start: u32, present: u32, at: u32) -> u32 {
-  let inside = min(at, present - 1u);
-  return start + select(inside, present - 1u - inside, REVERSE);
+// The place in the row of an element. One past the end is the last.
+fn placeOf(at: u32) -> u32 {
+  let inside = min(at, given.length - 1u);
+  return select(inside, given.length - 1u - inside, REVERSE);
 }
 
 fn work(group: vec3u, local: u32) {
-  // Backwards, because the reduction has left the last spans in the cache.
-  let span = given.spans - 1u - group.x;
-  let start = span * given.span;
-  let present = min(given.length - start, given.span);
   var next: array<Sum, 8>;
   for (var i = 0u; i < 8u; i++) { // unroll
-    next[i] = load(0u, group.y, placeOf(start, present, local + i * THREADS));
+    next[i] = load(0u, group.x, placeOf(local + i * THREADS));
   }
-  // The first tile is on its way while the totals are added.
-  var earlier = Sum();
-  for (var at = select(0u, span + 1u, REVERSE) + local; at < select(span, given.spans, REVERSE); at += THREADS) {
-    earlier += loadTotal(0u, group.y, at);
-  }
-  var carry = scanThreads(local, earlier).total;
-
-  for (var first = 0u; first < present; first += TILE) {
+  var carry = Sum();
+  for (var first = 0u; first < given.length; first += TILE) {
     for (var i = 0u; i < 8u; i++) { // unroll
       tile[skew(local + i * THREADS)] = next[i];
-      if (first + TILE < present) { next[i] = load(0u, group.y, placeOf(start, present, first + TILE + local + i * THREADS)); }
+      if (first + TILE < given.length) { next[i] = load(0u, group.x, placeOf(first + TILE + local + i * THREADS)); }
     }
     workgroupBarrier();
     var running: array<Sum, 8>;
@@ -46,7 +35,7 @@ fn work(group: vec3u, local: u32) {
     workgroupBarrier();
     for (var i = 0u; i < 8u; i++) { // unroll
       let at = local + i * THREADS;
-      if (first + at < present) { store(0u, group.y, placeOf(start, present, first + at), tile[skew(at)]); }
+      if (first + at < given.length) { store(0u, group.x, placeOf(first + at), tile[skew(at)]); }
     }
   }
 }
