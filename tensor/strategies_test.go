@@ -117,6 +117,36 @@ func TestAllPairsSweep(t *testing.T) {
 	r.checkAll("distances", func(p ...*T) *T { return p[0].Sub(p[1]).Square().Mean(-1) }, r.random(16, 1, 17), r.random(16, 17))
 }
 
+func TestReductionsOfShortPairsSweep(t *testing.T) {
+	r := open(t)
+	squaredGap := func(a, b float64) float64 { return (a - b) * (a - b) }
+	for _, c := range []struct {
+		shape    []int // batches, points, centres and width
+		axis     int
+		fold     string
+		got      func(a, b *T) *T
+		want     func(a, b float64) float64
+		hasPairs bool
+	}{
+		{[]int{1, 300, 200, 7}, 2, "argmin", func(a, b *T) *T { return a.Sub(b).Square() }, squaredGap, true},
+		{[]int{2, 70, 5, 16}, 2, "max", func(a, b *T) *T { return b.Mul(a) }, func(a, b float64) float64 { return a * b }, true},
+		{[]int{2, 131, 65, 3}, 1, "sum", func(a, b *T) *T { return a.Sub(b).Abs() }, func(a, b float64) float64 { return math.Abs(a - b) }, true},
+		{[]int{70, 2, 20, 3}, 2, "argmin", func(a, b *T) *T { return a.Sub(b).Square() }, squaredGap, false},
+	} {
+		points, centres := r.integers(-4, 4, c.shape[0], c.shape[1], 1, c.shape[3]), r.integers(-4, 4, c.shape[0], 1, c.shape[2], c.shape[3])
+		if c.fold == "argmin" {
+			points.data[0], centres.data[len(centres.data)-1] = nan, inf
+		}
+		weights := r.integers(1, 3, c.shape[2])
+		got := reductions[c.fold].got(c.got(r.of(points), r.of(centres)).Sum(-1).Mul(r.of(weights)), c.axis)
+		if label, _ := r.wgslOf(got); (label == "reduce pairs") != (c.hasPairs && !r.onCPU()) {
+			t.Errorf("%v: the kernel is %s", c.shape, label)
+		}
+		terms := generate(c.shape, func(at []int) float64 { return c.want(points.at(at...), centres.at(at...)) * weights.data[at[2]] })
+		r.exact(fmt.Sprint(c.fold, c.shape), got, terms.fold(3, floats.Sum).fold(c.axis, reductions[c.fold].want))
+	}
+}
+
 func TestAVectorReadsTransposedWeightsAlongMemory(t *testing.T) {
 	r := open(t)
 	weights, x := r.integers(-7, 7, 300, 256), r.integers(-3, 3, 1, 256)

@@ -223,6 +223,14 @@ func (k *Kernel) Loader(name string, v *Value, dims Dims) {
 	k.Write("  return $0;\n}\n", k.Element(v, dims.index()))
 }
 
+// Finisher defines a function that gives v's elements, and takes those of an anchor that v reads in place.
+func (k *Kernel) Finisher(name string, v, anchor *Value, dims Dims) {
+	k.Write("fn $0(i: u32, j: u32, k: u32, value: $1) -> $2 {\n", name, anchor.DType.Format().Computed, v.DType.Format().Computed)
+	k.anchor = anchor
+	k.Write("  return $0;\n}\n", k.Element(v, dims.index()))
+	k.anchor = nil
+}
+
 // Storer defines a function that takes an element of the result's anchor. For a nil result it does nothing.
 func (k *Kernel) Storer(name string, dtype ir.DType, r *Result, dims Dims) {
 	k.Write("fn $0(i: u32, j: u32, k: u32, value: $1) {\n", name, dtype.Format().Computed)

@@ -85,6 +85,12 @@ type distances struct {
 	squared bool
 }
 
+// These are WGSL, and add the comparison of a and b to sum.
+const (
+	addGap        = "sum + abs(a - b)"
+	addSquaredGap = "fma(a - b, a - b, sum)"
+)
+
 var distancesTemplate = sync.OnceValue(func() *codegen.Template {
 	return &codegen.Template{Name: "distances", Text: strings.Replace(matmulText, " = fma(", " = addGap(", 1)}
 })
@@ -109,9 +115,9 @@ func (*distances) Fusion(*codegen.Value, *codegen.Target) (codegen.Fusion, bool)
 }
 
 func (p *distances) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Result) {
-	sum := "sum + abs(a - b)"
+	sum := addGap
 	if p.squared {
-		sum = "fma(a - b, a - b, sum)"
+		sum = addSquaredGap
 	}
 	p.product.inSpans(b, results[0], func(span int, result *codegen.Result) {
 		if b.Target.IsCPU() {

@@ -135,7 +135,7 @@ func (p differentiableReduction) Gradient(n *ir.Node, _ int, of []*ir.Node) *ir.
 
 func (p differentiableReduction) Fusion(v *codegen.Value, target *codegen.Target) (codegen.Fusion, bool) {
 	fusion, _ := p.reduction.Fusion(v, target)
-	return fusion, !p.isShort()
+	return fusion, !p.isShort() || shortPairsIn(v.Inputs[0], p.Grouping, target) != nil
 }
 
 func (p differentiableReduction) Define(t ir.Type, inputs []*ir.Node) *ir.Node {

@@ -15,6 +15,17 @@ var (
 	reduceAcrossTemplate = &codegen.Template{Name: "reduce across on CPU", Text: reduceAcrossText}
 )
 
+// lowerOnCPU is [reductionPass.lowerOnGPU] for the CPU device.
+func (p reductionPass) lowerOnCPU(b *codegen.Builder, x *codegen.Value, results []*codegen.Result) (sums *codegen.Value) {
+	k, threads := b.NewKernel(), b.Target.CPUThreads
+	p.span = p.cpuSpan()
+	p.writeTake(k, x)
+	items := k.Items(4, 2, 8)
+	sums = p.writeFold(b, k, x, results)
+	p.launchBest(k, len(items), func(i int) codegen.Variant { return p.onCPU(items[i], threads) })
+	return sums
+}
+
 // goesAlong reports whether the CPU device's threads are neighbours along the axis.
 func (p reductionPass) goesAlong() bool {
 	const shortest = 16

@@ -5,10 +5,15 @@ var<workgroup> own: array<Counter, PRIVATE>;
 
 fn work(group: vec3u, local: u32) {
   let end = min((group.x + 1u) * given.span, given.count);
-  for (var first = group.x * given.span + 4u * local; first < end; first += 4u * THREADS) {
-    let slots = bitcast<vec4u>(loadSlots(0u, 0u, first / 4u));
-    for (var i = 0u; i < 4u; i++) { // unroll
-      if ((slots[i] < given.slots) & (first + i < end)) { foldInto(slots[i], Item(1)); }
+  for (var first = group.x * given.span + 4u * local; first < end; first += 8u * THREADS) {
+    var slots: array<vec4u, 2>;
+    for (var quad = 0u; quad < 2u; quad++) { // unroll
+      slots[quad] = bitcast<vec4u>(loadSlots(0u, 0u, min(first + 4u * quad * THREADS, end - 1u) / 4u));
+    }
+    for (var quad = 0u; quad < 2u; quad++) { // unroll
+      for (var i = 0u; i < 4u; i++) { // unroll
+        if ((slots[quad][i] < given.slots) & (first + 4u * quad * THREADS + i < end)) { foldInto(slots[quad][i], Item(1)); }
+      }
     }
   }
   workgroupBarrier();
