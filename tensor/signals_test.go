@@ -83,6 +83,14 @@ func TestFFTSweep(t *testing.T) {
 	r.checkRealTransform(0, 23, 3)
 }
 
+// A large prime factor takes a convolution, in one kernel or in several passes.
+func TestFFTByConvolutionSweep(t *testing.T) {
+	r := open(t)
+	r.checkComplexTransform(1, 3, 397)
+	r.checkComplexTransform(1, 2, 2*1031)
+	r.checkRealTransform(1, 2, 2*149, 5)
+}
+
 // A tone has all of its spectrum in one term, so no reference is needed. The squares of the prime's places pass 2³².
 func TestLongFFTSweep(t *testing.T) {
 	r := open(t)

@@ -1,9 +1,6 @@
 package primitive
 
-import (
-	"example.com/weft/internal/tensor/codegen"
-	"example.com/weft/internal/tensor/ir"
-)
+import "example.com/weft/internal/tensor/ir"
 
 // fourier transforms f32 signals along the middle axis of a grouping. Neither direction scales.
 // fourier_passes.go has its kernels.
@@ -73,38 +70,4 @@ func (p *fourier) Vectorize(n *ir.Node, s Samples) *ir.Node {
 	batched := *p
 	batched.Grouping = s.Grouping(p.Grouping)
 	return batched.of(s.Input(0), s.Shape(n.Shape))
-}
-
-// Define serves the lengths that have a large prime factor.
-func (p *fourier) Define(t ir.Type, inputs []*ir.Node) *ir.Node {
-	x := inputs[0]
-	switch {
-	case !p.real:
-		x = p.byConvolution(Reshape(x, append(p.whole(), 2)))
-	case p.inverse:
-		x = Part(p.byConvolution(Part(p.mirrored(x, 2), 1, 0, p.Length)), 3, 0, 1)
-	default:
-		x = Part(p.byConvolution(Part(Reshape(x, append(p.whole(), 1)), 3, 0, 2)), 1, 0, p.bins())
-	}
-	return Reshape(x, t.Shape)
-}
-
-// byConvolution is Bluestein's transform of [outer, length, inner, 2]. Since 2jk = j² + k² - (k - j)², it is
-// a convolution with a chirp, which transforms of a longer and easier length can do.
-func (p *fourier) byConvolution(x *ir.Node) *ir.Node {
-	centre := p.Length - 1
-	long := 1 << codegen.CeilLog(2*centre+1)
-	if long/4*3 > 2*centre {
-		long = long / 4 * 3
-	}
-	wave := chirp{p.Length}.of(Sub.Of(Counting(long, 1), Int(centre)))
-	opposite := Conjugate(wave)
-	if p.inverse {
-		wave, opposite = opposite, wave
-	}
-	wave = Part(wave, 0, centre, p.Length)
-	filter := Mul.Of(Fourier(opposite, 0, false), ir.Number(1/float64(long)))
-	spectrum := Fourier(Part(ComplexProduct(x, wave), 1, 0, long), 1, false)
-	convolved := Fourier(ComplexProduct(spectrum, filter), 1, true)
-	return ComplexProduct(Part(convolved, 1, centre, p.Length), wave)
 }

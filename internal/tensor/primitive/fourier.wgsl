@@ -3,7 +3,10 @@
 // the product of the earlier passes' lengths, and REST that of the later ones'.
 //
 // A workgroup takes COLUMNS columns. The generated function stages transforms them, and place(k) is where it
-// leaves frequency k. The inverse is the same transform between two conjugations, which given.sign makes.
+// leaves frequency k. The inverse is the same transform between two conjugations, which the two signs make.
+//
+// By convolution, the passes have more points than given.whole, and the first pads its input with zeros. The one
+// that CONVOLVES is the last pass of a transform, a product, and the first pass of a transform back.
 
 const POINTS = COLUMNS * PITCH;
 
@@ -27,13 +30,14 @@ fn spot(at: u32) -> u32 { return select(at, at ^ (((at >> 4u) ^ (at >> 8u)) & 15
 
 fn times(a: vec2f, b: vec2f) -> vec2f { return vec2f(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
 
+fn conjugate(a: vec2f) -> vec2f { return vec2f(a.x, -a.y); }
+
 fn overI(a: vec2f) -> vec2f { return vec2f(a.y, -a.x); }
 
 // If PACKED, a real signal's even and odd samples are the parts of LENGTH complex numbers. This takes the terms
 // k and LENGTH - k of either's spectrum to twice the other's term k.
 fn repack(term: vec2f, image: vec2f, k: u32) -> vec2f {
-  let conjugate = vec2f(image.x, -image.y);
-  return term + conjugate + times(overI(term - conjugate), rootOfUnity(k, 2u * LENGTH));
+  return term + conjugate(image) + times(overI(term - conjugate(image)), rootOfUnity(k, 2u * LENGTH));
 }
 
 fn loadPoint(column: Column, at: u32) -> vec2f {
@@ -41,18 +45,32 @@ fn loadPoint(column: Column, at: u32) -> vec2f {
   let mirrored = TAKES_HALF & (2u * at > given.whole);
   let isReal = TAKES_HALF & ((at == 0u) | (2u * at == given.whole));
   let point = load(column.outer, select(at, given.whole - at, mirrored), column.inner);
-  return vec2f(point.x, select(point.y * select(given.sign, -given.sign, mirrored), 0.0, isReal));
+  return vec2f(point.x, select(point.y * select(given.inputSign, -given.inputSign, mirrored), 0.0, isReal));
 }
 
 fn fetch(column: Column, n: u32) -> vec2f {
-  let point = loadPoint(column, (n * REST + column.rest) * DONE + column.done);
+  let at = (n * REST + column.rest) * DONE + column.done;
+  if (CHIRPS_INPUT) {
+    let inside = min(at, given.whole - 1u);
+    return select(vec2f(), times(loadPoint(column, inside), conjugate(loadChirp(0u, 0u, inside))), at == inside);
+  }
+  let point = loadPoint(column, at);
   if (PACKED && TAKES_HALF) { return repack(point, loadPoint(column, LENGTH - n), n); }
   return point;
 }
 
-fn put(column: Column, k: u32, point: vec2f) {
-  let at = (column.rest * LENGTH + k) * DONE + column.done;
-  if (!GIVES_HALF | (2u * at <= given.whole)) { store(column.outer, at, column.inner, vec2f(point.x, point.y * given.sign)); }
+// Multiplies term k by the chirp's. Between two conjugations, the transform that follows is the inverse.
+fn filtered(column: Column, k: u32, term: vec2f) -> vec2f {
+  return conjugate(times(term, loadSpectrum(0u, 0u, k * DONE + column.done) * (1.0 / f32(LENGTH * DONE))));
+}
+
+fn put(column: Column, k: u32, term: vec2f) {
+  let at = select((column.rest * LENGTH + k) * DONE + column.done, column.done * LENGTH + k, CONVOLVES);
+  var point = term;
+  if (CHIRPS_OUTPUT) { point = conjugate(times(term, loadChirp(0u, 0u, at))); }
+  if ((!GIVES_HALF | (2u * at <= given.whole)) & (!CHIRPS_OUTPUT | (at < given.whole))) {
+    store(column.outer, at, column.inner, vec2f(point.x, point.y * given.outputSign));
+  }
 }
 
 fn work(group: vec3u, local: u32) {

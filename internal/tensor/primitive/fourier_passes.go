@@ -11,7 +11,10 @@ import (
 //go:embed fourier.wgsl
 var fourierText string
 
-var fourierTemplate = &codegen.Template{Name: "fft", Text: fourierText}
+var (
+	fourierTemplate    = &codegen.Template{Name: "fft", Text: fourierText}
+	convolvingTemplate = &codegen.Template{Name: "fft convolution", Text: fourierText}
+)
 
 const (
 	// maxPrimeRadix is the largest prime factor that has a butterfly, whose code grows with its square.
@@ -60,32 +63,49 @@ func evenFactors(n, most int) []int {
 }
 
 func (p *fourier) Fusion(*codegen.Value, *codegen.Target) (codegen.Fusion, bool) {
-	_, small := primesOf(p.Length)
-	return codegen.Fusion{Before: 48, After: 32, Inputs: codegen.Moved}, small
+	fusion := codegen.Fusion{Before: 48, After: 32, Inputs: codegen.Moved}
+	if _, small := primesOf(p.Length); !small {
+		fusion.Bindings = 2
+	}
+	return fusion, true
 }
 
 func (p *fourier) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Result) {
-	room := min(roomForPoints(b.Target), maxGroupPoints)
-	pass := fourierPass{fourier: p, done: 1, rest: 1}
-	if p.real && p.Inner == 1 && p.Length%2 == 0 && p.Length/2 <= room {
-		pass.length, pass.packed = p.Length/2, true
-		pass.lower(b, v.Inputs[0], results[0])
-		return
+	x, result := v.Inputs[0], results[0]
+	switch _, small := primesOf(p.Length); {
+	case !small:
+		p.lowerByConvolution(b, x, result)
+	case p.real && p.Inner == 1 && p.Length%2 == 0 && p.Length/2 <= min(roomForPoints(b.Target), maxGroupPoints):
+		lowerPasses(b, []fourierPass{{fourier: p, length: p.Length / 2, done: 1, rest: 1, packed: true}}, x, result)
+	default:
+		lowerPasses(b, p.passes(b.Target, p.Length), x, result)
 	}
+}
+
+// passes divides a transform of some points into those that fit a workgroup.
+func (p *fourier) passes(target *codegen.Target, points int) (passes []fourierPass) {
 	// Where a signal's points lie apart, a workgroup needs room for neighbouring signals, to read whole lines of memory.
-	lengths := []int{p.Length}
-	if p.Length*min(p.Inner, 4) > room {
-		lengths = evenFactors(p.Length, room/8)
+	room, lengths := min(roomForPoints(target), maxGroupPoints), []int{points}
+	if points*min(p.Inner, 4) > room {
+		lengths = evenFactors(points, room/8)
 	}
-	x := v.Inputs[0]
+	done := 1
 	for _, length := range lengths {
-		pass.length, pass.rest = length, p.Length/pass.done/length
-		result := results[0]
-		if pass.rest > 1 {
-			result = codegen.Into(b.NewValue(ir.F32, p.Outer, p.Length, p.Inner, 2))
+		passes = append(passes, fourierPass{fourier: p, length: length, done: done, rest: points / done / length})
+		done *= length
+	}
+	return passes
+}
+
+func lowerPasses(b *codegen.Builder, passes []fourierPass, x *codegen.Value, result *codegen.Result) {
+	for i, pass := range passes {
+		pass.isFirst, pass.isLast = i == 0, i == len(passes)-1
+		stored := result
+		if !pass.isLast {
+			stored = codegen.Into(b.NewValue(ir.F32, pass.Outer, pass.points(), pass.Inner, 2))
 		}
-		pass.lower(b, x, result)
-		x, pass.done = result.Out, pass.done*length
+		pass.lower(b, x, stored)
+		x = stored.Out
 	}
 }
 
@@ -93,37 +113,58 @@ func (p *fourier) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen
 type fourierPass struct {
 	*fourier
 	length, rest, done int
+	isFirst, isLast    bool
 	// packed is set if a real signal is seen as half as many complex numbers.
 	packed bool
+	// tables is nil unless the transform is by convolution, and convolves is then set for the middle pass.
+	tables    *chirpTables
+	convolves bool
 }
 
+func (p fourierPass) points() int { return p.length * p.rest * p.done }
+
 // takesHalf and givesHalf report whether the pass's input, or its output, is half of a real signal's spectrum.
-func (p fourierPass) takesHalf() bool { return p.real && p.inverse && p.done == 1 }
-func (p fourierPass) givesHalf() bool { return p.real && !p.inverse && p.rest == 1 }
+func (p fourierPass) takesHalf() bool { return p.real && p.inverse && p.isFirst }
+func (p fourierPass) givesHalf() bool { return p.real && !p.inverse && p.isLast }
+
+// sign is -1 at an end of an inverse transform.
+func (p fourierPass) sign(isEnd bool) float64 {
+	if p.inverse && isEnd {
+		return -1
+	}
+	return 1
+}
 
 func (p fourierPass) lower(b *codegen.Builder, x *codegen.Value, result *codegen.Result) {
 	k := b.NewKernel()
 	realEnd := p.real && !p.packed
-	in := codegen.Dims{p.Outer, p.length * p.rest * p.done, p.Inner}
+	in := codegen.Dims{p.Outer, p.points(), p.Inner}
 	out := in
+	if p.isFirst {
+		in[1] = min(in[1], p.Length)
+	}
+	if p.isLast {
+		out[1] = min(out[1], p.Length)
+	}
 	if p.takesHalf() {
 		in[1] = p.bins()
 	}
 	if p.givesHalf() {
 		out[1] = p.bins()
 	}
-	if realEnd && !p.inverse && p.done == 1 {
+	if realEnd && !p.inverse && p.isFirst {
 		k.Loader("loadReal", x, in)
 		k.Write("fn load(i: u32, j: u32, k: u32) -> vec2f { return vec2f(loadReal(i, j, k), 0.0); }\n")
 	} else {
 		k.PairLoader("load", x, in)
 	}
-	if realEnd && p.inverse && p.rest == 1 {
+	if realEnd && p.inverse && p.isLast {
 		k.Storer("storeReal", ir.F32, result, out)
 		k.Write("fn store(i: u32, j: u32, k: u32, point: vec2f) { storeReal(i, j, k, point.x); }\n")
 	} else {
 		k.PairStorer("store", result, out)
 	}
+	p.writeTables(k)
 	radices := evenFactors(p.length, maxRadix)
 	p.writeStages(k, radices)
 	k.LaunchBest(p.variants(b.Target, radices, x.Size))
@@ -142,16 +183,16 @@ func (p fourierPass) variants(target *codegen.Target, radices []int, work int) c
 		// More columns would gain nothing there, and take longer to compile.
 		room /= 8
 	}
-	sign := 1.0
-	if p.inverse {
-		sign = -1
-	}
 	columns, butterflies := p.Outer*p.rest*p.done*p.Inner, p.length/slices.Max(radices)
 	choices := []int{target.Threads / 2, target.Threads, target.Threads / 4}
 	across := p.rest*p.done*p.Inner > 1
 	if across && choices[0] < 8*butterflies || choices[0] < butterflies {
 		// The smaller workgroup would not hold one column, or eight where they lie side by side.
 		choices[0], choices[1] = choices[1], choices[0]
+	}
+	template := fourierTemplate
+	if p.convolves {
+		template = convolvingTemplate
 	}
 	variant := func(i int) codegen.Variant {
 		threads := choices[i]
@@ -161,7 +202,7 @@ func (p fourierPass) variants(target *codegen.Target, radices []int, work int) c
 			taken = 1 << (codegen.CeilLog(taken+1) - 1)
 		}
 		return codegen.Variant{
-			Templates: []*codegen.Template{fourierTemplate},
+			Templates: []*codegen.Template{template},
 			Threads:   threads,
 			Groups:    [3]int{codegen.CeilDiv(columns, taken), 1, 1},
 			Defines: []codegen.Parameter{
@@ -176,12 +217,16 @@ func (p fourierPass) variants(target *codegen.Target, radices []int, work int) c
 				codegen.Flag("PACKED", p.packed),
 				codegen.Flag("TAKES_HALF", p.takesHalf()),
 				codegen.Flag("GIVES_HALF", p.givesHalf()),
+				codegen.Flag("CHIRPS_INPUT", p.tables != nil && p.isFirst),
+				codegen.Flag("CONVOLVES", p.convolves),
+				codegen.Flag("CHIRPS_OUTPUT", p.tables != nil && p.isLast),
 			},
 			Sizes: []codegen.Parameter{
 				codegen.Int("columns", columns),
 				codegen.Int("inner", p.Inner),
 				codegen.Int("whole", p.Length),
-				codegen.Float("sign", sign),
+				codegen.Float("inputSign", p.sign(p.isFirst)),
+				codegen.Float("outputSign", p.sign(p.isLast)),
 			},
 		}
 	}

@@ -1,5 +1,5 @@
-// One stage of fourier.wgsl, whose blanks writeStages fills in. It decimates in frequency, in place: before
-// and after are the products of the earlier and the later radices.
+// One stage of fourier.wgsl, whose blanks fourier_stages.go fills in. It works in place: before and after
+// are the products of the earlier and the later radices.
 fn stage$0(first: u32, local: u32) {
   let butterflies = LENGTH / $1;
   let before = $2;
@@ -19,8 +19,7 @@ fn stage$0(first: u32, local: u32) {
         let at = start + m * step;
         x[m] = $5;
       }
-      // The last stage turns its terms for the next pass.
-      butterfly$0(&x, select(0u, low * column.rest, after == 1u), select(n, before * column.rest, after == 1u));
+      $7
       for (var m = 0u; m < $1; m++) { // unroll
         let at = start + m * step;
         $6;
