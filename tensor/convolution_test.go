@@ -119,6 +119,8 @@ func TestConvolutionSweep(t *testing.T) {
 	}
 	// Enough outputs for a matrix product.
 	r.checkConvolution(r.sliding(), []int{2, 36, 9, 8}, 2, 17, false)
+	// Many channels and few results are summed in parts, of which the last is short.
+	r.checkConvolution(threeByThree, []int{2, 2 * 71, 6, 5}, 2, 3, false)
 	// A tall window takes two turns, and a stride passes the width.
 	r.checkConvolution(sliding{size: [2]int{14, 1}, stride: [2]int{1, 4}, dilation: [2]int{1, 1}}, []int{2, 2, 19, 3}, 2, 1, true)
 }

@@ -1,5 +1,6 @@
 // Combines the taps of each window, or if TRANSPOSED of each window that covers a place. A group has given.reads
-// channels in the input, and given.writes in the output, which make BLOCKS blocks.
+// channels in the input, and given.writes in the output, which make BLOCKS blocks. Workgroup y takes given.span of the
+// former, and stores its sums after the given.planes channels of the one before.
 
 // A place's first tap in the window, which is negative if it has none, and where that is in the input.
 struct Start { tap: i32, read: i32 }
@@ -40,7 +41,7 @@ fn work(group: vec3u, local: u32) {
   }
   var sums: array<array<Sum, CHANNELS>, ROWS>; // unroll
   for (var done = 0; done < down.taps; done += i32(TAPS)) {
-    for (var source = 0u; source < given.reads; source++) {
+    for (var source = group.y * given.span; source < min((group.y + 1u) * given.span, given.reads); source++) {
       for (var beside = 0; beside < across.taps; beside++) {
         var values: array<Value, SPAN>;
         for (var i = 0u; i < SPAN; i++) { // unroll
@@ -66,7 +67,7 @@ fn work(group: vec3u, local: u32) {
   for (var c = 0u; c < CHANNELS; c++) { // unroll
     for (var r = 0u; r < ROWS; r++) { // unroll
       if ((top + r * GAP < u32(down.writes)) & (firstChannel + c < given.writes)) {
-        store(slab * given.writes + firstChannel + c, top + r * GAP, column, finish(sums[r][c]));
+        store(group.y * given.planes + slab * given.writes + firstChannel + c, top + r * GAP, column, finish(sums[r][c]));
       }
     }
   }

@@ -92,17 +92,37 @@ func (p *sliding) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen
 		l.lowerToFilters(b, k, v, results[0])
 		return
 	}
-	k.Storer("store", v.DType, results[0], l.written())
 	if l.suitsCPU(b.Target) {
+		k.Storer("store", v.DType, results[0], l.written())
 		l.launchOnCPU(k)
 		return
 	}
-	columns, threads := p.batch*p.groups*l.blocks*l.across.writes, b.Target.Threads
-	choices := l.rowChoices(v.Size)
+	l.lowerStrips(b, k, v, results[0])
+}
+
+// lowerStrips sums the input's channels in parts, if there are many of those and too few results to keep the GPU busy.
+func (l slidingLaunch) lowerStrips(b *codegen.Builder, k *codegen.Kernel, v *codegen.Value, result *codegen.Result) {
+	columns, threads := l.batch*l.groups*l.blocks*l.across.writes, b.Target.Threads
+	choices, taps := l.rowChoices(v.Size), l.down.taps*l.across.taps
+	turns := l.reads * taps / l.down.tapsATurn()
+	parts := min(busyThreads/(columns*l.down.strips(choices[0])), turns/fewTurns)
+	span := codegen.CeilDiv(l.reads, max(parts, codegen.CeilDiv(l.reads*taps, maxWindowTaps)))
+	parts = codegen.CeilDiv(l.reads, span)
+
+	stored, written := result, l.written()
+	if parts > 1 {
+		stored = codegen.Into(b.NewValue(v.DType, parts, v.Size))
+	}
+	k.Storer("store", v.DType, stored, codegen.Dims{parts * written[0], written[1], written[2]})
 	variant := func(i int) codegen.Variant {
-		return l.variant(slidingTemplate, threads, choices[i], columns*l.down.strips(choices[i]))
+		run := l.variant(slidingTemplate, threads, choices[i], columns*l.down.strips(choices[i]), codegen.Int("span", span), codegen.Int("planes", written[0]))
+		run.Groups[1] = parts
+		return run
 	}
 	k.LaunchBest(codegen.Variants{Count: len(choices), Variant: variant, Work: v.Size + v.Inputs[0].Size, Shape: []int{columns, l.down.writes, l.reads}})
+	if parts > 1 {
+		lowerReduction(b, Sum, stored.Out, Grouping{1, parts, v.Size}, result)
+	}
 }
 
 func (l slidingLaunch) written() codegen.Dims {

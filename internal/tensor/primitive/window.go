@@ -34,16 +34,22 @@ func (w Window) shape(x *ir.Node, channels int) []int {
 	return []int{x.Shape[0], channels, w[0].Results, w[1].Results}
 }
 
+const (
+	// fewTurns is how many times a thread may wait for memory before it pays to share its work.
+	fewTurns = 32
+	// maxWindowTaps bounds the terms that one thread adds up.
+	maxWindowTaps = 8 * maxSerial
+)
+
 // suitsOneThread reports whether a thread should take all of a window's taps, in some channels of x. It waits for
 // memory in each of its turns, which pays only if they are few, or if there are enough windows to keep the GPU busy.
 func (w Window) suitsOneThread(x *ir.Node, channels int) bool {
-	const fewTurns = 32
 	if x.Size == 0 {
 		return false
 	}
 	taps, tapsATurn := channels*w[0].Size*w[1].Size, w[0].walk(toResults).tapsATurn()
 	windows := ir.SizeOf(w.shape(x, x.Shape[1]/channels))
-	return taps <= fewTurns*tapsATurn || taps <= 8*maxSerial && windows*tapsATurn >= busyThreads/4
+	return taps <= fewTurns*tapsATurn || taps <= maxWindowTaps && windows*tapsATurn >= busyThreads/4
 }
 
 // Max takes the greatest value of each window.
@@ -68,7 +74,9 @@ func (w Window) Correlate(x, filters *ir.Node, groups int) *ir.Node {
 	const fewOutputs = 16
 	batch, f := x.Shape[0], filters.Shape
 	shape, outputs := w.shape(x, f[0]), f[0]/groups
-	if outputs <= fewOutputs && w.suitsOneThread(x, f[1]) {
+	// With very few, threads share the channels out instead.
+	inParts := outputs <= fewOutputs/2 && f[2]*f[3] > 1 && w.suitsOneThread(x, 1)
+	if inParts || outputs <= fewOutputs && w.suitsOneThread(x, f[1]) {
 		return sliding{Window: w, tapping: weighted, batch: batch, groups: groups, inputs: f[1], outputs: outputs}.of(shape, x, filters)
 	}
 	product := Matmul{Batch: batch * groups, Rows: outputs, Depth: ir.Product(f[1:]), Columns: shape[2] * shape[3]}
