@@ -32,7 +32,7 @@ func TestCumsumStrategiesSweep(t *testing.T) {
 	r := open(t)
 	for _, shape := range [][]int{
 		{700, 3, 1}, {300, 17, 1}, {3, 2048, 1}, {50, 21, 5}, // whole blocks in a tile
-		{2, 2049, 1}, {2, 9000, 1}, // long rows
+		{2, 2049, 1}, {2, 9001, 1}, {1, 540_000, 1}, // long rows: whole, in tiles, and in blocks of tiles
 		{2, 1500, 3}, {2, 4700, 31}, // tiles in spans, and in spans of spans
 		{2, 9, 301}, {2, 300, 33}, // columns: whole, and in spans
 	} {
@@ -114,7 +114,11 @@ func TestSortByFewBits(t *testing.T) {
 
 func TestTopK(t *testing.T) {
 	r := open(t)
-	for _, sizes := range [][3]int{{2, 4100, 7}, {2, 30_011, 200}, {2, 4100, 1}} {
+	for _, sizes := range [][3]int{
+		{2, 4100, 1}, {2, 30_011, 200}, // a maximum, and selection by digits
+		{2, 4100, 7}, {2, 2049, 64}, {2, 90_001, 50}, {3, 1795, 50}, // by a limit: in spans, in several passes, and whole
+		{37, 17, 2}, {9, 100, 5}, // short rows, which share a workgroup
+	} {
 		shape, k := sizes[:2], sizes[2]
 		// The first row is decided by its ties, and the second by its last bits.
 		a := r.withSpecials(r.random(shape...))
@@ -177,4 +181,75 @@ func TestConcatOfMany(t *testing.T) {
 		t.Errorf("it took %d dispatches", dispatches)
 	}
 	r.exact("concat", joined, generate([]int{3, len(columns)}, func(at []int) float64 { return columns[at[1]][at[0]] }))
+}
+
+// The most elements pass the limit if the greatest all belong to the same threads, and a tie is as bad.
+func TestTopKOfAwkwardRows(t *testing.T) {
+	r := open(t)
+	const length, k = 2048, 64
+	rows := []func(i int) int{
+		func(i int) int { return -(i%128*16 + i/128) },
+		func(i int) int { return i },
+		func(int) int { return 7 },
+		func(int) int { return math.MinInt32 },
+	}
+	a := generate([]int{len(rows), length}, func(at []int) float64 { return float64(rows[at[0]](at[1])) })
+	_, places := r.signed(a).TopK(k, -1)
+	r.exact("places", places, a.alongAxis(1, k, func(line []float64) []float64 { return argsort(tensor.Descending)(line)[:k] }))
+}
+
+func TestConcatOfNarrowParts(t *testing.T) {
+	r := open(t)
+	const rows = 1031
+	var parts []*T
+	var columns [][]float64
+	for i := range 19 {
+		a := r.random(rows, 1+i%4*i%3)
+		parts = append(parts, r.of(a))
+		for column := range a.shape[1] {
+			columns = append(columns, a.line([]int{0, column}, 0))
+		}
+	}
+	joined := tensor.Concat(1, parts...)
+	if label, _ := r.wgslOf(joined); label != "concat_rows" {
+		t.Errorf("the kernel is %s", label)
+	}
+	r.exact("concat", joined, generate([]int{rows, len(columns)}, func(at []int) float64 { return columns[at[1]][at[0]] }))
+}
+
+// A GPU may leave a workgroup waiting for ever. Here the first tiles' workgroups never run, since the board says
+// that those have been taken. The others must end all the same, with the bits of an ordinary run.
+func TestCumsumNeedsNoEarlierWorkgroupSweep(t *testing.T) {
+	r := open(t)
+	if r.onCPU() {
+		return // Its own kernel has one thread a row.
+	}
+	const length, absent = 300_000, 66
+	ctx, a := t.Context(), r.random(length)
+	sums := r.of(a).Cumsum(0)
+	kernels, err := tensor.Explain(sums)
+	r.ok(err)
+	kernel, err := r.device.Compile(ctx, kernels[0].WGSL)
+	r.ok(err)
+	tiles := uint32(kernels[0].Workgroups[0])
+	board, err := gpu.Upload(ctx, r.device, append([]uint32{absent}, make([]uint32, 4*tiles)...))
+	r.ok(err)
+	out, err := gpu.Upload(ctx, r.device, make([]float32, length))
+	r.ok(err)
+	given := struct {
+		First                             [3]uint32
+		Zero, Length, Quads, Tiles, Notes uint32
+		Numbers                           [1][4]uint32
+	}{Length: length, Quads: length / 4, Tiles: tiles, Notes: 2*tiles - 1}
+	args := gpu.Args{"given": given, "in0": r.of(a), "board": board, "out1": out}
+	r.ok(r.device.Dispatch(ctx, kernel, args, gpu.Workgroups(int(tiles)-absent)))
+
+	got, err := gpu.Readback[float32](ctx, out)
+	r.ok(err)
+	want, err := tensor.Readback[float32](ctx, sums)
+	r.ok(err)
+	first := slices.IndexFunc(got, func(sum float32) bool { return sum != 0 })
+	if first <= 0 || !slices.Equal(got[first:], want[first:]) {
+		t.Errorf("the sums from %d on are not those of an ordinary run", first)
+	}
 }

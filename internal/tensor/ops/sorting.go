@@ -64,7 +64,10 @@ func TopK(x *ir.Node, k, axis int) (values, places *ir.Node) {
 // topPlaces narrows each row down for as long as that pays, and sorts only what is left.
 func topPlaces(rows *ir.Node, k int) *ir.Node {
 	last := len(rows.Shape) - 1
-	candidates := primitive.Candidates(rows, k)
+	candidates, sorted := primitive.Candidates(rows, k)
+	if sorted {
+		return candidates
+	}
 	if candidates == nil {
 		return primitive.Part(ArgSort(rows, last, true, Absent), last, 0, k)
 	}

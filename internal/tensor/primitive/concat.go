@@ -8,10 +8,14 @@ import (
 	"example.com/weft/internal/tensor/ir"
 )
 
-//go:embed concat.wgsl
-var concatText string
-
-var concatTemplate = &codegen.Template{Name: "concat", Text: concatText}
+var (
+	//go:embed concat.wgsl
+	concatText     string
+	concatTemplate = &codegen.Template{Name: "concat", Text: concatText}
+	//go:embed concat_rows.wgsl
+	concatRowsText     string
+	concatRowsTemplate = &codegen.Template{Name: "concat_rows", Text: concatRowsText}
+)
 
 // maxSelectedParts is the most parts that are joined by choosing among them. That fuses into a
 // consumer, but each element then costs as much as one of every part.
@@ -112,11 +116,14 @@ func measure(v *codegen.Value, limit int) (reads, cost int) {
 }
 
 func (p *concat) lowerShared(b *codegen.Builder, parts []*codegen.Value, starts []int, out *codegen.Value) {
-	k, inner, largest := b.NewKernel(), ir.Product(parts[0].Shape[p.axis+1:]), 0
+	k, inner := b.NewKernel(), ir.Product(parts[0].Shape[p.axis+1:])
+	largest, width := 0, 0
 	for i, part := range parts {
 		k.Loader("load"+strconv.Itoa(i), part, codegen.Dims{1, 1, part.Size})
-		largest = max(largest, part.Size)
+		largest, width = max(largest, part.Size), width+part.Shape[p.axis]*inner
 	}
+	// A part has count elements, and gives length of them to each row, from offset on.
+	k.Write("struct Part { count: u32, offset: u32, length: u32 }\n")
 	k.Write("fn loadOfPart(part: u32, at: vec4u) -> vec4<$0> {\n  switch (part) {\n", out.DType.Format().Computed)
 	for i := range parts {
 		k.Write("  case $0u: { return vec4(load$0(0u, 0u, at.x), load$0(0u, 0u, at.y), load$0(0u, 0u, at.z), load$0(0u, 0u, at.w)); }\n", strconv.Itoa(i))
@@ -128,10 +135,27 @@ func (p *concat) lowerShared(b *codegen.Builder, parts []*codegen.Value, starts 
 	}
 	k.Write("  default: { return Part(); }\n  }\n}\n")
 	k.Storer("store", out.DType, codegen.Into(out), codegen.Dims{1, 1, out.Size})
+	outer, length := ir.Product(out.Shape[:p.axis]), codegen.Int("length", out.Shape[p.axis]*inner)
+	// Runs that are shorter than this would each write a small part of a line of the cache.
+	const shortRun, manyRows = 8, 1024
+	if width >= shortRun*len(parts) || outer < manyRows {
+		k.Launch(codegen.Variant{
+			Templates: []*codegen.Template{concatTemplate},
+			Threads:   b.Target.Threads,
+			Groups:    [3]int{len(parts), codegen.CeilDiv(largest, 4*b.Target.Threads), 1},
+			Sizes:     []codegen.Parameter{length},
+		})
+		return
+	}
+	threads := b.Target.Threads / 2
+	rows := (16*threads - 16) / width
+	k.Alias("Item", out.DType)
 	k.Launch(codegen.Variant{
-		Templates: []*codegen.Template{concatTemplate},
-		Threads:   b.Target.Threads,
-		Groups:    [3]int{len(parts), codegen.CeilDiv(largest, 4*b.Target.Threads), 1},
-		Sizes:     []codegen.Parameter{codegen.Int("length", out.Shape[p.axis]*inner)},
+		Templates: []*codegen.Template{concatRowsTemplate},
+		Threads:   threads,
+		Groups:    [3]int{codegen.CeilDiv(outer, rows), 1, 1},
+		Sizes: []codegen.Parameter{
+			length, codegen.Int("outer", outer), codegen.Int("rows", rows), codegen.Int("parts", len(parts)), codegen.Int("width", width),
+		},
 	})
 }

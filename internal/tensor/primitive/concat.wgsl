@@ -1,9 +1,6 @@
 // Copies several parts into their places in rows of given.length elements. Workgroup x is the part, so that
 // the pieces of one row are written at about the same time.
 
-// A part has count elements, and gives length of them to each row, from offset on.
-struct Part { count: u32, offset: u32, length: u32 }
-
 fn work(group: vec3u, local: u32) {
   let part = partOf(group.x);
   let at = vec4u(0u, 1u, 2u, 3u) * THREADS + (group.y * 4u * THREADS + local);
