@@ -107,6 +107,8 @@ type Kernel struct {
 	Operations []string
 	Workgroups [3]int
 	WGSL       string
+	// Bytes is the size of the buffers that it reads and writes.
+	Bytes int
 }
 
 // Explain lists the kernels that [Evaluate] would run for at least one tensor, in order. It runs nothing.

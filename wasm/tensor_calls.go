@@ -90,7 +90,8 @@ func fromData(a *arguments) any {
 func explain(a *arguments) any {
 	kernels := []any{}
 	for _, k := range a.runtime.Explain(a.operands()) {
-		kernels = append(kernels, fields("label", k.Label, "operations", listOf(k.Operations), "workgroups", listOf(k.Workgroups[:]), "wgsl", k.WGSL))
+		kernels = append(kernels, fields(
+			"label", k.Label, "operations", listOf(k.Operations), "workgroups", listOf(k.Workgroups[:]), "bytes", k.Bytes, "wgsl", k.WGSL))
 	}
 	return kernels
 }

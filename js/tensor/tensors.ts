@@ -62,6 +62,8 @@ export interface ExplainedKernel {
   /** What is fused into it. A method of a tensor may be made of several of these. */
   operations: string[];
   workgroups: [number, number, number];
+  /** The size of the buffers that it reads and writes. */
+  bytes: number;
   wgsl: string;
 }
 

@@ -62,6 +62,17 @@ type Launch struct {
 	constants  []ConstantUse
 }
 
+// Bytes is the size of the buffers that the launch binds.
+func (l *Launch) Bytes() (bytes int) {
+	for _, buffer := range l.Reads {
+		bytes += buffer.Bytes
+	}
+	for _, buffer := range l.Writes {
+		bytes += buffer.Bytes
+	}
+	return bytes
+}
+
 // ConstantUse says that one of a kernel's numbers is a constant of the graph.
 type ConstantUse struct{ Number, Constant int }
 

@@ -236,6 +236,13 @@ func (z zerosStep) play(t *Tape, s *step, _ []Argument) {
 	}
 }
 
-func (a *application) explained() Kernel {
-	return Kernel{Label: a.kernel.Label(), Operations: []string{a.Name()}, Workgroups: a.kernel.Workgroups(a.grid), WGSL: a.kernel.Code()}
+func (a *application) explained(inputs []*ir.Node) Kernel {
+	k := Kernel{Label: a.kernel.Label(), Operations: []string{a.Name()}, Workgroups: a.kernel.Workgroups(a.grid), WGSL: a.kernel.Code()}
+	for _, input := range inputs {
+		k.Bytes += input.Bytes()
+	}
+	for _, output := range a.types {
+		k.Bytes += output.Bytes()
+	}
+	return k
 }

@@ -13,6 +13,8 @@ type Kernel struct {
 	Operations []string
 	Workgroups [3]int
 	WGSL       string
+	// Bytes is the size of the buffers that it reads and writes.
+	Bytes int
 }
 
 // Explain lists the kernels that evaluating some nodes would run. It runs and changes nothing.
@@ -44,7 +46,7 @@ func (e *explanation) add(nodes []*ir.Node) {
 		for _, n := range g.Foreign {
 			e.add(n.Inputs)
 			a := n.Primitive().(*application)
-			e.kernels = append(e.kernels, a.explained())
+			e.kernels = append(e.kernels, a.explained(n.Inputs))
 			a.eachResult(n, func(result *ir.Node, _ int) { e.computed[result] = true })
 		}
 		e.add(nodes)
@@ -64,6 +66,7 @@ func (e *explanation) add(nodes []*ir.Node) {
 			v := l.Variant(variant)
 			e.kernels = append(e.kernels, Kernel{
 				Label: v.Label(), Operations: l.Operations, Workgroups: v.Groups, WGSL: r.compiler.shader(l, &v).Source().Code,
+				Bytes: l.Bytes(),
 			})
 		}
 	}
