@@ -155,11 +155,14 @@ func (o *Optimizer) Step(gradients []*ir.Node, rate *ir.Node) {
 	}
 	values := o.State()
 	s := o.snapshotOf(values)
-	direction := o.sgdDirection(&s)
+	var direction direction
 	if o.settings.adam {
 		s.steps = primitive.Add.Of(s.steps, primitive.Int(1))
 		values[len(values)-1], direction = s.steps, o.adamDirection(&s)
+	} else {
+		direction = o.sgdDirection(&s)
 	}
+	rate = primitive.Coerce(rate, ir.F32)
 	for i, p := range s.parameters {
 		if !ir.SameShape(gradients[i].Shape, p.Shape) {
 			ir.Refuse("a gradient of shape %v does not fit its parameter of shape %v", gradients[i].Shape, p.Shape)
@@ -169,9 +172,9 @@ func (o *Optimizer) Step(gradients []*ir.Node, rate *ir.Node) {
 		}
 		change := direction(i, primitive.Cast(gradients[i], ir.F32))
 		if decay := o.settings.WeightDecays[i]; decay > 0 {
-			change = primitive.Add.Of(change, scaled(p, decay))
+			change = addScaled.Of(change, p, scalar(decay))
 		}
-		s.parameters[i] = primitive.Cast(primitive.Sub.Of(p, primitive.Mul.Of(change, rate)), p.DType)
+		s.parameters[i] = descend.Of(p, change, rate)
 	}
 	o.state.Assign(values)
 }
@@ -179,36 +182,43 @@ func (o *Optimizer) Step(gradients []*ir.Node, rate *ir.Node) {
 // A direction updates the moments of parameter i by its gradient, and returns which way to move it.
 type direction func(i int, gradient *ir.Node) *ir.Node
 
-func scaled(x *ir.Node, factor float64) *ir.Node { return primitive.Mul.Of(x, ir.Number(factor)) }
+func scalar(value float64) *ir.Node { return primitive.Full(nil, value, ir.F32) }
 
 func (o *Optimizer) sgdDirection(s *snapshot) direction {
+	if s.firstMoments == nil {
+		return func(_ int, gradient *ir.Node) *ir.Node { return gradient }
+	}
+	momentum := scalar(o.settings.Momentum)
 	return func(i int, gradient *ir.Node) *ir.Node {
-		if s.firstMoments == nil {
-			return gradient
-		}
-		s.firstMoments[i] = primitive.Add.Of(scaled(s.firstMoments[i], o.settings.Momentum), gradient)
+		s.firstMoments[i] = addScaled.Of(gradient, s.firstMoments[i], momentum)
 		return s.firstMoments[i]
 	}
 }
 
+// averaging has the scalars of one of Adam's averages.
+type averaging struct {
+	// keep and take are the shares of the old average and of the latest value.
+	keep, take *ir.Node
+	// weight is 1 - beta^steps, which is all the weight that an average has if it started at 0.
+	weight *ir.Node
+}
+
+func newAveraging(beta float64, steps *ir.Node) averaging {
+	a := averaging{keep: scalar(beta), take: scalar(1 - beta), weight: scalar(1)}
+	if beta > 0 {
+		exponent := primitive.Mul.Of(primitive.Cast(steps, ir.F32), scalar(math.Log(beta)))
+		a.weight = primitive.Negative.Of(primitive.Expm1.Of(exponent))
+	}
+	return a
+}
+
 func (o *Optimizer) adamDirection(s *snapshot) direction {
-	beta1, beta2 := o.settings.Beta1, o.settings.Beta2
-	average := func(old, latest *ir.Node, beta float64) *ir.Node {
-		return primitive.Add.Of(scaled(old, beta), scaled(latest, 1-beta))
-	}
-	// An average that started at 0 has 1 - beta^steps of its weight.
-	weight := func(beta float64) *ir.Node {
-		if beta == 0 {
-			return primitive.Int(1)
-		}
-		return primitive.Negative.Of(primitive.Expm1.Of(scaled(primitive.Cast(s.steps, ir.F32), math.Log(beta))))
-	}
-	firstWeight, secondWeight := weight(beta1), weight(beta2)
+	first, second := newAveraging(o.settings.Beta1, s.steps), newAveraging(o.settings.Beta2, s.steps)
+	epsilon := scalar(o.settings.Epsilon)
 	return func(i int, gradient *ir.Node) *ir.Node {
-		s.firstMoments[i] = average(s.firstMoments[i], gradient, beta1)
-		s.secondMoments[i] = average(s.secondMoments[i], primitive.Square(gradient), beta2)
-		spread := primitive.Sqrt.Of(primitive.Div.Of(s.secondMoments[i], secondWeight))
-		return primitive.Div.Of(primitive.Div.Of(s.firstMoments[i], firstWeight), primitive.Add.Of(spread, ir.Number(o.settings.Epsilon)))
+		s.firstMoments[i] = average.Of(s.firstMoments[i], gradient, first.keep, first.take)
+		s.secondMoments[i] = average.Of(s.secondMoments[i], primitive.Square(gradient), second.keep, second.take)
+		return normalize.Of(s.firstMoments[i], first.weight, s.secondMoments[i], second.weight, epsilon)
 	}
 }
 
