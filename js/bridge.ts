@@ -24,6 +24,9 @@ const threw = 1;
 const gaveRef = 2;
 const wakeSoon = 4;
 
+/** How many handles one call may release. They fit in the shortest frame. */
+const maxReleased = 1024;
+
 const ballast = new FinalizationRegistry<undefined>(() => undefined);
 const ballastBytes = 256 * 2 ** 20;
 
@@ -148,13 +151,26 @@ export class Bridge {
     return this.enter(this.codes[name] as number, checkStack);
   }
 
+  /** As {@link apply}, for the calls that come in thousands: it takes only numbers, and looks nothing up. */
+  pass<T>(code: number, numbers: readonly number[]): T {
+    if (numbers.length > this.open().length) this.call("growFrame", numbers.length);
+    const { frame } = this;
+    for (let i = 0; i < numbers.length; i++) frame[i] = numbers[i] as number;
+    return this.enter(code);
+  }
+
   /** Tells Go something that nobody waits on. After a stop there is nobody to tell. */
   notify(name: string, ...args: unknown[]): void {
     if (!this.stopped) this.apply(name, args, this.#stack.release);
   }
 
+  /** It takes at most {@link maxReleased}. */
   release(ids: readonly number[]): void {
-    this.notify("release", ids.length, ...ids);
+    if (this.stopped) return;
+    const frame = this.open();
+    frame[0] = ids.length;
+    for (let i = 0; i < ids.length; i++) frame[i + 1] = ids[i] as number;
+    this.enter(this.codes.release as number, this.#stack.release);
   }
 
   /** Makes the call that {@link open} started. */
@@ -174,6 +190,11 @@ export class Bridge {
       this.stop(thrown);
       throw this.#stopError(this.#nameOf(code));
     }
+    if (status === 0) return this.open()[0] as T;
+    return this.#conclude(code, status);
+  }
+
+  #conclude<T>(code: number, status: number): T {
     const result = status & (threw | gaveRef) ? this.refs[0] : undefined;
     const number = this.open()[0];
     // Waking may stop Go, so a promise is guarded first.
@@ -245,10 +266,11 @@ export class Handle {
 
   /** Releases many handles of one bridge in few calls. */
   static releaseAll(handles: readonly Handle[]): void {
-    const perCall = 1024;
-    for (let first = 0; first < handles.length; first += perCall) {
-      const part = handles.slice(first, first + perCall).filter(({ id }) => id !== 0);
-      part[0]?.bridge.release(part.map(({ id }) => id));
+    for (let first = 0; first < handles.length; first += maxReleased) {
+      const part = handles.slice(first, first + maxReleased);
+      const ids: number[] = [];
+      for (const { id } of part) if (id !== 0) ids.push(id);
+      if (ids.length > 0) part[0]?.bridge.release(ids);
       for (const handle of part) handle.id = 0;
     }
   }

@@ -91,10 +91,12 @@ func object[T any](a *arguments) T {
 	return found
 }
 
+type disposable interface{ Dispose() }
+
 func release(a *arguments) (any, error) {
 	for range a.int() {
 		handle := a.int()
-		if object, ok := handles[handle].(interface{ Dispose() }); ok {
+		if object := disposableOf(handles[handle]); object != nil {
 			object.Dispose()
 		}
 		handles[handle], freeHandles = nil, append(freeHandles, handle)

@@ -51,7 +51,7 @@ const (
 )
 
 // Goroutines and the collector run only inside js.FuncOf callbacks, so a long run of calls needs one.
-const callsPerWake = 256
+const callsPerWake = 1024
 
 var (
 	operations []operation

@@ -10,6 +10,11 @@ type tensorArguments struct{}
 
 func tensorOperations() []operation { return nil }
 
+func disposableOf(object any) disposable {
+	found, _ := object.(disposable)
+	return found
+}
+
 func (a *arguments) source(*engine.Stream) *engine.Buffer { return a.buffer() }
 func (a *arguments) counts(*engine.Stream) *engine.Buffer { return a.buffer() }
 

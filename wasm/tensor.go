@@ -20,6 +20,16 @@ type tensor struct {
 
 func (t *tensor) Dispose() { t.runtime.Free(t.node.Release) }
 
+// disposableOf returns nil for an object that holds nothing. It knows a tensor by its type, which is far
+// quicker than looking for a method.
+func disposableOf(object any) disposable {
+	if t, isTensor := object.(*tensor); isTensor {
+		return t
+	}
+	found, _ := object.(disposable)
+	return found
+}
+
 var runtimes engine.Local[*run.Runtime]
 
 // lastRuntime saves looking the runtime up for each call.

@@ -2,9 +2,9 @@
 import { atMost, expected, options, refuse } from "../check.ts";
 import { typed } from "../errors.ts";
 import type { TensorContext } from "./context.ts";
-import { type Encoding, encoders } from "./encoders.ts";
+import { type Encoder, type Encoding, encoders } from "./encoders.ts";
 import { signatures } from "./operations.ts";
-import { readGiven, Tensor } from "./tensor.ts";
+import { readFirst, readGiven, Tensor } from "./tensor.ts";
 import { isPlain } from "./tree.ts";
 
 interface Parameter {
@@ -42,15 +42,31 @@ function withoutAxis({ name: op, options: named }: Signature, axisAt: number, ar
   return isOptions ? [...args.slice(0, axisAt), undefined, given] : args;
 }
 
+/** A parameter that is ready for use. All have the same members, which makes them quick to read. */
+interface Slot {
+  name: string;
+  encoder: Encoder;
+  fallback: unknown;
+  choices: readonly string[] | undefined;
+}
+
+function slotOf({ name, kind, fallback, choices }: Parameter): Slot {
+  return { name, encoder: encoders[kind], fallback, choices };
+}
+
+function encode(call: Encoding, { name, encoder, fallback, choices }: Slot, value: unknown): void {
+  encoder(call, name, value === undefined ? fallback : value, choices);
+}
+
 function operationOf(signature: Signature, code: number): Operation {
-  const { name: op, positional = [], options: named = [], results } = signature;
+  const { name: op, positional = [], options: named = [], results, givesList } = signature;
   const optionNames = named.map(({ name }) => name);
   const restAt = positional.findIndex(({ kind }) => kind === "ranges" || kind === "restTensors");
   const axisAt = positional.findIndex(({ name }) => name === "axis" || name === "axes");
   const takesOneList = positional.length === 1 && positional.every(({ kind }) => listKinds.includes(kind));
   const arity = positional.length + (named.length > 0 ? 1 : 0);
-  const encode = (call: Encoding, { name, kind, fallback, choices }: Parameter, value: unknown): void =>
-    encoders[kind](call, name, value === undefined ? fallback : value, choices);
+  const [slots, optionSlots] = [positional.map(slotOf), named.map(slotOf)];
+  const givesOne = !givesList && !results;
 
   return (context, self, given) => {
     const call: Encoding = { context, op, self, numbers: [code, context.streamId], temporary: undefined };
@@ -62,14 +78,15 @@ function operationOf(signature: Signature, code: number): Operation {
       }
       atMost(op, arity, args);
       if (self) encoders.tensor(call, "this", self);
-      for (let i = 0; i < positional.length; i++) encode(call, positional[i] as Parameter, args[i]);
+      for (let i = 0; i < slots.length; i++) encode(call, slots[i] as Slot, args[i]);
       if (named.length > 0) {
         const values = options(op, args[positional.length] as Record<string, unknown>, optionNames);
-        for (const option of named) encode(call, option, values[option.name]);
+        for (const option of optionSlots) encode(call, option, values[option.name]);
       }
-      const { tensors } = readGiven(context, context.bridge.apply("operate", call.numbers));
-      if (signature.givesList) return tensors;
-      return results ? Object.fromEntries(results.map((name, i) => [name, tensors[i]])) : tensors[0];
+      const count = context.bridge.pass<number>(context.bridge.codes.operate as number, call.numbers);
+      if (givesOne) return readFirst(context);
+      const { tensors } = readGiven(context, count);
+      return results ? Object.fromEntries(results.map((name, i) => [name, tensors[i]])) : tensors;
     } catch (thrown) {
       throw typed(op, thrown);
     } finally {

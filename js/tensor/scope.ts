@@ -57,7 +57,7 @@ export function scope<T>(context: Context, op: string, fn: () => T): T {
   context.scopes.push(made);
   try {
     const result = synchronous(op, fn());
-    if (made.length > 0) returned = resourcesIn(result);
+    if (made.length > 0 && result !== undefined) returned = resourcesIn(result);
     return result;
   } finally {
     context.scopes.pop();

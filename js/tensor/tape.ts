@@ -62,10 +62,11 @@ export class Derivation {
   }
 
   #tensorsOrZeros(name: string, values: readonly unknown[]): number[] {
-    const encoded = values.flatMap((value) =>
-      value === null ? noOperand : operandOrNumber(this.context, this.op, name, value),
-    );
-    return [values.length, ...encoded];
+    const encoded = [values.length];
+    for (const value of values) {
+      encoded.push(...(value === null ? noOperand : operandOrNumber(this.context, this.op, name, value)));
+    }
+    return encoded;
   }
 
   /** Returns the pass's derivatives, and leaves the tape for further passes. */

@@ -151,16 +151,28 @@ export function makeOne(context: TensorContext, call: string, args: readonly unk
   return make(context, call, args).tensors[0] as Tensor;
 }
 
-/** @internal Reads what the call that has just been made left in the frame. */
+// In the frame, each tensor has its handle, its type and its rank, and then its shape.
+const firstTensorAt = 2;
+const rankAt = 2;
+const shapeAt = 3;
+
+function readTensor(context: TensorContext, frame: Float64Array, at: number): Tensor {
+  const shape = new Array<number>(frame[at + rankAt] as number);
+  for (let axis = 0; axis < shape.length; axis++) shape[axis] = frame[at + shapeAt + axis] as number;
+  return new Tensor(context, frame[at] as number, dtypes[frame[at + 1] as number] as DType, shape);
+}
+
+/** @internal Reads the one tensor that the call that has just been made left in the frame. */
+export function readFirst(context: TensorContext): Tensor {
+  return readTensor(context, context.bridge.open(), firstTensorAt);
+}
+
+/** @internal Reads all that the call that has just been made left in the frame. */
 export function readGiven(context: TensorContext, count: number): Given {
   const frame = context.bridge.open();
   const tensors: Tensor[] = [];
-  for (let at = 2; tensors.length < count; ) {
-    const handle = frame[at++] as number;
-    const dtype = dtypes[frame[at++] as number] as DType;
-    const shape: number[] = [];
-    for (let rank = frame[at++] as number; rank > 0; rank--) shape.push(frame[at++] as number);
-    tensors.push(new Tensor(context, handle, dtype, shape));
+  for (let at = firstTensorAt; tensors.length < count; at += shapeAt + (frame[at + rankAt] as number)) {
+    tensors.push(readTensor(context, frame, at));
   }
   return { tensors, number: frame[1] as number };
 }

@@ -15,7 +15,7 @@ import (
 
 // hotPackages are those that gain most from inlining for their bytes.
 var hotPackages = []string{
-	"syscall/js", "sync", "internal/sync", "sync/atomic", "math",
+	"syscall/js", "sync", "internal/sync", "sync/atomic", "math", "encoding/binary",
 	"example.com/weft/wasm", "example.com/weft/internal/engine/...",
 	"example.com/weft/internal/tensor/ir", "example.com/weft/internal/tensor/schedule", "example.com/weft/internal/tensor/run",
 	"example.com/weft/internal/tensor/primitive", "example.com/weft/internal/tensor/transform",

@@ -57,9 +57,7 @@ func (c *Constant) Bits(value float64, dtype DType) uint32 {
 func Number(value float64) *Node { return weak(&Constant{Value: value}) }
 
 func weak(c *Constant) *Node {
-	n := NewUntraced(c, Type{DType: F32, Size: 1})
-	n.Weak = true
-	return n
+	return &Node{Type: Type{DType: F32, Size: 1}, Op: c, Serial: lastSerial.Add(1), Weak: true}
 }
 
 // Argument is a number that a recording is given anew at each replay. It notes what the recording

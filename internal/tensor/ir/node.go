@@ -68,9 +68,13 @@ func NewUntraced(op Primitive, t Type, inputs ...*Node) *Node {
 		n.Op = &Constant{}
 		return n
 	}
-	n.Inputs = n.room[:0]
-	for _, in := range inputs {
-		n.Inputs = append(n.Inputs, in)
+	if len(inputs) <= len(n.room) {
+		n.Inputs = n.room[:len(inputs)]
+	} else {
+		n.Inputs = make([]*Node, len(inputs))
+	}
+	for i, in := range inputs {
+		n.Inputs[i] = in
 		n.Depth = max(n.Depth, in.Depth+1)
 		n.OfSample = n.OfSample || in.OfSample
 	}

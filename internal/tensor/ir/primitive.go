@@ -40,10 +40,6 @@ type Key []byte
 
 // Int adds a number.
 func (k Key) Int(n int) Key {
-	// Nearly all are small, and a key is built for every evaluation.
-	if uint(n) < 0x80 {
-		return append(k, byte(n))
-	}
 	return binary.AppendUvarint(k, uint64(n))
 }
 

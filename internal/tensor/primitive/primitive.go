@@ -43,9 +43,11 @@ type (
 	}
 )
 
-func newFused(op fused, t ir.Type, inputs ...*ir.Node) *ir.Node { return ir.New(op, t, inputs...) }
+// These are generic because WebAssembly looks up each conversion from one interface to another.
 
-func newLaunched(op launched, t ir.Type, inputs ...*ir.Node) *ir.Node {
+func newFused[P fused](op P, t ir.Type, inputs ...*ir.Node) *ir.Node { return ir.New(op, t, inputs...) }
+
+func newLaunched[P launched](op P, t ir.Type, inputs ...*ir.Node) *ir.Node {
 	return ir.New(op, t, inputs...)
 }
 
@@ -53,11 +55,13 @@ func newTuple(op tuple, types []ir.Type, inputs ...*ir.Node) []*ir.Node {
 	return ir.NewTuple(op, types, inputs...)
 }
 
-func newComposite(op composite, t ir.Type, inputs ...*ir.Node) *ir.Node {
+func newComposite[P composite](op P, t ir.Type, inputs ...*ir.Node) *ir.Node {
 	return ir.New(op, t, inputs...)
 }
 
-func newAlias(op alias, t ir.Type, input *ir.Node) *ir.Node { return ir.New(op, t, input).AsAlias() }
+func newAlias[P alias](op P, t ir.Type, input *ir.Node) *ir.Node {
+	return ir.New(op, t, input).AsAlias()
+}
 
 const (
 	// busyGroups is about how many workgroups keep a large GPU busy.
