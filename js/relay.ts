@@ -60,6 +60,8 @@ export function createRelay(memory: () => ArrayBuffer, finished: Finished) {
     ring: GPUBuffer,
     ringAddress: number,
     ringLength: number,
+    // The error scopes of earlier calls, whose failure this batch is to report.
+    scopes: Promise<GPUError | null>[] = [],
   ): void {
     const heap = memory();
     // An empty slice's address need not be aligned.
@@ -74,7 +76,7 @@ export function createRelay(memory: () => ArrayBuffer, finished: Finished) {
       if (ringLength > 0) queue.writeBuffer(ring, 0, heap, ringAddress, ringLength);
       queue.submit([encoder.finish()]);
     } finally {
-      waits.push(device.popErrorScope());
+      scopes.push(device.popErrorScope());
     }
     let reading = false;
     for (; at < script.length; at += 6) {
@@ -82,11 +84,11 @@ export function createRelay(memory: () => ArrayBuffer, finished: Finished) {
       reading ||= mode === mapForReading;
       waits.push((objects[script[at + 1] as number] as GPUBuffer).mapAsync(mode, 0, script[at + 3]));
     }
-    if (waits.length === 1) waits.push(queue.onSubmittedWorkDone());
-    const all = Promise.all(waits);
+    if (waits.length === 0) waits.push(queue.onSubmittedWorkDone());
+    const all = Promise.all([Promise.all(scopes), ...waits]);
     if (reading) nudger.until(queue, all, software);
     all.then(
-      ([problem]) => finished(ticket, false, problem ?? undefined),
+      ([problems]) => finished(ticket, false, problems.find(Boolean)),
       (reason: unknown) => finished(ticket, true, reason),
     );
   }
@@ -96,5 +98,13 @@ export function createRelay(memory: () => ArrayBuffer, finished: Finished) {
     buffer.unmap();
   }
 
-  return { objects, play, read, nudger };
+  function write(device: GPUDevice, buffer: GPUBuffer, from: Uint8Array, size: number): void {
+    new Uint8Array(buffer.getMappedRange(0, (size + 3) & ~3)).set(from);
+    // The scope only keeps the console quiet: the copy that follows reports a buffer that has failed.
+    device.pushErrorScope("validation");
+    buffer.unmap();
+    device.popErrorScope().catch(() => undefined);
+  }
+
+  return { objects, play, read, write, nudger };
 }

@@ -44,6 +44,12 @@ func (r *recorder) separate(s *Stream, b *Buffer) {
 // perform records one operation on r.reads and r.writes. If that fails, what it was to write is marked.
 // objects identifies any of the page's objects that it uses, other than buffers.
 func (r *recorder) perform(e effect, objects uint64, record func() error) {
+	r.performUnsent(e, objects, record)
+	r.batches.flushAt(batchWeight)
+}
+
+// performUnsent is perform for a caller that has more to add to the operation's batch, and then submits it.
+func (r *recorder) performUnsent(e effect, objects uint64, record func() error) {
 	r.effect = e
 	var err error
 	for _, c := range r.writes {
@@ -56,7 +62,6 @@ func (r *recorder) perform(e effect, objects uint64, record func() error) {
 	}
 	r.conclude(err)
 	r.batches.open.weight++
-	r.batches.flushAt(batchWeight)
 }
 
 // begin readies the open batch for the operation in r.effect, and reports whether that can run.

@@ -7,7 +7,9 @@ import (
 
 const (
 	// Bulk data moves in chunks, so that the CPU copies one while the GPU copies another.
-	chunkBytes = 4 << 20
+	downloadChunkBytes = 4 << 20
+	// A browser copies all of an upload's chunk, however little of it is used.
+	uploadChunkBytes = 1 << 20
 	// This much staging memory is kept for each direction: mapping fresh memory costs more than the copy.
 	keptStagingBytes = 64 << 20
 )
@@ -28,7 +30,7 @@ func newStaging(l *link, batches *batcher, memory *allocator) *staging {
 	return &staging{link: l, batches: batches, memory: memory, downloads: pool.New(batches.release)}
 }
 
-func (s *staging) bytes() int { return s.uploadCount*chunkBytes + s.downloads.Bytes() }
+func (s *staging) bytes() int { return s.uploadCount*uploadChunkBytes + s.downloads.Bytes() }
 
 func (s *staging) abandon() {
 	s.uploads, s.uploadCount = nil, 0
@@ -48,12 +50,12 @@ func (s *staging) write(to *block, offset int, data driver.Memory) error {
 	}
 	sent, body := 0, size&^3
 	// Chunks would wait with the held work, and keep the rest of the data from going ahead of it.
-	for body-sent >= chunkBytes/2 && !batches.queue.canOvertake(to, body) {
+	for body-sent >= uploadChunkBytes/2 && !batches.queue.canOvertake(to, body) {
 		chunk := s.takeUploadChunk()
 		if chunk == nil {
 			break
 		}
-		n := min(body-sent, chunkBytes)
+		n := min(body-sent, uploadChunkBytes)
 		if err := s.upload(chunk, to, offset+sent, data.Slice(sent, sent+n)); err != nil {
 			return err
 		}
@@ -80,10 +82,10 @@ func (s *staging) takeUploadChunk() *block {
 		s.uploads = s.uploads[:n-1]
 		return chunk
 	}
-	if !s.link.info.MappedUploads || s.uploadCount*chunkBytes >= keptStagingBytes {
+	if !s.link.info.MappedUploads || s.uploadCount*uploadChunkBytes >= keptStagingBytes {
 		return nil
 	}
-	chunk, err := s.memory.newBlock(chunkBytes, driver.MapWrite|driver.CopyFrom)
+	chunk, err := s.memory.newBlock(uploadChunkBytes, driver.MapWrite|driver.CopyFrom)
 	if err != nil {
 		return nil // the queue can still take the data
 	}
@@ -101,7 +103,7 @@ func (s *staging) upload(chunk, to *block, offset int, data driver.Memory) error
 		return err
 	}
 	s.batches.copyWords(chunk, 0, to, offset, data.Len())
-	s.batches.mapAfterwards(chunk, chunkBytes)
+	s.batches.mapAfterwards(chunk, uploadChunkBytes)
 	s.batches.open.then(func(failure *Error) {
 		if failure != nil {
 			discard()
@@ -131,7 +133,7 @@ func (s *staging) fetch(from *block, offset, size int, read func(chunk *block) b
 	s.batches.open.then(func(failure *Error) {
 		if failure == nil && read(chunk) {
 			s.downloads.Put(chunk, chunk.id, capacity)
-			s.downloads.Trim(keptStagingBytes + chunkBytes)
+			s.downloads.Trim(keptStagingBytes + downloadChunkBytes)
 		} else {
 			s.downloads.Forget(capacity)
 			s.batches.release(chunk)

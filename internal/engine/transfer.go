@@ -69,7 +69,7 @@ func (r *recorder) download(s *Stream, w *waiter, b *Buffer, offset, size int, t
 	if b != nil {
 		r.reads = append(r.reads, b.content)
 	}
-	r.perform(effect{op: w.op, stream: s, verdict: &verdict}, 0, func() error {
+	r.performUnsent(effect{op: w.op, stream: s, verdict: &verdict}, 0, func() error {
 		from := r.batches.ring.block
 		if b != nil {
 			from = b.content.block
@@ -84,11 +84,11 @@ func (r *recorder) download(s *Stream, w *waiter, b *Buffer, offset, size int, t
 			}
 			from, offset = aligned, 0
 		}
-		for at := 0; at < size; at += chunkBytes {
+		for at := 0; at < size; at += downloadChunkBytes {
 			if at > 0 {
 				r.batches.flush()
 			}
-			n := min(size-at, chunkBytes)
+			n := min(size-at, downloadChunkBytes)
 			err := r.staging.fetch(from, offset+at, n, func(chunk *block) bool {
 				if verdict != nil {
 					return false

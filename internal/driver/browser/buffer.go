@@ -85,6 +85,10 @@ func (b *buffer) Write(from driver.Memory) (err error) {
 	m := &b.device.methods
 	switch from := from.(type) {
 	case driver.JSBytes:
+		if relay := b.device.relay; relay != nil {
+			relay.write.Invoke(b.device.value, b.value, from.Array, from.Size)
+			return nil
+		}
 		m.setBytes.Invoke(b.mapped(from.Size), from.Array)
 	case driver.Bytes:
 		js.CopyBytesToJS(b.mapped(len(from)), from)

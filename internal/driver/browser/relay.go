@@ -13,7 +13,7 @@ import (
 // into Go costs a finalizer, and those of one submit take longer than a small readback's whole round
 // trip. Only weft.wasm has a relay; a Go program with the stock wasm_exec.js makes the calls itself.
 type Relay struct {
-	play, read, nudger js.Value
+	play, read, write, nudger js.Value
 	// objects is the array by whose indices a batch names resources.
 	objects   js.Value
 	lastIndex int
@@ -35,8 +35,8 @@ type relayed struct {
 // NewRelay takes what createRelay returned. Several devices may share it.
 func NewRelay(value js.Value) *Relay {
 	return &Relay{
-		play: value.Get("play"), read: value.Get("read"), nudger: value.Get("nudger"), objects: value.Get("objects"),
-		pending: map[int]relayed{},
+		play: value.Get("play"), read: value.Get("read"), write: value.Get("write"), nudger: value.Get("nudger"),
+		objects: value.Get("objects"), pending: map[int]relayed{},
 	}
 }
 
@@ -89,7 +89,7 @@ func (s *slot) free() {
 
 // canRelay reports whether the batch is of the common kind that the relay knows.
 func (d *device) canRelay(batch *driver.Batch) bool {
-	if d.relay == nil || len(d.scopes) > 0 {
+	if d.relay == nil {
 		return false
 	}
 	for i := range batch.Commands {
@@ -131,9 +131,17 @@ func (r *Relay) submit(d *device, batch *driver.Batch, done func(error)) (err er
 	if batch.Ring != nil {
 		ring = valueOf(batch.Ring)
 	}
+	var scopes js.Value
+	if len(d.scopes) > 0 {
+		scopes = array.New()
+		for i, scope := range d.scopes {
+			scopes.SetIndex(i, scope)
+		}
+		d.scopes = nil
+	}
 	r.lastTicket++
 	r.play.Invoke(r.lastTicket, d.value, d.info.Software, address(script), len(script), address(batch.Offsets), len(batch.Offsets),
-		ring, address(batch.RingData), len(batch.RingData))
+		ring, address(batch.RingData), len(batch.RingData), scopes)
 	r.pending[r.lastTicket] = relayed{d, done}
 	return nil
 }
