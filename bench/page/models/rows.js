@@ -104,7 +104,7 @@ function coldRow({ name, build, weft, plain }) {
     });
   };
   return {
-    name: `ONNX, first result, cold: ${name.replace("256 tokens", "1 token")}`,
+    name: `ONNX, first result, cold: ${name.replace("bits, 256 tokens", "bits, 1 token")}`,
     once: true,
     cold: true,
     "Weft, plain": contender(weft, /^\/weft/),

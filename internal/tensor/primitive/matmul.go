@@ -117,6 +117,10 @@ func (p *Matmul) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.
 		packed.lower(b, results[0])
 		return
 	}
+	if t, suits := p.sliced(b.Target); suits && !b.Target.IsCPU() && !p.suitsCores(v, b.Target) {
+		p.lowerSliced(b, t, v, results[0])
+		return
+	}
 	p.inSpans(b, results[0], func(span int, result *codegen.Result) {
 		switch {
 		case b.Target.IsCPU():
@@ -161,15 +165,7 @@ func (p *Matmul) lowerTiles(b *codegen.Builder, k *codegen.Kernel, template *cod
 	batches := p.Batch * codegen.CeilDiv(p.Depth, span)
 	k.ArithmeticBound = true
 	k.Loader("loadA", left, codegen.Dims{p.Batch, p.Rows, p.Depth})
-	templates := []*codegen.Template{template, matmulQuadsTemplate}
-	if p.Columns%4 == 0 {
-		k.QuadLoader("loadB", right, codegen.Dims{p.Batch, p.Depth, p.Columns})
-		k.QuadStorer("store", result, codegen.Dims{batches, p.Rows, p.Columns})
-	} else {
-		templates[1] = matmulSinglesTemplate
-		k.Loader("loadB", right, codegen.Dims{p.Batch, p.Depth, p.Columns})
-		k.Storer("store", ir.F32, result, codegen.Dims{batches, p.Rows, p.Columns})
-	}
+	templates := []*codegen.Template{template, p.writeColumns(k, right, result, batches)}
 	leftAlongDepth, rightAlongDepth := !left.Transposed(), right.Transposed()
 	likely, others := tilesFor(b.Target, batches, p.Rows, span, p.Columns)
 	choices := append(likely, others...)
@@ -184,6 +180,19 @@ func (p *Matmul) lowerTiles(b *codegen.Builder, k *codegen.Kernel, template *cod
 		}
 	}
 	p.launchBest(k, codegen.Variants{Count: len(choices), Unlikely: len(others), Variant: variant})
+}
+
+// writeColumns defines loadB and store, and returns the template that calls them.
+func (p *Matmul) writeColumns(k *codegen.Kernel, right *codegen.Value, result *codegen.Result, batches int) *codegen.Template {
+	loaded, stored := codegen.Dims{p.Batch, p.Depth, p.Columns}, codegen.Dims{batches, p.Rows, p.Columns}
+	if p.Columns%4 == 0 {
+		k.QuadLoader("loadB", right, loaded)
+		k.QuadStorer("store", result, stored)
+		return matmulQuadsTemplate
+	}
+	k.Loader("loadB", right, loaded)
+	k.Storer("store", ir.F32, result, stored)
+	return matmulSinglesTemplate
 }
 
 func (p *Matmul) sizes(span int) []codegen.Parameter {

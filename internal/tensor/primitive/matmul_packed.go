@@ -50,6 +50,8 @@ type packedProduct struct {
 	count, results int
 	// alongDepth is set if neighbours in memory are neighbours along the shared axis.
 	alongDepth bool
+	// elementBits is the size of a weight in memory.
+	elementBits int
 }
 
 // asPacked returns nil for a product that is better left to the other kernels.
@@ -63,25 +65,32 @@ func (p *Matmul) asPacked(v *codegen.Value, target *codegen.Target) *packedProdu
 		return nil
 	}
 	elementBits, transposed := q.weights.Narrow()
-	if elementBits == 0 && q.count == 1 && q.weights.Transposed() {
-		// A sum of products would read across their memory.
-		elementBits, transposed = 32, true
-	}
 	if elementBits == 0 {
-		return nil
+		// A sum of products is as good for large weights of f32, unless it would read across their memory.
+		elementBits, transposed = 32, q.weights.Transposed()
+		if q.count > 1 || !transposed && (!q.isSmall(elementBits) || target.IsCPU()) {
+			return nil
+		}
 	}
+	q.elementBits = elementBits
 	q.alongDepth = transposed != q.weightsLeft
-	q.packedLayout = q.layout(elementBits, target)
+	q.packedLayout = q.layout(target)
 	return q
 }
 
-func (q *packedProduct) layout(elementBits int, target *codegen.Target) packedLayout {
+// isSmall reports whether reading the weights takes less time than another dispatch would.
+func (q *packedProduct) isSmall(elementBits int) bool {
+	const mostBytes = 8 << 20
+	return q.weights.Size/8*elementBits <= mostBytes
+}
+
+func (q *packedProduct) layout(target *codegen.Target) packedLayout {
 	const quadBits, fullRun, mostLines = 128, 8, 8
 	l, length := layoutsAlongResults[codegen.CeilLog(q.count)], q.results
 	if q.alongDepth {
 		l, length = layoutsAlongDepth[codegen.CeilLog(q.count)], q.Depth
 	}
-	l.run = min(l.run, quadBits/elementBits, evenness(length))
+	l.run = min(l.run, quadBits/q.elementBits, evenness(length))
 	if l.run < fullRun {
 		// More lines keep as many loads on their way.
 		l.lines, l.near = mostLines, 32
@@ -116,7 +125,7 @@ type packedGrid struct {
 }
 
 func (q *packedProduct) grid(target *codegen.Target) packedGrid {
-	const leastLanes, leastTurns, warp = 4, 2, 32
+	const leastLanes, leastTurns, fewTurns, warp = 4, 2, 8, 32
 	deep, results := q.tile()
 	steps, tiles := q.Depth/deep, q.Batch*codegen.CeilDiv(q.results, results)
 	g := packedGrid{lanes: target.Threads / q.near, near: 1}
@@ -124,9 +133,19 @@ func (q *packedProduct) grid(target *codegen.Target) packedGrid {
 		wanted := 1 << codegen.CeilLog(codegen.CeilDiv(q.threads, tiles))
 		g = packedGrid{lanes: min(max(wanted, q.near), target.Threads/warp*q.near), near: q.near}
 	}
+	small := q.isSmall(q.elementBits) && !target.IsCPU()
+	if small && !q.alongDepth {
+		// A workgroup takes the whole shared axis, for as few results as still fill a line of the cache.
+		const lineBits = 64 * 8
+		g.lanes = max(g.lanes, min(target.Threads/max(lineBits/(q.run*q.elementBits), 1), q.threads/tiles))
+		g.lanes = 1 << (bits.Len(uint(g.lanes)) - 1)
+	}
 	g.lanes = max(min(g.lanes, 1<<codegen.CeilLog(steps)), leastLanes)
 	g.near = min(g.near, g.lanes)
 	toKeepBusy := min(q.threads/(tiles*g.lanes), steps/(g.lanes*leastTurns))
+	if small && steps <= fewTurns*g.lanes {
+		toKeepBusy = 1
+	}
 	parts := max(toKeepBusy, codegen.CeilDiv(q.Depth, g.lanes*maxSerial))
 	g.span = roundUp(codegen.CeilDiv(steps, parts), g.lanes)
 	return g
