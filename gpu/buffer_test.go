@@ -7,9 +7,11 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"example.com/weft/gpu"
 	"example.com/weft/gpu/wgsl"
+	"example.com/weft/internal/driver"
 	"example.com/weft/internal/driver/fake"
 )
 
@@ -152,5 +154,21 @@ func TestCancellingEndsTheWaitAndNotTheWork(t *testing.T) {
 	resume()
 	if holds[float32](r, x, 2); into[0] != 7 {
 		t.Error("the abandoned readback wrote its destination")
+	}
+}
+
+func TestAReadbackTakesOneSubmitHoweverFullItsBatch(t *testing.T) {
+	r := open(t, through(&fake.Device{Edit: func(info *driver.Info) { info.BatchDelay = time.Hour }}))
+	from, to := upload(r, []float32{1}), upload(r, []float32{2})
+	for copies := range 32 {
+		r.ok(r.Synchronize(t.Context()))
+		before := r.stats().Submits
+		for range copies {
+			r.ok(r.Copy(t.Context(), from, to))
+		}
+		r.ok(gpu.ReadbackInto(t.Context(), to, 0, make([]float32, 1)))
+		if submits := r.stats().Submits - before; submits != 1 {
+			t.Errorf("%d copies and a readback took %d submits", copies, submits)
+		}
 	}
 }

@@ -192,7 +192,7 @@ func TestEveryOrderOfAxesSweep(t *testing.T) {
 func TestProductsOfEveryAspectSweep(t *testing.T) {
 	r := open(t)
 	tuner := tensor.RuntimeOf(r.device).Tuner
-	for _, size := range [][3]int{{7, 1100, 132}, {130, 70, 13}} {
+	for _, size := range [][3]int{{7, 2700, 132}, {130, 20, 13}} {
 		a, b := r.integers(-3, 3, size[0], size[1]), r.integers(-3, 3, size[1], size[2])
 		for variant := range 4 {
 			tuner.Force(variant)

@@ -1,9 +1,11 @@
 package tensor_test
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -107,10 +109,8 @@ func TestDamagedTuningIsIgnored(t *testing.T) {
 
 func TestBackgroundTuningKeepsTheBits(t *testing.T) {
 	r := open(t)
-	d, saved := (*engine.Device)(r.device), make(chan string, 1)
-	// Otherwise it would be tuned only on request.
-	d.Info().Software = false
-	tensor.RuntimeOf(r.device).Tuner.InBackground("", func(s string) { saved <- s })
+	saved := make(chan string, 1)
+	r.asOnAGPU(func(s string) { saved <- s })
 	x := tensor.Normal(r.device, 1, 1<<21)
 	r.ok(tensor.Evaluate(t.Context(), x))
 	first := r.read(x.Sum())
@@ -128,4 +128,59 @@ func TestBackgroundTuningKeepsTheBits(t *testing.T) {
 	if tried := r.stats().Compiles - compiles; tried != 2 {
 		t.Errorf("%d other variants were compiled", tried)
 	}
+}
+
+// asOnAGPU gives a new device the kernels of a real GPU, and has it tune them in the background.
+func (r rig) asOnAGPU(save func(string)) {
+	(*engine.Device)(r.device).Info().Software = false
+	tensor.RuntimeOf(r.device).Tuner.InBackground("", save)
+}
+
+func (r rig) startsQuickly(t *T) bool {
+	_, wgsl := r.wgslOf(t)
+	return strings.Contains(wgsl, "const STEP_TURNS = 4u")
+}
+
+func TestAQuickStartGivesWayInTheBackgroundSweep(t *testing.T) {
+	r := open(t)
+	r.asOnAGPU(func(string) {})
+	a, b := r.of(r.random(1024, 80)), r.of(r.random(80, 1024))
+	first := r.read(a.Matmul(b))
+	r.exact("the second use", a.Matmul(b), first)
+	if !r.startsQuickly(a.Matmul(b)) && !r.onCPU() {
+		t.Fatal("a kernel used twice was replaced")
+	}
+	r.exact("the third use", a.Matmul(b), first)
+	for deadline := time.Now().Add(2 * time.Minute); r.startsQuickly(a.Matmul(b)); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the first variant stayed")
+		}
+	}
+	r.exact("afterwards", a.Matmul(b), first)
+}
+
+func TestARecordingTakesNoQuickStartSweep(t *testing.T) {
+	r := open(t)
+	r.asOnAGPU(nil)
+	a, b := r.of(r.random(1024, 80)), r.of(r.random(80, 1024))
+	first := r.read(a.Matmul(b))
+	f := r.record(func(_ context.Context, given tensor.Arguments) *T { return given.Tensors[0].Matmul(b) })
+	r.exact("the replay", f.call(a), first)
+	if r.startsQuickly(a.Matmul(b)) {
+		t.Error("the first variant stayed")
+	}
+}
+
+func TestAttentionsQuickStartGivesTheSameBitsSweep(t *testing.T) {
+	r := open(t)
+	r.asOnAGPU(nil)
+	q := r.of(r.random(20, 4, 70, 8))
+	attend := func() *T { return tensor.Attention(q, q, q, tensor.AttentionOptions{Causal: true}) }
+	_, quick := r.wgslOf(attend())
+	first := r.read(attend())
+	tensor.RuntimeOf(r.device).Tuner.Force(1)
+	if _, second := r.wgslOf(attend()); !r.onCPU() && (!strings.Contains(quick, "const ROWS = 2u") || !strings.Contains(second, "const ROWS = 4u")) {
+		t.Error("the shape has no quick start")
+	}
+	r.exact("the second variant", attend(), first)
 }

@@ -12,9 +12,9 @@ const (
 	// A command weighs 1, and so does bytesPerWeight of data.
 	batchWeight    = 32
 	bytesPerWeight = 64 << 10
-	// A program's batches double in weight for each one in flight, up to this many times: the GPU has
-	// work by then, and a submit costs as much as dozens of steps.
-	maxDoublings = 3
+	// A program's batches double in weight for every few in flight, up to maxDoublings times: the GPU has
+	// work by then, and a submit costs as much as several steps. Sooner, the GPU would idle while one is recorded.
+	batchesADoubling, maxDoublings = 4, 3
 	// Past this many unfinished batches, or this weight of queued jobs, producers should wait.
 	maxInFlight = 64
 	maxBacklog  = 1024
@@ -168,7 +168,9 @@ func (bt *batcher) blame(b *block) {
 }
 
 // grownWeight is the weight at which a program's batch is submitted.
-func (bt *batcher) grownWeight() int { return batchWeight << min(len(bt.inFlight), maxDoublings) }
+func (bt *batcher) grownWeight() int {
+	return batchWeight << min(len(bt.inFlight)/batchesADoubling, maxDoublings)
+}
 
 // flushAt submits the open batch if it weighs this much, and otherwise sees that it goes soon.
 func (bt *batcher) flushAt(weight int) {

@@ -81,6 +81,8 @@ type Variants struct {
 	Count int
 	// Unlikely counts those at the end that are not worth timing for this shape.
 	Unlikely int
+	// QuickStart is set if the first is only there to compile quickly. The second is faster, and gives the same bits.
+	QuickStart bool
 	// Variant returns one of them. It must keep no [Value] alive.
 	Variant func(int) Variant
 	// Work is roughly how many elements' worth of memory traffic the launch takes, and Shape has the

@@ -245,6 +245,10 @@ func (p *attentionPass) launch(k *codegen.Kernel) {
 	flags := append([]codegen.Parameter{codegen.Flag("BY_KEY", p.byKey), codegen.Flag("SLOPES", p.g != nil)}, p.maskFlags()...)
 	// The variants must keep no value alive.
 	template, tiles := p.template, p.tiles
+	quick, startsQuickly := tiles[0].quickStart()
+	if startsQuickly = startsQuickly && p.batch*p.rows*p.columns*(depth+p.width) < longWork; startsQuickly {
+		tiles = append([]attentionTile{quick}, tiles...)
+	}
 	batch, rows, parts, width := p.batch, p.rows, p.parts(), p.width
 	variant := func(i int) codegen.Variant {
 		t := tiles[i]
@@ -261,7 +265,8 @@ func (p *attentionPass) launch(k *codegen.Kernel) {
 	}
 	const productsPerLoad = 32
 	k.LaunchBest(codegen.Variants{
-		Count: len(tiles), Variant: variant, Reorders: true, Shape: []int{p.batch, p.rows, p.columns, depth, p.width},
-		Work: p.batch * p.columns * (depth + p.width) * codegen.CeilDiv(p.rows, productsPerLoad),
+		Count: len(tiles), QuickStart: startsQuickly, Variant: variant, Reorders: true,
+		Shape: []int{p.batch, p.rows, p.columns, depth, p.width},
+		Work:  p.batch * p.columns * (depth + p.width) * codegen.CeilDiv(p.rows, productsPerLoad),
 	})
 }

@@ -57,6 +57,8 @@ func (p *attentionPass) tilesFor(target *codegen.Target) []attentionTile {
 	var tiles []attentionTile
 	for i, t := range attentionTiles {
 		t.summedQuads = codegen.CeilDiv(p.width, 32*pieces)
+		// Beside narrow rows, more columns are no faster, and are more code.
+		t.columnQuads = min(t.columnQuads, t.summedQuads)
 		if isLast := i == len(attentionTiles)-1; isLast || t.fits(target) && t.height() < 2*p.rows {
 			tiles = append(tiles, t)
 		}
@@ -71,6 +73,13 @@ func (p *attentionPass) tilesFor(target *codegen.Target) []attentionTile {
 	}
 	// The tuner tries the default's neighbours.
 	return slices.Concat(tiles[best:min(best+2, len(tiles))], tiles[max(best-1, 0):best])
+}
+
+// quickStart returns a tile that compiles sooner, if there is one. It differs in nothing that changes a sum.
+func (t attentionTile) quickStart() (quick attentionTile, exists bool) {
+	quick = t
+	quick.rows, quick.steps = 2, 1
+	return quick, t.rows > quick.rows
 }
 
 // pays reports whether a tile keeps a large GPU busy, if need be by taking the columns in parts.

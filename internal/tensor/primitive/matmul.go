@@ -179,7 +179,7 @@ func (p *Matmul) lowerTiles(b *codegen.Builder, k *codegen.Kernel, template *cod
 			Sizes:     append(p.sizes(span), codegen.Float("one", 1)),
 		}
 	}
-	p.launchBest(k, codegen.Variants{Count: len(choices), Unlikely: len(others), Variant: variant})
+	p.launchBest(k, codegen.Variants{Count: len(choices), Unlikely: len(others), QuickStart: likely[0].loopsSteps && !b.Target.Software, Variant: variant})
 }
 
 // writeColumns defines loadB and store, and returns the template that calls them.

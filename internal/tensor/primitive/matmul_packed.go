@@ -135,9 +135,9 @@ func (q *packedProduct) grid(target *codegen.Target) packedGrid {
 	}
 	small := q.isSmall(q.elementBits) && !target.IsCPU()
 	if small && !q.alongDepth {
-		// A workgroup takes the whole shared axis, for as few results as still fill a line of the cache.
-		const lineBits = 64 * 8
-		g.lanes = max(g.lanes, min(target.Threads/max(lineBits/(q.run*q.elementBits), 1), q.threads/tiles))
+		// A workgroup takes the whole shared axis, for as few results as still fill a sector of memory.
+		const sectorBits = 32 * 8
+		g.lanes = max(g.lanes, min(target.Threads/max(sectorBits/(q.run*q.elementBits), 1), q.threads/tiles))
 		g.lanes = 1 << (bits.Len(uint(g.lanes)) - 1)
 	}
 	g.lanes = max(min(g.lanes, 1<<codegen.CeilLog(steps)), leastLanes)

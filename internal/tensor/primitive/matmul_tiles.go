@@ -1,10 +1,6 @@
 package primitive
 
-import (
-	"slices"
-
-	"example.com/weft/internal/tensor/codegen"
-)
+import "example.com/weft/internal/tensor/codegen"
 
 // tile is a variant of matmul.wgsl.
 type tile struct {
@@ -20,21 +16,10 @@ type tile struct {
 	loopsStores, loopsSteps bool
 }
 
-// A defaultTile is a tile for before any tuning. It pays if there are enough of its blocks to go round.
-type defaultTile struct {
-	tile
-	enough int
-}
-
-// defaultTiles are in order of preference, and smallTile serves where none does.
-var defaultTiles = []defaultTile{
-	{doubleTile, 512},
-	{largeTile, 512},
-	{tile{m: 64, n: 64, k: 16, quadsM: 2, quadsN: 1, buffers: 1, repeats: 1}, 640},
-	{tile{m: 64, n: 64, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1}, 64},
-}
-
 var (
+	wideTile   = tile{m: 64, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 2, repeats: 1}
+	middleTile = tile{m: 64, n: 64, k: 16, quadsM: 2, quadsN: 1, buffers: 1, repeats: 1}
+	plainTile  = tile{m: 64, n: 64, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1}
 	smallTile  = tile{m: 32, n: 32, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1}
 	largeTile  = tile{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 1, repeats: 1}
 	doubleTile = tile{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 2, repeats: 1}
@@ -82,11 +67,11 @@ var tunedTiles = []tile{
 	{m: 128, n: 128, k: 16, quadsM: 2, quadsN: 2, buffers: 1, repeats: 1},
 	{m: 128, n: 128, k: 8, quadsM: 4, quadsN: 2, buffers: 2, repeats: 1},
 	{m: 128, n: 128, k: 8, quadsM: 2, quadsN: 4, buffers: 2, repeats: 1},
-	{m: 64, n: 128, k: 8, quadsM: 2, quadsN: 2, buffers: 2, repeats: 1},
+	wideTile,
 	{m: 64, n: 128, k: 16, quadsM: 2, quadsN: 1, buffers: 1, repeats: 1},
 	{m: 64, n: 64, k: 16, quadsM: 1, quadsN: 2, buffers: 1, repeats: 1},
-	{m: 64, n: 64, k: 16, quadsM: 2, quadsN: 1, buffers: 1, repeats: 1},
-	{m: 64, n: 64, k: 16, quadsM: 1, quadsN: 1, buffers: 1, repeats: 1},
+	middleTile,
+	plainTile,
 	smallTile,
 }
 
@@ -133,8 +118,11 @@ func (t tile) defines() []codegen.Parameter {
 
 // tilesFor lists the tiles that suit a shape, with the default first. Those after the likely ones seldom win.
 func tilesFor(target *codegen.Target, batch, rows, depth, columns int) (likely, others []tile) {
-	const mostLikely = 6
+	const mostLikely = 7
 	likely = []tile{firstTile(target, batch, rows, depth, columns)}
+	if likely[0].loopsSteps && !target.Software {
+		likely = append(likely, steadyTile(target, batch, rows, depth, columns))
+	}
 	candidates := narrowTiles(rows, columns)
 	if candidates == nil {
 		candidates = tunedTiles
@@ -159,26 +147,48 @@ func (t tile) mayWin(batch, rows, depth, columns int) bool {
 	return (!isLarge || batch*t.count(rows, columns) >= enough) && (t.repeats == 1 || depth <= shallow)
 }
 
-func firstTile(target *codegen.Target, batch, rows, depth, columns int) tile {
+// pays reports whether the tile suits, and has at least enough blocks.
+func (t tile) pays(target *codegen.Target, batch, rows, columns, enough int) bool {
 	// On a CPU, a larger tile would only take longer to compile.
-	pays := func(t defaultTile) bool {
-		return !target.Software && t.suits(target, rows, columns) && batch*t.count(rows, columns) >= t.enough
-	}
-	// This many multiplications take a large GPU a third of a millisecond, which soon repays a longer compile.
-	const long = 6 << 30
-	if batch*rows*depth*columns >= long {
+	return !target.Software && t.suits(target, rows, columns) && batch*t.count(rows, columns) >= enough
+}
+
+// firstTile compiles quickly, unless the product is long enough to repay more.
+func firstTile(target *codegen.Target, batch, rows, depth, columns int) tile {
+	if batch*rows*depth*columns >= longWork {
 		for _, t := range [...]tile{doubleTile, largeTile} {
-			if pays(defaultTile{t, 128}) {
+			if t.pays(target, batch, rows, columns, 240) {
 				t.loopsStores = true
 				return t
 			}
 		}
 	}
 	first := leastTile(rows, columns)
-	if at := slices.IndexFunc(defaultTiles, pays); at >= 0 {
-		first = defaultTiles[at].tile
+	switch {
+	case middleTile.pays(target, batch, rows, columns, 640):
+		first = middleTile
+	case plainTile.pays(target, batch, rows, columns, 64):
+		first = plainTile
 	}
 	// A narrow tile has few steps' worth of code in any case.
 	first.loopsStores, first.loopsSteps = true, narrowTiles(rows, columns) == nil || target.Software
 	return first
+}
+
+// steadyTile takes the place of a first tile that loops its steps, which costs a quarter of the speed.
+func steadyTile(target *codegen.Target, batch, rows, depth, columns int) tile {
+	// With less depth, the stores take so much of the time that more threads are better than more registers.
+	const enough, deep, shallow = 256, 256, 64
+	wastesNoMore := 2*wideTile.count(rows, columns) <= middleTile.count(rows, columns)*17/16
+	t := smallTile
+	switch {
+	case depth >= deep && wastesNoMore && wideTile.pays(target, batch, rows, columns, enough):
+		t = wideTile
+	case depth > shallow && middleTile.pays(target, batch, rows, columns, enough):
+		t = middleTile
+	case plainTile.pays(target, batch, rows, columns, 64):
+		t = plainTile
+	}
+	t.loopsStores = true
+	return t
 }

@@ -66,6 +66,8 @@ func newAlias[P alias](op P, t ir.Type, input *ir.Node) *ir.Node {
 const (
 	// busyGroups is about how many workgroups keep a large GPU busy.
 	busyGroups = 1024
+	// longWork is the multiplications that take a large GPU a third of a millisecond, which soon repays a longer compile.
+	longWork = 6 << 30
 	// maxSerial bounds a thread's run of additions, and so their rounding error.
 	maxSerial = 1024
 )

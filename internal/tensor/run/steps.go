@@ -70,7 +70,9 @@ func (w *workStep) finish(r *Runtime, s *step, needed []bool) bool {
 	if h := w.inherits; h != nil {
 		h.neededLater = needed[h.from] || slices.Contains(s.reads[:len(s.reads)-1], h.from)
 	}
-	w.program = r.compiler.newExecutable(w.plan, kept, r.Tuner).programFor(r.Tuner, nil)
+	e := r.compiler.newExecutable(w.plan, kept, r.Tuner)
+	r.Tuner.promoteNow(e)
+	w.program = e.programFor(r.Tuner, nil)
 	s.makes, w.outputs, w.plan = makes, outputs, nil
 	return true
 }

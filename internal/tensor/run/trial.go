@@ -30,11 +30,17 @@ type trial struct {
 	launch *codegen.Launch
 	choice *choice
 	stream *engine.Stream
+	// isPromotion is set if nothing is timed: the second variant replaces a quick start as soon as it has compiled.
+	isPromotion bool
 	sample
 	// slots are those of the launch's buffers, and sizes the slots' bytes.
 	slots, sizes []int
 	// verdicts has a function that waits for the compiler, for each variant that it has been given.
 	verdicts []func() error
+}
+
+func (t *Tuner) newPromotion(l *codegen.Launch, c *choice) *trial {
+	return &trial{tuner: t, launch: l, choice: c, stream: t.compiler.device.NewBackgroundStream(), isPromotion: true}
 }
 
 func (t *Tuner) newTrial(l *codegen.Launch, c *choice, s *sample) *trial {
@@ -68,6 +74,9 @@ func (t *trial) run() (best int, decided bool) {
 		}
 	}()
 	left := t.compile()
+	if t.isPromotion {
+		return 1, slices.Contains(left, 1)
+	}
 	// An idle GPU runs at a fraction of its clock, so the variants take turns with no compiling between
 	// them, and each keeps its best time. The first round says how many runs fill the others.
 	times := make([]time.Duration, t.launch.Count)
@@ -119,7 +128,12 @@ func (t *trial) rest(workingSince time.Time) {
 }
 
 // likely counts the variants that are worth timing, which are the first.
-func (t *trial) likely() int { return t.launch.Count - t.launch.Unlikely }
+func (t *trial) likely() int {
+	if t.isPromotion {
+		return 2
+	}
+	return t.launch.Count - t.launch.Unlikely
+}
 
 // startCompiling gives the compiler the first count variants, as far as it lacks them.
 func (t *trial) startCompiling(count int) {

@@ -14,10 +14,12 @@ import (
 const (
 	// Below this many elements' worth of work, launching a kernel takes longer than any variant saves.
 	worthTuning = 1 << 21
-	// A kernel is tuned in the background on this use: one that runs once or twice is not worth it.
+	// A kernel is tuned in the background once this many programs have used it: one or two are not worth it.
 	usesBeforeTuning = 3
 	// No more than this many kernels wait to be tuned in the background, since each holds its inputs.
 	maxWaiting = 4
+	// This many promotions compile at once, which leaves a core or more to the caller.
+	promotionsAtOnce = 3
 
 	// resultsHeader starts the stored results. Each later line is a key and a variant's number.
 	resultsHeader = "weft-tuning 1\n"
@@ -38,20 +40,22 @@ type Tuner struct {
 	results map[string]int
 	// choices has what this run uses, by the same keys.
 	choices map[string]*choice
-	// requests counts the open calls of Begin.
-	requests int
-	waiting  []*trial
-	onQuiet  []func()
+	// requests counts the open calls of Begin, and runs the programs that have had tunables.
+	requests, runs int
+	waiting        []*trial
+	onQuiet        []func()
 	// forced, if positive, is 1 + the variant that every kernel takes.
 	forced int
 }
 
 // choice is the variant in use for the launches with one key.
 type choice struct {
-	key           string
-	variant, uses int
-	// tried is set once there is a result, or a trial has been queued.
-	tried bool
+	key     string
+	variant int
+	// uses counts the runs that have used it, of which the last was lastRun.
+	uses, lastRun int
+	// tried is set once there is a result, or a trial has been queued. promoted is the same for a promotion.
+	tried, promoted bool
 	// mayReorder allows a result to be used in this run although it changes the order of a sum.
 	mayReorder bool
 }
@@ -175,6 +179,7 @@ func (t *Tuner) keyOf(l *codegen.Launch) string {
 func (t *Tuner) use(e *executable, s *sample) *program {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.runs++
 	changed := false
 	for i := range e.tunables {
 		u := &e.tunables[i]
@@ -182,19 +187,28 @@ func (t *Tuner) use(e *executable, s *sample) *program {
 		if c == nil {
 			continue
 		}
-		c.uses++
+		if c.lastRun != t.runs {
+			c.uses, c.lastRun = c.uses+1, t.runs
+		}
 		if t.requests > 0 {
 			c.mayReorder = true
 			if variant, known := t.results[c.key]; known && variant < u.launch.Count {
 				c.variant = variant
 			}
 		}
-		if !c.tried && s != nil && t.isDue(c) {
-			c.tried = true
-			t.enqueue(t.newTrial(u.launch, c, s))
+		if u.launch.QuickStart && !c.promoted && !c.tried && t.requests == 0 && t.isInSteadyUse(c) {
+			c.promoted = true
+			t.enqueue(t.newPromotion(u.launch, c))
 		}
 		changed = changed || u.variant != c.variant
 		u.variant = c.variant
+	}
+	// Trials take far longer than promotions, and gain less, so they come after.
+	for _, u := range e.tunables {
+		if c := u.choice; c != nil && !c.tried && s != nil && t.isDue(c) {
+			c.tried = true
+			t.enqueue(t.newTrial(u.launch, c, s))
+		}
 	}
 	if changed {
 		e.program = e.assemble()
@@ -203,11 +217,31 @@ func (t *Tuner) use(e *executable, s *sample) *program {
 }
 
 func (t *Tuner) isDue(c *choice) bool {
-	if t.requests > 0 {
-		return true
-	}
+	return t.requests > 0 || t.isInSteadyUse(c) && len(t.waiting) < maxWaiting
+}
+
+// isInSteadyUse reports whether a kernel is worth work in the background.
+func (t *Tuner) isInSteadyUse(c *choice) bool {
 	// A CPU adapter would spend far longer compiling variants than it could save.
-	return t.save != nil && c.uses >= usesBeforeTuning && len(t.waiting) < maxWaiting && !t.compiler.device.Info().Software
+	return t.save != nil && c.uses >= usesBeforeTuning && !t.compiler.device.Info().Software
+}
+
+// promoteNow is for an executable that is sure to run many times, and can take no other variants later.
+func (t *Tuner) promoteNow(e *executable) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, u := range e.tunables {
+		if u.choice != nil && u.launch.QuickStart {
+			t.promote(u.choice)
+		}
+	}
+}
+
+// promote takes the second variant, unless timing has chosen one.
+func (t *Tuner) promote(c *choice) {
+	if _, timed := t.results[c.key]; !timed {
+		c.variant, c.promoted = 1, true
+	}
 }
 
 // inHurry reports whether a caller waits for the tuner.
@@ -234,14 +268,18 @@ func (t *Tuner) runTrials() {
 		next, waiting := t.waiting[0], slices.Clone(t.waiting)
 		t.mu.Unlock()
 		// For a caller who waits, the variants of all the kernels compile at once.
-		if t.inHurry() {
-			for _, later := range waiting {
+		hurried := t.inHurry()
+		for i, later := range waiting {
+			if hurried || later.isPromotion && i < promotionsAtOnce {
 				later.startCompiling(later.likely())
 			}
 		}
 		best, decided := next.run()
 		t.mu.Lock()
-		if decided {
+		switch {
+		case decided && next.isPromotion:
+			t.promote(next.choice)
+		case decided:
 			t.noteResult(next, best)
 		}
 		t.waiting[0], t.waiting = nil, t.waiting[1:]
