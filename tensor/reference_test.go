@@ -124,10 +124,18 @@ func open(t *testing.T, options ...gpu.Option) rig {
 	if *gpuKernels {
 		(*engine.Device)(d).Info().CPU = false
 	}
+	if *smallGPU {
+		info := (*engine.Device)(d).Info()
+		info.Software = false
+		info.Limits.MaxComputeInvocationsPerWorkgroup, info.Limits.MaxComputeWorkgroupSizeX = 128, 128
+		info.Limits.MaxComputeWorkgroupStorageSize, info.Limits.MaxStorageBuffersPerShaderStage = 16384, 8
+	}
 	return rig{t, rand.New(rand.NewPCG(1, 2)), d}
 }
 
 var gpuKernels = flag.Bool("gpu-kernels", false, "give the CPU device the kernels of a GPU, for its checker")
+
+var smallGPU = flag.Bool("small-gpu", false, "choose the kernels for a GPU at the limits of WebGPU's compatibility mode")
 
 // onCPU reports whether the kernels are those for the CPU device.
 func (r rig) onCPU() bool { return (*engine.Device)(r.device).Info().CPU }
