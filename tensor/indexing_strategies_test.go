@@ -32,9 +32,9 @@ func TestCumsumStrategiesSweep(t *testing.T) {
 	r := open(t)
 	for _, shape := range [][]int{
 		{700, 3, 1}, {300, 17, 1}, {3, 2048, 1}, {50, 21, 5}, // whole blocks in a tile
-		{2, 2049, 1}, {2, 9001, 1}, {1, 540_000, 1}, // long rows: whole, in tiles, and in blocks of tiles
+		{2, 2049, 1}, {2, 9001, 1}, {1, 1_100_000, 1}, // long rows: whole, in tiles, and in blocks of tiles
 		{2, 1500, 3}, {2, 4700, 31}, // tiles in spans, and in spans of spans
-		{2, 9, 301}, {2, 300, 33}, // columns: whole, and in spans
+		{2, 9, 301}, {2, 300, 33}, {3, 261, 701}, // columns: whole, in spans, and in bands
 	} {
 		a := r.integers(-9, 9, shape...)
 		for _, o := range []tensor.CumsumOptions{{Exclusive: true}, {Reverse: true}} {
@@ -118,6 +118,7 @@ func TestTopK(t *testing.T) {
 		{2, 4100, 1}, {2, 30_011, 200}, // a maximum, and selection by digits
 		{2, 4100, 7}, {2, 2049, 64}, {2, 90_001, 50}, {3, 1795, 50}, // by a limit: in spans, in several passes, and whole
 		{37, 17, 2}, {9, 100, 5}, // short rows, which share a workgroup
+		{2, 100, 30}, {2, 40, 39}, // a sort of the places, and of the values too
 	} {
 		shape, k := sizes[:2], sizes[2]
 		// The first row is decided by its ties, and the second by its last bits.
@@ -224,14 +225,14 @@ func TestCumsumNeedsNoEarlierWorkgroupSweep(t *testing.T) {
 	if r.onCPU() {
 		return // Its own kernel has one thread a row.
 	}
-	const length, absent = 300_000, 66
+	const length, absent = 1_100_000, 130
 	ctx, a := t.Context(), r.random(length)
 	sums := r.of(a).Cumsum(0)
 	kernels, err := tensor.Explain(sums)
 	r.ok(err)
-	kernel, err := r.device.Compile(ctx, kernels[0].WGSL)
+	kernel, err := r.device.Compile(ctx, kernels[1].WGSL)
 	r.ok(err)
-	tiles := uint32(kernels[0].Workgroups[0])
+	tiles := uint32(kernels[1].Workgroups[0])
 	board, err := gpu.Upload(ctx, r.device, append([]uint32{absent}, make([]uint32, 4*tiles)...))
 	r.ok(err)
 	out, err := gpu.Upload(ctx, r.device, make([]float32, length))

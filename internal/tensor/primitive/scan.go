@@ -17,6 +17,9 @@ var (
 	//go:embed scan_tiles.wgsl
 	tileScanText     string
 	tileScanTemplate = &codegen.Template{Name: "scan_tiles", Text: tileScanText}
+	//go:embed scan_bands.wgsl
+	bandScanText     string
+	bandScanTemplate = &codegen.Template{Name: "scan_bands", Text: bandScanText}
 	//go:embed scan_columns.wgsl
 	columnScanText     string
 	columnScanTemplate = &codegen.Template{Name: "scan_columns", Text: columnScanText}
@@ -75,6 +78,8 @@ func (p scan) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Res
 func (p Scan) lower(b *codegen.Builder, x *codegen.Value, result *codegen.Result) {
 	// Across fewer columns than this, threads that take one each would not read whole lines of the cache.
 	const wide = 32
+	// Bands keep the GPU busy from so many lines on, and add up their turns in order.
+	const enoughForBands, longestBand = 2048, 64 * maxSerial
 	switch fitsTile := codegen.CeilDiv(p.Length, tileItems)*p.Inner <= b.Target.Threads; {
 	case b.Target.IsCPU():
 		p.lowerOnCPU(b, x, result)
@@ -82,6 +87,8 @@ func (p Scan) lower(b *codegen.Builder, x *codegen.Value, result *codegen.Result
 		p.lowerRows(b, x, result)
 	case fitsTile || p.Inner < wide:
 		p.lowerTiles(b, x, result)
+	case p.sharesLines() && p.Outer*p.Inner >= enoughForBands && p.Length <= longestBand:
+		p.lowerBands(b, x, result)
 	default:
 		p.lowerColumns(b, x, result)
 	}
@@ -118,13 +125,14 @@ func (p Scan) lowerRows(b *codegen.Builder, x *codegen.Value, result *codegen.Re
 }
 
 func (p Scan) lowerChained(b *codegen.Builder, x *codegen.Value, result *codegen.Result) {
-	const quadsAThread, block, looks = 4, 64, 64
+	const quadsAThread, block, looks = 8, 128, 64
 	threads := b.Target.Threads
 	quads := codegen.CeilDiv(p.Length, 4)
 	tiles := codegen.CeilDiv(quads, quadsAThread*threads)
 	notes := tiles + tiles/block
 	board := b.NewValue(ir.U32, 1+2*p.Outer*notes)
-	b.Clear(board)
+	// A dispatch costs less than a command to clear, which would end the compute pass.
+	b.Map(&codegen.Value{Type: board.Type, Constant: &codegen.Constant{Index: codegen.Fixed}}, board)
 
 	k, dims := b.NewKernel(), codegen.Dims{1, p.Outer, p.Length}
 	k.Alias("Sum", x.DType)
@@ -159,11 +167,17 @@ func (p Scan) lowerTiles(b *codegen.Builder, x *codegen.Value, result *codegen.R
 	})
 }
 
+// sharesLines reports whether a thread to each line along the axis would leave the GPU idle.
+func (p Scan) sharesLines() bool {
+	const shortLine, enoughLines = 128, 1 << 16
+	return p.Outer*p.Inner < enoughLines && p.Length > shortLine
+}
+
 // lowerColumns gives a thread to each line along the axis, or if that would leave the GPU idle, to each span of one.
 func (p Scan) lowerColumns(b *codegen.Builder, x *codegen.Value, result *codegen.Result) {
-	const leastSpan, shortLine, enoughLines = 32, 128, 1 << 16
+	const leastSpan = 32
 	lines, span := p.Outer*p.Inner, min(p.Length, maxSerial)
-	if lines < enoughLines && p.Length > shortLine {
+	if p.sharesLines() {
 		wantedSpans := busyGroups * b.Target.Threads / lines
 		span = min(max(roundUp(codegen.CeilDiv(p.Length, wantedSpans), tileItems), leastSpan), span)
 	}
@@ -172,6 +186,23 @@ func (p Scan) lowerColumns(b *codegen.Builder, x *codegen.Value, result *codegen
 		Templates: []*codegen.Template{columnScanTemplate},
 		Groups:    [3]int{codegen.CeilDiv(lines*spans, b.Target.Threads), 1, 1},
 		Sizes:     []codegen.Parameter{codegen.Int("outer", p.Outer), codegen.Int("length", p.Length), codegen.Int("spans", spans)},
+	})
+}
+
+// lowerBands gives a workgroup to each band of a few lines.
+func (p Scan) lowerBands(b *codegen.Builder, x *codegen.Value, result *codegen.Result) {
+	const width, items = 16, 16
+	threads := b.Target.Threads
+	k, lines := b.NewKernel(), p.Outer*p.Inner
+	k.Alias("Sum", x.DType)
+	k.Loader("load", x, codegen.Dims(p.whole()))
+	k.Storer("store", x.DType, result, codegen.Dims(p.whole()))
+	k.Launch(codegen.Variant{
+		Templates: []*codegen.Template{bandScanTemplate},
+		Threads:   threads,
+		Groups:    [3]int{codegen.CeilDiv(lines, width), 1, 1},
+		Defines:   append(p.defines(b), codegen.Int("WIDTH", width), codegen.Int("LANES", threads/width), codegen.Int("ITEMS", items)),
+		Sizes:     []codegen.Parameter{codegen.Int("lines", lines), codegen.Int("length", p.Length), codegen.Int("inner", p.Inner)},
 	})
 }
 
