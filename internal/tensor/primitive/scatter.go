@@ -17,10 +17,19 @@ var (
 	//go:embed scatter_float.wgsl
 	scatterFloatText     string
 	scatterFloatTemplate = &codegen.Template{Name: "scatter_float", Text: scatterFloatText}
+	//go:embed scatter_float_own.wgsl
+	scatterFloatOwnText     string
+	scatterFloatOwnTemplate = &codegen.Template{Name: "scatter_float_own", Text: scatterFloatOwnText}
+	//go:embed scatter_fixed.wgsl
+	fixedPointText     string
+	fixedPointTemplate = &codegen.Template{Name: "fixed point", Text: fixedPointText}
 )
 
 // maxPrivateSlots is the most slots that fit the memory of a workgroup on every device.
 const maxPrivateSlots = 4096
+
+// maxPrivateFloats is that for floats, which take four words.
+const maxPrivateFloats = maxPrivateSlots / 4
 
 type scatter struct{ ir.NoParameters }
 
@@ -65,9 +74,18 @@ func (scatter) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen.Re
 	}
 }
 
+// manyTerms is the count from which floats queue for their slots, if those are few.
+const manyTerms = 1 << 15
+
+func suitsOwnFloats(count, slots int) bool { return count >= manyTerms && slots <= maxPrivateFloats }
+
 // scatterFloats deals many terms for few slots out among copies of those, or they would queue for them.
 func scatterFloats(b *codegen.Builder, k *codegen.Kernel, count int, out *codegen.Value) {
-	const manyTerms, enoughSlots, termsASlot = 1 << 15, 1 << 17, 16
+	const enoughSlots, termsASlot = 1 << 17, 16
+	if suitsOwnFloats(count, out.Size) {
+		scatterOwnFloats(b, k, count, out)
+		return
+	}
 	copies := min(enoughSlots, count/termsASlot) / out.Size
 	// With fewer, neighbours that no longer share a cache line cost more than the queues did.
 	const leastCopies = 32
@@ -80,6 +98,29 @@ func scatterFloats(b *codegen.Builder, k *codegen.Kernel, count int, out *codege
 	lowerReduction(b, Sum, partial, Grouping{1, copies, out.Size}, codegen.Into(out))
 }
 
+// scatterOwnFloats has each workgroup sum a span of the terms in its own memory, and a reduction add up those sums.
+func scatterOwnFloats(b *codegen.Builder, k *codegen.Kernel, count int, out *codegen.Value) {
+	const fewSlots, mostCopies = 256, 32
+	room := maxPrivateFloats
+	if out.Size <= fewSlots {
+		room = fewSlots
+	}
+	span, copies := 16*room, min(room/out.Size, mostCopies)
+	dims := codegen.Dims{codegen.CeilDiv(count, span), copies, out.Size}
+	partial := b.NewValue(ir.F32, dims[:]...)
+	k.Storer("store", ir.F32, codegen.Into(partial), dims)
+	k.Launch(codegen.Variant{
+		Templates: []*codegen.Template{scatterFloatOwnTemplate, fixedPointTemplate},
+		Threads:   b.Target.Threads,
+		Groups:    [3]int{dims[0], 1, 1},
+		Defines:   []codegen.Parameter{codegen.Int("PRIVATE", room)},
+		Sizes: []codegen.Parameter{
+			codegen.Int("count", count), codegen.Int("slots", out.Size), codegen.Int("copies", copies), codegen.Int("span", span),
+		},
+	})
+	lowerReduction(b, Sum, partial, Grouping{1, dims[0] * copies, out.Size}, codegen.Into(out))
+}
+
 func scatterCopies(b *codegen.Builder, k *codegen.Kernel, count, copies int, out *codegen.Value) {
 	state := b.NewValue(ir.U32, out.Size, 4)
 	b.Clear(state)
@@ -87,7 +128,7 @@ func scatterCopies(b *codegen.Builder, k *codegen.Kernel, count, copies int, out
 	k.Storer("store", out.DType, codegen.Into(out), codegen.Dims{1, 1, out.Size})
 	for phase, threads := range [...]int{count, count, out.Size} {
 		k.Launch(codegen.Variant{
-			Templates: []*codegen.Template{scatterFloatTemplate},
+			Templates: []*codegen.Template{scatterFloatTemplate, fixedPointTemplate},
 			Threads:   b.Target.Threads,
 			Groups:    [3]int{codegen.CeilDiv(threads, b.Target.Threads), 1, 1},
 			Defines:   []codegen.Parameter{codegen.Int("PHASE", phase)},
@@ -127,7 +168,7 @@ func scatterIntegers(b *codegen.Builder, k *codegen.Kernel, template *codegen.Te
 	if out.Size <= fewSlots {
 		room = fewSlots
 	}
-	span := roundUp(codegen.CeilDiv(count, min(busyGroups/2, mostPartialSums/out.Size)), leastSpan)
+	span := roundUp(codegen.CeilDiv(count, min(busyGroups, mostPartialSums/out.Size)), leastSpan)
 	if count <= span {
 		launch("own", room, span, codegen.Into(out))
 		return

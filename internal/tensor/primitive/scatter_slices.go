@@ -54,10 +54,12 @@ func (p scatterSlices) Vectorize(n *ir.Node, s Samples) *ir.Node {
 	return s.fromMiddle(ScatterSlices(terms, s.places(0, p.Length), p.withLength(s.Count*p.Length)), n.Shape)
 }
 
-// A small scatter takes fewer dispatches element by element.
+// A small scatter takes fewer dispatches element by element, and one into few slots needs no sort.
 func (scatterSlices) Fusion(v *codegen.Value, _ *codegen.Target) (codegen.Fusion, bool) {
 	const small = 1 << 16
-	return codegen.Fusion{Before: 16, After: 32, Inputs: codegen.Moved, Exact: true, Bindings: 3}, v.Size+v.Inputs[1].Size > small
+	terms := v.Inputs[1].Size
+	sorts := v.Size+terms > small && !suitsOwnFloats(terms, v.Size)
+	return codegen.Fusion{Before: 16, After: 32, Inputs: codegen.Moved, Exact: true, Bindings: 3}, sorts
 }
 
 // Lower sorts the places, so that each slice of the result can add up its own terms, in their order.
