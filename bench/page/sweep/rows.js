@@ -31,7 +31,7 @@ function release({ tensors, recorded }) {
 
 async function time(gpu, prepared, batchMs) {
   const trial = { run: () => replay(gpu, prepared), wait: () => gpu.synchronize() };
-  const [{ least }] = await measure([trial], { batchMs, rounds: 1 });
+  const [{ least }] = await measure([trial], { batchMs, rounds: 2 });
   release(prepared);
   return least;
 }

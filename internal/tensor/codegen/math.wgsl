@@ -185,11 +185,13 @@ fn rootOfUnity(k: u32, n: u32) -> vec2f {
   return circle(f32(bitcast<i32>(quarters * n - 4u * k)) * (1.5707963268 / f32(n)), 4u - quarters);
 }
 
-// exp(-2πi k² / n), for k and n up to 2²⁹. The square is reduced bit by bit, since it may not fit 32 bits.
+// exp(-2πi k² / n), for k ≤ n ≤ 2²⁹. The square is reduced bit by bit, since it may not fit 32 bits.
 fn chirp(k: u32, n: u32) -> vec2f {
   var square = 0u;
   for (var bit = 1u << firstLeadingBit(k | 1u); bit > 0u; bit >>= 1u) {
-    square = (2u * square + select(0u, k, (k & bit) != 0u)) % n;
+    // What is less than n wraps around when that is taken off.
+    square = min(2u * square, 2u * square - n) + select(0u, k, (k & bit) != 0u);
+    square = min(square, square - n);
   }
   return rootOfUnity(square, n);
 }

@@ -52,9 +52,14 @@ func TopK(x *ir.Node, k, axis int) (values, places *ir.Node) {
 	if k < 0 || k > x.Shape[x.Axis(axis)] {
 		ir.Refuse("axis %d of shape %v does not have %d elements", axis, x.Shape, k)
 	}
-	if k == 1 {
+	switch {
+	case k == 1:
 		places = ArgMax(x, []int{axis}, true)
-	} else {
+	case 2*k > x.Shape[x.Axis(axis)]:
+		// A sort's own values then cost less than gathering them would.
+		values, places = sorted(x, axis, true, Absent)
+		return primitive.Part(values, x.Axis(axis), 0, k), primitive.Part(places, x.Axis(axis), 0, k)
+	default:
 		rows := primitive.SwapAxes(summable(primitive.StopGradient(x)), axis, -1)
 		places = primitive.SwapAxes(topPlaces(rows, k), axis, -1)
 	}

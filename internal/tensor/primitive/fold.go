@@ -27,6 +27,8 @@ type folding struct {
 	name string
 	// sum is the type that is folded, and combine joins two of those, a and b.
 	sum, identity, combine string
+	// follow is combine where all of b's elements come after a's, if that is any cheaper.
+	follow string
 	// lift makes a sum of x, the element at place at, and lower makes a result of a sum s.
 	lift, lower string
 	// between is the type in which one kernel passes a sum to the next, if it is not that of the elements.
@@ -38,8 +40,9 @@ var foldings = [...]folding{
 	Product: {name: "prod", sum: "Item", identity: "Item(1)", combine: "a * b", lift: "x", lower: "s"},
 	// Keys order as the elements do, with NaN above all.
 	Max: {name: "max", sum: "u32", identity: "0u", combine: "max(a, b)", lift: "KEY", lower: "OF_KEY", between: new(ir.U32)},
+	// The identity is left only if all the keys are 0, and then its place is the right one.
 	ArgMax: {
-		name: "argmax", sum: "vec2u", identity: "vec2u(0u, 0xffffffffu)", combine: "firstGreatest(a, b)",
+		name: "argmax", sum: "vec2u", identity: "vec2u()", combine: "firstGreatest(a, b)", follow: "select(a, b, b.x > a.x)",
 		lift: "vec2u(KEY, at)", lower: "i32(s.y)", between: new(ir.KeyAndPlace),
 	},
 	exponentials: {
@@ -63,6 +66,9 @@ func (f Fold) on(dtype ir.DType) folding {
 	key, ofKey := codegen.KeyExpressions(dtype)
 	code.lift = strings.ReplaceAll(code.lift, "KEY", key)
 	code.lower = strings.ReplaceAll(code.lower, "OF_KEY", strings.ReplaceAll(ofKey, "key", "s"))
+	if code.follow == "" {
+		code.follow = code.combine
+	}
 	if code.between == nil {
 		code.between = &dtype
 	}

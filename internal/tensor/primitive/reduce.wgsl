@@ -21,12 +21,12 @@ fn work(group: vec3u, local: u32) {
     var step = identity();
     for (var i = 0u; i < ITEMS; i++) { // unroll
       let next = take(outer, at + i * lanes, inner);
-      step = select(combine(step, next), next, i == 0u);
+      step = select(follow(step, next), next, i == 0u);
     }
-    sum = combine(sum, step);
+    sum = follow(sum, step);
   }
   for (; at < end; at += lanes) {
-    sum = combine(sum, take(outer, at, inner));
+    sum = follow(sum, take(outer, at, inner));
   }
 
   for (var half = lanes / 2u; half > 0u; half /= 2u) {

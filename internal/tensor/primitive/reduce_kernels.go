@@ -123,8 +123,8 @@ func (p reductionPass) tryQuads(k *codegen.Kernel, x *codegen.Value) bool {
 		return false
 	}
 	k.Write("fn takeLane(i: u32, j: u32, lane: u32) -> Sum { return lift(load(0u, i, j, lane), 4u * j + lane); }\n")
-	k.Write("fn take(i: u32, j: u32, k: u32) -> Sum {\n  return combine(combine(takeLane(i, j, 0u), takeLane(i, j, 1u)), " +
-		"combine(takeLane(i, j, 2u), takeLane(i, j, 3u)));\n}\n")
+	k.Write("fn take(i: u32, j: u32, k: u32) -> Sum {\n  return follow(follow(takeLane(i, j, 0u), takeLane(i, j, 1u)), " +
+		"follow(takeLane(i, j, 2u), takeLane(i, j, 3u)));\n}\n")
 	return true
 }
 
@@ -148,6 +148,7 @@ func (p reductionPass) writeFold(b *codegen.Builder, k *codegen.Kernel, x *codeg
 	k.Write("alias Sum = $0;\n", code.sum)
 	k.Write("fn identity() -> Sum { return $0; }\n", code.identity)
 	k.Write("fn combine(a: Sum, b: Sum) -> Sum { return $0; }\n", code.combine)
+	k.Write("fn follow(a: Sum, b: Sum) -> Sum { return $0; }\n", code.follow)
 	k.Write("fn lift(x: $0, at: u32) -> Sum { return $1; }\n", x.DType.Format().Computed, code.lift)
 	p.writeGive(k, code.lower, results)
 	return sums

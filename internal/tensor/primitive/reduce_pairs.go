@@ -114,7 +114,7 @@ func copiesAt(v *codegen.Value, stride int) int {
 
 // lowerPairs is [reductionPass.lowerOnGPU] for such a reduction.
 func (p reductionPass) lowerPairs(b *codegen.Builder, x *codegen.Value, pairs *shortPairs, results []*codegen.Result) (sums *codegen.Value) {
-	const leastSpan, rowsAThread = 64, 2
+	const leastSpan, rowsAThread = 32, 4
 	threads, depth, deep := b.Target.Threads/2, pairs.fold.Length, pairs.fold.turns()
 	groups, batches := codegen.CeilDiv(pairs.rows, rowsAThread*threads), p.Outer*p.Inner/pairs.rows
 	spans := max(min(busyGroups/(groups*batches), p.Length/leastSpan), codegen.CeilDiv(p.Length, maxSerial))

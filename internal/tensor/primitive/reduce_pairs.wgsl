@@ -41,7 +41,7 @@ fn work(group: vec3u, local: u32) {
           compared = compare(own[r][i], other[i / 4u][i % 4u], compared);
         }
         let place = placeOf(group.z, min(firstRow + r * THREADS, given.rows - 1u));
-        sums[r] = combine(sums[r], lift(finish(place.x, first + at, place.y, compared), first + at));
+        sums[r] = follow(sums[r], lift(finish(place.x, first + at, place.y, compared), first + at));
       }
     }
   }

@@ -39,7 +39,7 @@ func (p shortFold) Emit(k *codegen.Kernel, v *codegen.Value, at *codegen.Index) 
 
 	sum, turn := k.Var(code.identity), k.NewName()
 	k.Write("  for (var $0 = 0u; $0 < $1u; $0++) {\n", turn, strconv.Itoa(p.turns()))
-	place, combined := turn, code.combine
+	place, combined := turn, code.follow
 	if p.Length > 4 {
 		place = k.Let("min($0, $1)", turn, k.Number(p.Length-1))
 		combined = "select(a, " + combined + ", at == " + turn + ")"

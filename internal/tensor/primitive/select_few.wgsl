@@ -5,12 +5,17 @@
 // many more. Only those are compared with each other. At worst they are all the elements of k threads.
 
 const ROOM = ITEMS * THREADS / 2u;
-const MOST_SPANS = THREADS / 4u;
+const LEADING_QUADS = THREADS / 4u;
 
 // An element is a key and a place. These are first each thread's least, and then those within the limit.
 var<workgroup> elements: array<vec2u, ROOM>;
-var<workgroup> limits: array<vec2u, MOST_SPANS>;
-var<workgroup> counts: array<atomic<u32>, MOST_SPANS>;
+// Most of the time goes on ranking the threads' least elements, and so that looks at their keys alone if it can.
+var<workgroup> leadingKeys: array<vec4u, LEADING_QUADS>;
+
+struct Tally { limit: vec2u, atLastRank: atomic<u32>, within: atomic<u32> }
+
+// There is one for each span, which has four threads or more.
+var<workgroup> tallies: array<Tally, LEADING_QUADS>;
 
 fn precedes(a: vec2u, b: vec2u) -> bool { return (a.x < b.x) | ((a.x == b.x) & (a.y < b.y)); }
 
@@ -25,6 +30,27 @@ fn rankAmong(first: u32, count: u32, element: vec2u) -> u32 {
   }
   for (; at < first + count; at++) { rank += u32(precedes(elements[at], element)); }
   return rank;
+}
+
+// Sets the limit of each span, given each thread's least element.
+fn findLimit(local: u32, least: vec2u) {
+  let lanes = 1u << given.laneBits;
+  let slot = local >> given.laneBits;
+  elements[local] = least;
+  workgroupBarrier();
+  if (local < LEADING_QUADS) {
+    leadingKeys[local] = vec4u(elements[4u * local].x, elements[4u * local + 1u].x, elements[4u * local + 2u].x, elements[4u * local + 3u].x);
+  }
+  workgroupBarrier();
+  var lesser = vec4u();
+  for (var at = slot * lanes / 4u; at < (slot + 1u) * lanes / 4u; at++) { lesser += vec4u(leadingKeys[at] < vec4u(least.x)); }
+  var rank = lesser.x + lesser.y + lesser.z + lesser.w;
+  // If just one key has k - 1 lesser ones, no tie matters.
+  if (rank == given.k - 1u) { atomicAdd(&tallies[slot].atLastRank, 1u); }
+  workgroupBarrier();
+  if ((atomicLoad(&tallies[slot].atLastRank) != 1u) & (rank < given.k)) { rank = rankAmong(slot * lanes, lanes, least); }
+  if (rank == given.k - 1u) { tallies[slot].limit = least; }
+  workgroupBarrier();
 }
 
 fn work(group: vec3u, local: u32) {
@@ -44,20 +70,17 @@ fn work(group: vec3u, local: u32) {
   for (var i = 0u; i < ITEMS; i++) { // unroll
     least = select(least, vec2u(keys[i], start + i * lanes), keys[i] < least.x);
   }
-  elements[local] = least;
-  workgroupBarrier();
-  if (rankAmong(slot * lanes, lanes, least) == given.k - 1u) { limits[slot] = least; }
-  workgroupBarrier();
+  findLimit(local, least);
 
-  let limit = limits[slot];
+  let limit = tallies[slot].limit;
   let first = slot * lanes * ITEMS / 2u;
   for (var i = 0u; i < ITEMS; i++) { // unroll
     let element = vec2u(keys[i], start + i * lanes);
-    if (!precedes(limit, element) & (element.y < end)) { elements[first + atomicAdd(&counts[slot], 1u)] = element; }
+    if (!precedes(limit, element) & (element.y < end)) { elements[first + atomicAdd(&tallies[slot].within, 1u)] = element; }
   }
   workgroupBarrier();
 
-  let count = atomicLoad(&counts[slot]);
+  let count = atomicLoad(&tallies[slot].within);
   for (var at = lane; at < count; at += lanes) {
     let element = elements[first + at];
     let rank = rankAmong(first, count, element);

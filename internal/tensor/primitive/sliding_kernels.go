@@ -103,9 +103,10 @@ func (p *sliding) Lower(b *codegen.Builder, v *codegen.Value, results []*codegen
 // lowerStrips sums the input's channels in parts, if there are many of those and too few results to keep the GPU busy.
 func (l slidingLaunch) lowerStrips(b *codegen.Builder, k *codegen.Kernel, v *codegen.Value, result *codegen.Result) {
 	columns, threads := l.batch*l.groups*l.blocks*l.across.writes, b.Target.Threads
-	choices, taps := l.rowChoices(v.Size), l.down.taps*l.across.taps
-	turns := l.reads * taps / l.down.tapsATurn()
-	parts := min(busyThreads/(columns*l.down.strips(choices[0])), turns/fewTurns)
+	taps := l.down.taps * l.across.taps
+	mostParts := max(l.reads*taps/l.down.tapsATurn()/(fewTurns/2), 1)
+	choices := l.rowChoices(v.Size * mostParts)
+	parts := min(busyThreads/(columns*l.down.strips(choices[0])), mostParts)
 	span := codegen.CeilDiv(l.reads, max(parts, codegen.CeilDiv(l.reads*taps, maxWindowTaps)))
 	parts = codegen.CeilDiv(l.reads, span)
 
