@@ -75,6 +75,11 @@ func TestAllThatIsUnsupportedIsListedBeforeAnyUpload(t *testing.T) {
 		Node("Foo x w -> a"), Node("If x -> y", GraphAttribute("then_branch", Node("my.domain.Bar a -> b"), Outputs("b"))), Outputs("y"),
 	), nil)
 	r.fails(err, gpu.ErrArgument, "loadOnnx", "Foo", "my.domain.Bar")
+	_, err = r.tryLoad(Model(
+		Input(file.Float32, "x"), Initializer("trains", file.Bool, nil, Raw([]byte{1})),
+		Node("Dropout x _ trains -> a"), Node("Foo a -> y"), Outputs("y"),
+	), nil)
+	r.fails(err, gpu.ErrArgument, "Foo", "Dropout that trains")
 	_, err = r.tryLoad([]byte("version https://git-lfs.github.com/spec/v1\n"), nil)
 	r.fails(err, gpu.ErrArgument, "Git LFS")
 	_, err = onnx.Load(t.Context(), r.d, nil, onnx.LoadOptions{})

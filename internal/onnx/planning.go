@@ -75,6 +75,10 @@ func (r *Run) plan(s *stage, reads []*operator.Value, key ir.Key) *plan {
 		s.interpreted = true
 		return nil
 	}
+	// A stage that changes replays each plan only a few times.
+	if !s.changing {
+		r.model.device.Precompute(nodesOf(made))
+	}
 	p := &plan{key: slices.Clone(key), routine: r.model.device.NewRoutine(nodesOf(made))}
 	p.routine.SizesChange = s.changing
 	for _, v := range made {

@@ -57,6 +57,19 @@ agrees("Scan along other axes, and backwards", () => {
   return outputs(2, "Scan", [floats([2, 3]), floats([2, 5, 3])], { body, num_scan_inputs: 1, ...directions });
 });
 
+agrees(
+  "Scan over a batch, as opset 8 has it",
+  () => {
+    const body = graph([float, float, float], (state, x, y) => {
+      const next = op("Add", [op("Mul", [state, y]), x]);
+      return [next, op("Neg", [next])];
+    });
+    const inputs = [null, floats([3, 2]), floats([3, 4, 2]), floats([3, 4, 2])];
+    return outputs(2, "Scan", inputs, { body, num_scan_inputs: 2, directions: [0, 1] });
+  },
+  { opset: 8 },
+);
+
 agrees("a sequence within a model", () => {
   const parts = op("SplitToSequence", [floats([7, 3]), scalar(2, "int64")]);
   const changed = op("SequenceInsert", [op("SequenceErase", [parts, scalar(1, "int64")]), floats([4, 3])]);

@@ -17,13 +17,13 @@ import {
   weights,
 } from "./writing.js";
 
-/** `labels` are those of all the kernels that it may take. */
+/** `labels` are the first words of those of all the kernels that it may take. */
 function fuses(name, labels, build, settings) {
   agrees(name, build, settings);
   test(`${name} is fused`, async () => {
     for (const kernels of await kernelsOf(build, settings)) {
       assert.deepEqual(
-        kernels.map(({ label }) => label),
+        kernels.map(({ label }) => label.split(" ")[0]),
         labels,
       );
     }
@@ -41,6 +41,11 @@ test("a batch norm leaves no arithmetic behind in its convolution", async () => 
   const [[normalised]] = await kernelsOf(() => op("BatchNormalization", [convolved(), ...statistics(32)]));
   const [[plain]] = await kernelsOf(convolved);
   assert.equal(normalised.wgsl, plain.wgsl);
+});
+
+fuses("a convolution of many weights with its batch norm", ["matmul"], () => {
+  const y = op("Conv", [floats([1, 64, 9, 9]), weights([128, 64, 3, 3], 0.1)]);
+  return op("Relu", [op("BatchNormalization", [y, ...statistics(128)])]);
 });
 
 agrees("a batch norm whose convolution has another use", () => {

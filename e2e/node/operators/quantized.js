@@ -307,7 +307,7 @@ for (const rows of [1, 64]) {
           const unpacking = kernels.filter(({ operations }) => operations.includes("widen"));
           assert.deepEqual(
             unpacking.map(({ label }) => label),
-            [rows === 1 ? "matmul packed" : "matmul"],
+            [rows === 1 ? "matmul packed" : "matmul slices"],
           );
         }
       }

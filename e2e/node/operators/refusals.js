@@ -65,6 +65,15 @@ refuses(
   () => op("Resize", [floats([2]), null, stored(data("float32", [1e8 + 0.5]))]),
   ["limit"],
 );
+refuses(
+  "a Scan with lengths",
+  () => {
+    const body = graph([{ type: "float32" }], (x) => op("Neg", [x]));
+    return op("Scan", [data("int64", [2]), floats([1, 3])], { body, num_scan_inputs: 1 });
+  },
+  ["loadOnnx", "sequence_lens"],
+  8,
+);
 refuses("dropout that trains", () => op("Dropout", [floats([3]), scalar(0.5), scalar(1, "bool")]), [
   "export the model for inference",
 ]);

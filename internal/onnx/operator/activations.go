@@ -12,7 +12,7 @@ import (
 
 var activationOperators = []operator{
 	{name: "Celu", inputs: span{1, 1}, attributes: "alpha", run: activation},
-	{name: "Dropout", inputs: span{1, 3}, moreOutputs: 1, attributes: "is_test=1 ratio seed", run: dropout, traits: settled},
+	{name: "Dropout", inputs: span{1, 3}, moreOutputs: 1, attributes: "is_test=1 ratio seed", run: dropout, traits: settled, unsupported: dropoutThatTrains},
 	{name: "Elu", inputs: span{1, 1}, attributes: "alpha", run: activation},
 	{name: "Gelu", inputs: span{1, 1}, attributes: "approximate=none|tanh", run: activation},
 	{name: "HardSigmoid", inputs: span{1, 1}, attributes: "alpha beta", run: activation},
@@ -136,6 +136,18 @@ func swiGLU(c *call) {
 func biasSplitGelu(c *call) {
 	halves := ops.Split(add(c.wide(0), c.wide(1)), ops.Cuts{Sections: 2}, -1)
 	c.give(mul(halves[0], ops.Gelu(halves[1], false)))
+}
+
+// dropoutThatTrains leaves it to the run to refuse a mode or a ratio that is an input of the model.
+func dropoutThatTrains(s *step, fixed []*Value) string {
+	const ratio, mode = 1, 2
+	isNonzero := func(input int) bool {
+		return fixed[input] != nil && len(fixed[input].numbers) == 1 && fixed[input].float(0) != 0
+	}
+	if len(fixed) > mode && isNonzero(mode) && (s.inputs[ratio] == omitted || isNonzero(ratio)) {
+		return "Dropout that trains (export the model for inference)"
+	}
+	return ""
 }
 
 func dropout(c *call) {

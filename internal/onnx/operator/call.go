@@ -171,7 +171,7 @@ func (c *call) intsOr(input int, name string) []int {
 }
 
 // folds reports whether a result should be computed on the CPU.
-func (c *call) folds(shape []int) bool { return foldable(shape, c.in...) }
+func (c *call) folds(shape []int) bool { return !c.unfolded && foldable(shape, c.in...) }
 
 func foldable(shape []int, operands ...*Value) bool {
 	for _, v := range operands {

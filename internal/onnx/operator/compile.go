@@ -21,7 +21,7 @@ func Compile(m *onnx.Model) (*Program, error) {
 	c := &compiler{
 		Program:   &Program{named: map[string]slot{}, constants: []*Value{omitted: nil}, relied: map[slot]bool{}},
 		operators: operatorsByName(), functions: map[[3]string]*onnx.Function{},
-		stored: map[*onnx.Tensor]*Stored{}, reported: map[string]bool{},
+		stored: map[*onnx.Tensor]*Stored{}, fixed: map[slot]*Value{}, reported: map[string]bool{},
 	}
 	for _, f := range m.Functions {
 		c.functions[[3]string{f.Domain, f.Name, f.Overload}] = f
@@ -47,8 +47,10 @@ type compiler struct {
 	operators map[string]*operator
 	functions map[[3]string]*onnx.Function
 	stored    map[*onnx.Tensor]*Stored
-	problems  []string
-	reported  map[string]bool
+	// fixed has the small tensors that no input can replace.
+	fixed    map[slot]*Value
+	problems []string
+	reported map[string]bool
 	// nodes counts those that have been met, and depth the graphs and functions around the present one.
 	nodes, depth int
 }
@@ -103,6 +105,7 @@ func (c *compiler) graph(source *onnx.Graph, s *scope) *graph {
 			s.slots[input.Name] = c.newSlot()
 			g.inputs = append(g.inputs, s.slots[input.Name])
 		}
+		delete(c.fixed, s.slots[input.Name])
 	}
 	c.addNodes(g, source.Nodes, s)
 	for _, output := range source.Outputs {
@@ -120,6 +123,7 @@ func (c *compiler) store(t *onnx.Tensor, name string) slot {
 		isList := t.Type == onnx.Int64 && t.Elements() <= onnx.SmallElements
 		if t.Data != nil && Supports(t.Type) && (t.Elements() <= MaxFolded || isList) {
 			stored.Value = Constant(t.Type, t.Shape, t.Data)
+			c.fixed[stored.slot] = stored.Value
 		}
 		c.stored[t], c.Tensors = stored, append(c.Tensors, stored)
 	}
@@ -223,6 +227,9 @@ func (c *compiler) addStep(g *graph, n *onnx.Node, inputs []slot, s *scope) (out
 			// An operator finds it after its inputs.
 			added.inputs = append(added.inputs, c.store(a.Tensor, n.Outputs[0]))
 			c.stored[a.Tensor].literal = a.Tensor.Elements() == 1
+			if n.Operator == "Constant" && added.outputs[0] != omitted {
+				c.fixed[added.outputs[0]] = c.stored[a.Tensor].Value
+			}
 		case a.Graph != nil:
 			inner := c.graph(a.Graph, &scope{slots: map[string]slot{}, outer: s, opsets: s.opsets, arguments: s.arguments})
 			if a.Name == "then_branch" {
@@ -255,6 +262,15 @@ func (c *compiler) check(s *step) {
 	}
 	if len(s.inputs) < o.inputs.least || len(s.inputs) > o.inputs.most || outputs > 1+o.moreOutputs {
 		c.reportCounts(n)
+	}
+	if o.unsupported != nil {
+		fixed := make([]*Value, len(s.inputs))
+		for i, input := range s.inputs {
+			fixed[i] = c.fixed[input]
+		}
+		if problem := o.unsupported(s, fixed); problem != "" {
+			c.report("%s", problem)
+		}
 	}
 	c.Random = c.Random || o.is(random) && n.Attribute("seed") == nil
 

@@ -18,7 +18,7 @@ var controlOperators = []operator{
 	{name: "OptionalGetElement", inputs: span{1, 1}, run: optionalGetElement},
 	{name: "OptionalHasElement", inputs: span{0, 1}, run: optionalHasElement},
 	{
-		name: "Scan", inputs: span{1, many}, moreOutputs: many, run: scan,
+		name: "Scan", inputs: span{1, many}, moreOutputs: many, run: scan, unsupported: scanWithLengths,
 		attributes: "*body directions *num_scan_inputs scan_input_axes scan_input_directions scan_output_axes scan_output_directions",
 	},
 	{name: "SequenceAt", inputs: span{2, 2}, run: sequenceAt},
@@ -86,67 +86,6 @@ func (c *call) gathered(declared onnx.Value, turns [][]*Value, output, axis int)
 		requireSetting(parts[turn] != nil && parts[turn].Type != onnx.Undefined, "a scanned output", "a sequence")
 	}
 	return c.stacked(parts, axis)
-}
-
-// listed returns one value of an attribute that is a list, or 0 if there is none.
-func (c *call) listed(name string, index int) int {
-	values := c.integers(name)
-	if values == nil {
-		return 0
-	}
-	requireSetting(index < len(values), name, values)
-	return values[index]
-}
-
-func scan(c *call) {
-	if c.opset >= 9 {
-		c.scan("scan_input_directions")
-		return
-	}
-	// Opset 8 has the lengths of the sequences first, and then a batch axis in everything.
-	c.require(!c.has(0), 0)
-	c.in = c.in[1:]
-	for input := range c.in {
-		x := c.value(input)
-		c.require(len(x.Shape) > 0 && x.Shape[0] == 1, input)
-		c.in[input] = x.reshaped(x.Shape[1:])
-	}
-	c.scan("directions")
-	for i, v := range c.out {
-		c.out[i] = v.reshaped(ir.Join([]int{1}, v.Shape))
-	}
-}
-
-func (c *call) scan(directions string) {
-	p, body, states := c.progress, c.subgraph(0), len(c.in)-c.count("num_scan_inputs", 0)
-	requireSetting(states >= 0, "num_scan_inputs", len(c.in)-states)
-	inputs, length := slices.Clone(c.in[:states]), 0
-	if p.turn > 0 {
-		copy(inputs, p.carried)
-	}
-	for i := range c.in[states:] {
-		x := c.value(states + i)
-		axis, time := x.axis(c.listed("scan_input_axes", i)), p.turn
-		c.require(i == 0 || x.Shape[axis] == length, states+i)
-		if length = x.Shape[axis]; c.listed(directions, i) != 0 {
-			time = length - 1 - time
-		}
-		if p.turn < length {
-			inputs = append(inputs, c.taken(x, axis, time, 1, 1).reshaped(ir.Replace(x.Shape, axis)))
-		}
-	}
-	if p.turn < length {
-		c.enter(body, inputs, states)
-		return
-	}
-	c.out = append(c.out, inputs...)
-	for i := range len(body.outputs) - states {
-		turns := slices.Clone(p.gathered)
-		if c.listed("scan_output_directions", i) != 0 {
-			slices.Reverse(turns)
-		}
-		c.giveValue(c.gathered(body.declared[states+i], turns, i, c.listed("scan_output_axes", i)))
-	}
 }
 
 func sequence(items ...[]*Value) *Value {

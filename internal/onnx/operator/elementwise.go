@@ -156,6 +156,9 @@ func (c *call) binary(f primitive.Function, a, b *Value) *Value {
 			return foldBinary(f, t, a.broadcast(shape), b.broadcast(shape), truncates)
 		}
 	}
+	if t.Bits() == 64 && !isFloat(t) {
+		c.checkFits(f, a, b)
+	}
 	if f == primitive.Pow {
 		return c.typed(t, c.power(a, b))
 	}

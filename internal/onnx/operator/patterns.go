@@ -100,6 +100,10 @@ func (r *preparer) near(value float64) func(slot) bool {
 	}
 }
 
+// maxRescaled bounds the filters that a batch norm is folded into, since the file's own are kept too. Larger ones have
+// long sums, beside which it costs nothing to scale each result as it is stored.
+const maxRescaled = 1 << 16
+
 // fusedBatchNorm turns the statistics into a factor and a shift, and those into the weights of a
 // convolution before it. They are steps of their own, so an evaluation with other weights does them again.
 func (r *preparer) fusedBatchNorm(s *step) *step {
@@ -111,7 +115,8 @@ func (r *preparer) fusedBatchNorm(s *step) *step {
 	replacement := replacing(s, &affineOperator, slices.Concat(s.inputs[:1], fold.outputs))
 	if conv := r.madeBy(s.inputs[0], "Conv"); conv != nil && r.uses[s.inputs[0]] == 1 && s.integer("spatial", 1) == 1 {
 		// Weights that are packed, or that are computed as they are read, stay so.
-		if filters := r.constants[conv.inputs[1]]; filters != nil && filters.Node != nil && !primitive.IsPacked(filters.Node) {
+		filters := r.constants[conv.inputs[1]]
+		if filters != nil && filters.Node != nil && !primitive.IsPacked(filters.Node) && filters.size() <= maxRescaled {
 			fold.inputs = append(fold.inputs, conv.inputs[1:]...)
 			replacement.node, replacement.operator, replacement.inputs[0] = conv.node, conv.operator, conv.inputs[0]
 		}

@@ -31,6 +31,7 @@ func (p *Program) Prepare(d Device, halves bool) {
 	r.prepareGraph(p.main)
 	d.Evaluate(r.precomputed...)
 	p.main.prune(make([]bool, len(p.constants)), new([]slot))
+	p.main.markUnfolded(make([]bool, len(p.constants)))
 	for _, stored := range p.Tensors {
 		stored.Trainable = isFloat(stored.Value.Type) && stored.Value.size() > 0 && !stored.literal && !r.settings[stored.slot]
 	}

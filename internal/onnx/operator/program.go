@@ -88,6 +88,8 @@ type step struct {
 	lastUses []slot
 	// prepared is set if the outputs are among the program's constants.
 	prepared bool
+	// unfolded is set if the outputs are left to the GPU, however small they are.
+	unfolded bool
 	// resizes is as [Step.Resizes] says.
 	resizes bool
 }

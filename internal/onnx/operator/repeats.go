@@ -84,7 +84,7 @@ func (s *step) key() ir.Key {
 
 // appendSettings adds all that decides what a step does to its inputs, apart from the contents of its subgraphs.
 func (s *step) appendSettings(key ir.Key) ir.Key {
-	key = key.Text(s.operator.name).Text(s.node.Operator).Int(s.opset).Int(len(s.graphs)).Int(len(s.node.Attributes))
+	key = key.Text(s.operator.name).Text(s.node.Operator).Int(s.opset).Bool(s.unfolded).Int(len(s.graphs)).Int(len(s.node.Attributes))
 	for _, a := range s.node.Attributes {
 		key = key.Text(a.Name).Int(int(a.Kind)).Int(int(a.Int)).Float(float64(a.Float)).Text(a.String)
 		key = key.Int(len(a.Ints)).Int(len(a.Floats)).Int(len(a.Strings))

@@ -29,6 +29,9 @@ type operator struct {
 	// values that are supported, and "name=type" stands for the element types. A star marks one that is required.
 	attributes string
 	run        func(*call)
+	// unsupported, if set, names a use that the attributes do not tell, or returns "". It gets each input that the
+	// file fixes, and nil for the others.
+	unsupported func(s *step, fixed []*Value) string
 	// function serves the operators that share a run.
 	function primitive.Function
 	traits   trait

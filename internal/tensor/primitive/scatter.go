@@ -165,7 +165,7 @@ func scatterIntegers(b *codegen.Builder, k *codegen.Kernel, template *codegen.Te
 	// Workgroups would queue for so few slots. So each has its own, and a reduction folds those.
 	const fewSlots, leastSpan, mostPartialSums = 256, 4096, 1 << 20
 	room := maxPrivateSlots
-	if out.Size <= fewSlots {
+	if out.Size <= fewSlots && count > leastSpan {
 		room = fewSlots
 	}
 	span := roundUp(codegen.CeilDiv(count, min(busyGroups, mostPartialSums/out.Size)), leastSpan)

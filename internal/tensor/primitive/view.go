@@ -78,6 +78,12 @@ func viewOf(x *ir.Node, t ir.Type, from []int) *ir.Node {
 	return newFused(&view{from}, t, x)
 }
 
+// IsView reports whether a node only reorders or repeats the axes of its input.
+func IsView(n *ir.Node) bool {
+	_, is := n.Op.(*view)
+	return is
+}
+
 // keepsOrder reports whether only axes of size 1 move.
 func keepsOrder(shape, from []int) bool {
 	last := repeated
