@@ -261,7 +261,8 @@ export class Handle {
 
   /** Releases the handle some time after owner has become garbage. */
   releaseWith(owner: object): void {
-    dropped.register(owner, this);
+    if (unwatched.length === 0) queueMicrotask(watchSurvivors);
+    if (unwatched.push({ owner, handle: this }) >= maxUnwatched) watchSurvivors();
   }
 
   /** Releases many handles of one bridge in few calls. */
@@ -293,6 +294,15 @@ const dropped = new FinalizationRegistry<Handle>((handle) => {
   if (handle.raw && handle.id !== 0) handle.bridge.notify("spare", handle.raw);
   handle.release();
 });
+
+// Most objects are disposed soon, and the registry costs more than making them does. So they wait here first.
+const unwatched: { owner: object; handle: Handle }[] = [];
+const maxUnwatched = 256;
+
+function watchSurvivors(): void {
+  for (const { owner, handle } of unwatched) if (handle.id !== 0) dropped.register(owner, handle);
+  unwatched.length = 0;
+}
 
 const resolved = Promise.resolve();
 
