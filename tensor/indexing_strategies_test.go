@@ -32,7 +32,7 @@ func TestCumsumStrategiesSweep(t *testing.T) {
 	r := open(t)
 	for _, shape := range [][]int{
 		{700, 3, 1}, {300, 17, 1}, {3, 2048, 1}, {50, 21, 5}, // whole blocks in a tile
-		{2, 2049, 1}, {2, 9001, 1}, {1, 1_100_000, 1}, // long rows: whole, in tiles, and in blocks of tiles
+		{2, 2049, 1}, {2, 9001, 1}, {1, 1_100_000, 1}, {3, 1_400_001, 1}, // long rows: whole, in tiles, in blocks, and in larger tiles
 		{2, 1500, 3}, {2, 4700, 31}, // tiles in spans, and in spans of spans
 		{2, 9, 301}, {2, 300, 33}, {3, 261, 701}, // columns: whole, in spans, and in bands
 	} {
@@ -51,6 +51,17 @@ func (r rig) withSpecials(a array) array {
 		a.data[i] = []float64{0, math.Copysign(0, -1), inf, -inf, nan, 0.5}[r.IntN(6)]
 	}
 	return a
+}
+
+// A NaN has either sign and many payloads, and all of them are one value.
+func TestKeysOrderEveryKindOfFloat(t *testing.T) {
+	r := open(t)
+	bits := []uint32{0xffc00000, 0x7f800000, 0x7fffffff, 0x80000000, 0xff800001, 0xff7fffff, 0, 0xff800000, 0x7f800001, 0x80800000}
+	x := tensor.From(r.device, bits).Bitcast(tensor.F32)
+	r.exact("argsort", x.ArgSort(0, tensor.Ascending), vector(7, 5, 9, 3, 6, 1, 0, 2, 4, 8))
+	r.exact("sort", x.Sort(0, tensor.Ascending), vector(-inf, -math.MaxFloat32, -0x1p-126, 0, 0, inf, nan, nan, nan, nan))
+	r.exact("argmax", x.ArgMax(0).Reshape(1), vector(0))
+	r.exact("max", x.Reshape(5, 2).Max(1), vector(nan, nan, nan, 0, nan))
 }
 
 // takeAlongRows picks from each row at the places in that row of places.
@@ -218,8 +229,8 @@ func TestConcatOfNarrowParts(t *testing.T) {
 	r.exact("concat", joined, generate([]int{rows, len(columns)}, func(at []int) float64 { return columns[at[1]][at[0]] }))
 }
 
-// A GPU may leave a workgroup waiting for ever. Here the first tiles' workgroups never run, since the board says
-// that those have been taken. The others must end all the same, with the bits of an ordinary run.
+// A GPU may leave a workgroup waiting for ever. Here the first tiles' workgroups never run.
+// The others must end all the same, with the bits of an ordinary run.
 func TestCumsumNeedsNoEarlierWorkgroupSweep(t *testing.T) {
 	r := open(t)
 	if r.onCPU() {
@@ -233,7 +244,7 @@ func TestCumsumNeedsNoEarlierWorkgroupSweep(t *testing.T) {
 	kernel, err := r.device.Compile(ctx, kernels[1].WGSL)
 	r.ok(err)
 	tiles := uint32(kernels[1].Workgroups[0])
-	board, err := gpu.Upload(ctx, r.device, append([]uint32{absent}, make([]uint32, 4*tiles)...))
+	board, err := gpu.Upload(ctx, r.device, make([]uint32, 4*tiles))
 	r.ok(err)
 	out, err := gpu.Upload(ctx, r.device, make([]float32, length))
 	r.ok(err)
@@ -241,7 +252,7 @@ func TestCumsumNeedsNoEarlierWorkgroupSweep(t *testing.T) {
 		First                             [3]uint32
 		Zero, Length, Quads, Tiles, Notes uint32
 		Numbers                           [1][4]uint32
-	}{Length: length, Quads: length / 4, Tiles: tiles, Notes: 2*tiles - 1}
+	}{First: [3]uint32{absent}, Length: length, Quads: length / 4, Tiles: tiles, Notes: 2*tiles - 1}
 	args := gpu.Args{"given": given, "in0": r.of(a), "board": board, "out1": out}
 	r.ok(r.device.Dispatch(ctx, kernel, args, gpu.Workgroups(int(tiles)-absent)))
 

@@ -50,6 +50,19 @@ func TestPackedProductsSweep(t *testing.T) {
 	}
 }
 
+func TestAProductScalesItsVectorsForEachBlock(t *testing.T) {
+	r := open(t)
+	const batch, vectors, depth, results = 2, 3, 300, 288
+	x, w := r.random(batch, vectors, depth), r.of(r.random(batch*depth, results)).Quantize(8, 96).Reshape(batch, depth, results)
+	values := r.read(w)
+	r.near("blocks of 96", r.of(x).Matmul(w), generate([]int{batch, vectors, results}, func(at []int) (sum float64) {
+		for k := range depth {
+			sum += x.at(at[0], at[1], k) * values.at(at[0], k, at[2])
+		}
+		return sum
+	}))
+}
+
 func TestAProductStreamsScaledIntegers(t *testing.T) {
 	r := open(t)
 	const batch, depth, results = 2, 512, 130

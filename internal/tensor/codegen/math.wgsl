@@ -39,11 +39,14 @@ fn least(a: f32, b: f32) -> f32 { return select(b, a, isNaN(a) | ((a < b) & !isN
 
 // Keys order as their values do, with both zeros equal and NaN above all.
 fn floatKey(x: f32) -> u32 {
-  let magnitude = magnitudeBits(x);
-  return select(select(0x80000000u + magnitude, 0x80000000u - magnitude, bitcast<i32>(x) < 0), 0xffffffffu, isNaN(x));
+  let bits = bitcast<u32>(x);
+  let isNegativeNumber = bitcast<i32>(x) <= -0x800000;
+  return min(select(bits | 0x80000000u, 0u - bits, isNegativeNumber), 0xff800001u);
 }
 
-fn floatOfKey(key: u32) -> f32 { return fromBits(select(0x80000000u | (0x80000000u - key), key - 0x80000000u, key >= 0x80000000u)); }
+fn floatOfKey(key: u32) -> f32 {
+  return fromBits(select(select(0u - key, key - 0x80000000u, key >= 0x80000000u), 0x7fffffffu, key > 0xff800000u));
+}
 
 // Rounds to the nearest f16, with ties to even. The conversion itself may round either way.
 fn toHalf(x: f32) -> f32 {

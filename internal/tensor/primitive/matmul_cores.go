@@ -51,9 +51,8 @@ var (
 	// coreTiles are in order of preference.
 	coreTiles = []coreTile{
 		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 2},
-		{groupsM: 4, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 2},
 		{groupsM: 2, groupsN: 4, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 2},
-		{groupsM: 4, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 3},
+		{groupsM: 4, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 2},
 		{groupsM: 2, groupsN: 4, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 3},
 		{groupsM: 1, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 1},
 		smallCoreTile,

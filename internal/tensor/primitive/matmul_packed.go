@@ -37,6 +37,9 @@ var (
 		{run: 16, lines: 8, near: 32, threads: 64 << 10},
 		{run: 8, lines: 4, near: 32, threads: 64 << 10},
 	}
+	// These are for one vector and weights of 4 bits or fewer, which take more lines to keep as many bytes on their way.
+	nibblesAlongDepth   = packedLayout{run: 16, lines: 4, near: 32, threads: 128 << 10}
+	nibblesAlongResults = packedLayout{run: 8, lines: 8, near: 32, threads: 128 << 10}
 )
 
 // packedProduct is a product of a few vectors with packed weights, as matmul_packed.wgsl sees it.
@@ -86,9 +89,12 @@ func (q *packedProduct) isSmall(elementBits int) bool {
 
 func (q *packedProduct) layout(target *codegen.Target) packedLayout {
 	const quadBits, fullRun, mostLines = 128, 8, 8
-	l, length := layoutsAlongResults[codegen.CeilLog(q.count)], q.results
+	l, forNibbles, length := layoutsAlongResults[codegen.CeilLog(q.count)], nibblesAlongResults, q.results
 	if q.alongDepth {
-		l, length = layoutsAlongDepth[codegen.CeilLog(q.count)], q.Depth
+		l, forNibbles, length = layoutsAlongDepth[codegen.CeilLog(q.count)], nibblesAlongDepth, q.Depth
+	}
+	if q.count == 1 && q.elementBits <= 4 {
+		l = forNibbles
 	}
 	l.run = min(l.run, quadBits/q.elementBits, evenness(length))
 	if l.run < fullRun {
@@ -164,6 +170,19 @@ func (q *packedProduct) lower(b *codegen.Builder, result *codegen.Result) {
 	lowerReduction(b, Sum, partial, Grouping{1, parts, size}, result)
 }
 
+// writeScale defines scaleOf, and returns the weights without that factor. Where a run of results shares a scale, it
+// takes fewer multiplications to scale the vectors' elements instead.
+func (q *packedProduct) writeScale(k *codegen.Kernel) (weights *codegen.Value) {
+	unscaled, scales, block := scalesOf(q.weights)
+	if scales == nil || q.weightsLeft || q.count >= q.run || block%q.run != 0 || q.results%block != 0 {
+		k.Write("fn scaleOf(batch: u32, place: u32, tile: u32) -> f32 { return 1.0; }\n")
+		return q.weights
+	}
+	k.Loader("loadScale", scales, codegen.Dims{q.Batch, q.Depth, q.results / block})
+	k.Write("fn scaleOf(batch: u32, place: u32, tile: u32) -> f32 { return loadScale(batch, place, tile / $0); }\n", codegen.Unsigned(block/q.run))
+	return unscaled
+}
+
 func (q *packedProduct) lowerSpans(b *codegen.Builder, g packedGrid, parts int, result *codegen.Result) {
 	deep, results := q.tile()
 	weightDims, vectorDims := codegen.Dims{q.Batch, q.Depth, q.Columns}, codegen.Dims{q.Batch, q.Rows, q.Depth}
@@ -171,7 +190,7 @@ func (q *packedProduct) lowerSpans(b *codegen.Builder, g packedGrid, parts int, 
 		weightDims, vectorDims = vectorDims, weightDims
 	}
 	k := b.NewKernel()
-	k.RunLoader("loadWeight", q.weights, weightDims, q.run, q.alongDepth != q.weightsLeft)
+	k.RunLoader("loadWeight", q.writeScale(k), weightDims, q.run, q.alongDepth != q.weightsLeft)
 	k.RunLoader("loadVector", q.vectors, vectorDims, deep, q.weightsLeft)
 	k.Storer("store", ir.F32, result, codegen.Dims{parts * q.Batch, q.Rows, q.Columns})
 	// Workgroup memory takes this many of each thread's sums at a time.

@@ -5,6 +5,7 @@
 const RESULTS = PARTS * PART;
 // The padding spreads the sums that neighbouring threads add up over the banks.
 const PITCH = THREADS + 4u;
+const FEW_LANES = 16u;
 
 var<workgroup> partial: array<array<f32, PITCH>, PART>;
 
@@ -29,7 +30,7 @@ fn work(group: vec3u, local: u32) {
     for (var place = 0u; place < DEEP; place++) { // unroll
       var factors: array<f32, VECTORS>; // unroll
       for (var v = 0u; v < VECTORS; v++) { // unroll
-        factors[v] = loadVector(batch, min(v, given.vectors - 1u), step, place);
+        factors[v] = loadVector(batch, min(v, given.vectors - 1u), step, place) * scaleOf(batch, step * DEEP + place, tile);
       }
       for (var part = 0u; part < PARTS; part++) { // unroll
         for (var i = 0u; i < PART; i++) { // unroll
@@ -49,8 +50,25 @@ fn work(group: vec3u, local: u32) {
         partial[i][lane * width + slot] = sums[v][part][i];
       }
       workgroupBarrier();
+      if (lanes > FEW_LANES) {
+        foldLanes(local);
+        workgroupBarrier();
+      }
       addLanes(group, local, v, part);
     }
+  }
+}
+
+// Leaves sums in the first FEW_LANES lanes, so that no thread has many to add.
+fn foldLanes(local: u32) {
+  let kept = FEW_LANES << given.widthBits;
+  for (var task = local; task < kept * PART; task += THREADS) {
+    let row = &partial[task % PART];
+    var sum = 0.0;
+    for (var at = task / PART; at < THREADS; at += 2u * kept) {
+      sum += (*row)[at] + (*row)[at + kept];
+    }
+    (*row)[task / PART] = sum;
   }
 }
 
@@ -59,7 +77,7 @@ fn addLanes(group: vec3u, local: u32, vector: u32, part: u32) {
   let width = 1u << given.widthBits;
   for (var task = local; task < width * PART; task += THREADS) {
     var sum = 0.0;
-    for (var at = task / PART; at < THREADS; at += 4u * width) {
+    for (var at = task / PART; at < min(THREADS, FEW_LANES * width); at += 4u * width) {
       let row = &partial[task % PART];
       sum += ((*row)[at] + (*row)[at + width]) + ((*row)[at + 2u * width] + (*row)[at + 3u * width]);
     }

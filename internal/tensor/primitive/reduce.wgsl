@@ -29,10 +29,13 @@ fn work(group: vec3u, local: u32) {
     sum = follow(sum, take(outer, at, inner));
   }
 
-  for (var half = lanes / 2u; half > 0u; half /= 2u) {
-    if ((lane >= half) & (lane < 2u * half)) { partial[local] = sum; }
+  for (var live = lanes; live > 1u; live /= 4u) {
+    let kept = max(live / 4u, 1u);
+    if ((lane >= kept) & (lane < live)) { partial[local] = sum; }
     workgroupBarrier();
-    if (lane < half) { sum = combine(sum, partial[local + half * select(width, 1u, along)]); }
+    for (var i = 1u; i < 4u; i++) { // unroll
+      if ((lane < kept) & (i * kept < live)) { sum = combine(sum, partial[local + i * kept * select(width, 1u, along)]); }
+    }
   }
   if ((lane == 0u) & (result < given.results)) { give(outer, group.y, inner, sum); }
 }

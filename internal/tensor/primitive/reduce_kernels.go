@@ -55,7 +55,7 @@ func (p reductionPass) lowerOnGPU(b *codegen.Builder, x *codegen.Value, results 
 	items = k.Items(items...)
 	laneBits := p.laneBits(k, x, byQuads, threads)
 	groups := codegen.CeilDiv(p.Outer*p.Inner, threads>>laneBits)
-	p.span = p.spanFor(groups, 1<<laneBits)
+	p.span = p.spanFor(groups, 1<<laneBits, byQuads)
 	sums = p.writeFold(b, k, x, results)
 
 	variant := func(i int) codegen.Variant {
@@ -102,8 +102,13 @@ func (p reductionPass) laneBits(k *codegen.Kernel, x *codegen.Value, byQuads boo
 }
 
 // spanFor cuts the axis if so few workgroups would leave the GPU idle, or a thread would add too many terms.
-func (p reductionPass) spanFor(groups, lanes int) int {
-	spans := max(min(busyGroups/groups, p.Length/(32*lanes)), codegen.CeilDiv(p.Length, maxSerial*lanes))
+func (p reductionPass) spanFor(groups, lanes int, byQuads bool) int {
+	wanted := busyGroups / groups
+	// Quads keep enough loads on their way with half the workgroups, which leaves the next pass less to do.
+	if byQuads && wanted >= 8 {
+		wanted /= 2
+	}
+	spans := max(min(wanted, p.Length/(32*lanes)), codegen.CeilDiv(p.Length, maxSerial*lanes))
 	if spans < 4 && p.Length <= maxSerial*lanes {
 		spans = 1
 	}

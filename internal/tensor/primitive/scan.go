@@ -124,13 +124,28 @@ func (p Scan) lowerRows(b *codegen.Builder, x *codegen.Value, result *codegen.Re
 	})
 }
 
+// chainedQuads is how many quads a thread of the chained scan takes. Larger tiles wait less often, so they are
+// faster while there are enough of them.
+func chainedQuads(elements int, target *codegen.Target) int {
+	const few, many, enoughTiles, bytesAQuad = 8, 16, 256, 5
+	if elements >= 4*many*target.Threads*enoughTiles && many*target.Threads*bytesAQuad <= target.WorkgroupBytes {
+		return many
+	}
+	return few
+}
+
 func (p Scan) lowerChained(b *codegen.Builder, x *codegen.Value, result *codegen.Result) {
-	const quadsAThread, block, looks = 8, 128, 64
-	threads := b.Target.Threads
+	const looks, largestBlock = 256, 1024
+	threads, quadsAThread := b.Target.Threads, chainedQuads(x.Size, b.Target)
 	quads := codegen.CeilDiv(p.Length, 4)
 	tiles := codegen.CeilDiv(quads, quadsAThread*threads)
+	// A tile waits longer for a block's total than a GPU takes to add up all the tiles of a row that is not too long.
+	block := 128
+	if tiles <= largestBlock && !b.Target.Software {
+		block = largestBlock
+	}
 	notes := tiles + tiles/block
-	board := b.NewValue(ir.U32, 1+2*p.Outer*notes)
+	board := b.NewValue(ir.U32, 2*p.Outer*notes)
 	// A dispatch costs less than a command to clear, which would end the compute pass.
 	b.Map(&codegen.Value{Type: board.Type, Constant: &codegen.Constant{Index: codegen.Fixed}}, board)
 

@@ -2,11 +2,12 @@
 // total on a board. The last tile of each BLOCK also posts the block's total. What comes before a tile is the
 // sum of the earlier tiles of its block and of the earlier blocks, always in one order, so timing changes no bit.
 //
-// Waiting without end for another workgroup can hang some GPUs. So after LOOKS looks at the board, a workgroup
-// does the late tile's posting itself, by the same instructions, and then starts its own again.
+// GPUs start workgroups in order, but need not, and may never finish one that another waits for. So after LOOKS
+// looks at the board, a workgroup does the late tile's posting itself, by the same instructions, and then starts
+// its own again.
 //
-// The board's first word counts the tiles that have been taken. Each row then has given.notes notes, for its
-// tiles and then its blocks. Atomics are relaxed, so a note is two words, each with half of a total and a mark.
+// Each row has given.notes notes on the board, for its tiles and then its blocks. Atomics are relaxed, so a note
+// is two words, each with half of a total and a mark.
 
 alias Quad = vec4<Sum>;
 
@@ -19,7 +20,7 @@ var<workgroup> quadSums: array<Sum, SKEWED_QUADS>;
 var<workgroup> late: atomic<u32>;
 var<workgroup> agreed: u32;
 
-fn wordOf(row: u32, note: u32) -> u32 { return 1u + 2u * (row * given.notes + note); }
+fn wordOf(row: u32, note: u32) -> u32 { return 2u * (row * given.notes + note); }
 
 fn post(row: u32, note: u32, total: Sum) {
   atomicStore(&board[wordOf(row, note)], POSTED | (bitcast<u32>(total) & 0xffffu));
@@ -51,11 +52,8 @@ fn placeOf(quad: u32) -> u32 {
 fn inOrder(values: Quad) -> Quad { return select(values, values.wzyx, REVERSE); }
 
 fn work(group: vec3u, local: u32) {
-  // Tiles are taken in the order in which workgroups start, so all the earlier ones are under way.
-  if (local == 0u) { agreed = atomicAdd(&board[0], 1u); }
-  let taken = workgroupUniformLoad(&agreed);
-  let row = taken / given.tiles;
-  let own = taken % given.tiles;
+  let row = group.x / given.tiles;
+  let own = group.x % given.tiles;
 
   var running: array<Quad, QUADS>; // unroll
   var before = Sum();

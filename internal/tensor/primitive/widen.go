@@ -151,6 +151,18 @@ func (p Widen) Emit(k *codegen.Kernel, v *codegen.Value, at *codegen.Index) stri
 	return rounded(k, v, scaled)
 }
 
+// scalesOf takes a quantized tensor of f32 apart. For any other value, scales is nil.
+func scalesOf(v *codegen.Value) (unscaled, scales *codegen.Value, block int) {
+	for v.Alias && v.Buffer == nil {
+		v = v.Inputs[0]
+	}
+	p, isWidened := v.Op.(Widen)
+	if !isWidened || p.Block == 0 || v.DType != ir.F32 || v.Buffer != nil {
+		return nil, nil, 0
+	}
+	return &codegen.Value{Type: v.Type, Op: Widen{Packing: p.Packing}, Inputs: v.Inputs[:1]}, v.Inputs[1], p.Block
+}
+
 func (p Widen) blockOf(k *codegen.Kernel, v *codegen.Value, at *codegen.Index) *codegen.Index {
 	if bits.OnesCount(uint(p.Block)) != 1 {
 		return codegen.NewIndex(k.Digit(at, p.Block, v.Size/p.Block)...)
