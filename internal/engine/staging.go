@@ -50,7 +50,7 @@ func (s *staging) write(to *block, offset int, data driver.Memory) error {
 	}
 	sent, body := 0, size&^3
 	// Chunks would wait with the held work, and keep the rest of the data from going ahead of it.
-	for body-sent >= uploadChunkBytes/2 && !batches.queue.canOvertake(to, body) {
+	for body-sent >= uploadChunkBytes/4 && !batches.queue.canOvertake(to, body) {
 		chunk := s.takeUploadChunk()
 		if chunk == nil {
 			break
