@@ -7,6 +7,8 @@ export const contenders = { ...gpuContenders, ...cpuContenders };
 
 const plain = "Weft, plain";
 const recorded = "Weft, recorded";
+/** A longer run, such as a whole generation, has too many dispatches to time one by one. */
+const longestProfiledMs = 500;
 
 /** Whether plain Weft runs tensor code in a row, which it tunes in the background. */
 const settles = (row) => row.settles || row[recorded];
@@ -74,7 +76,7 @@ async function conclude(trial, times) {
     cell.details = await trial.details?.();
     if (gpu) {
       if (compiles > trial.compiles) cell.details = { ...cell.details, shadersWhileTimed: compiles - trial.compiles };
-      cell.kernels = await kernelTimes(gpu, trial, times.runs);
+      if (times.ms < longestProfiledMs) cell.kernels = await kernelTimes(gpu, trial, times.runs);
     }
   } catch (error) {
     Object.assign(cell, failure(error));

@@ -37,8 +37,9 @@ export async function measure(trials, { batchMs, rounds }, beforeTurn) {
       runs = Math.ceil(runs * Math.min(8, batchMs / Math.max(ms, 0.1)));
       ms = await batch(trial, runs);
     }
-    // A slow contender gets fewer rounds.
-    plans.push({ trial, runs, rounds: ms > 5 * batchMs ? Math.min(rounds, 3) : rounds, samples: [] });
+    // A slow contender gets fewer rounds, and the last batch is one of them.
+    const isSlow = ms > 5 * batchMs && rounds > 2;
+    plans.push({ trial, runs, rounds: isSlow ? 2 : rounds, samples: isSlow ? [ms / runs] : [] });
   }
   for (let round = 0; round < rounds; round++) {
     for (const plan of plans) {

@@ -45,7 +45,7 @@ export function decoderFile(sizes) {
   };
   const random = (count, scale) => noise(count, initializer.length + 2, scale);
   const project = (x, K, N, output) => {
-    const bytes = Uint8Array.from(random((K * N) / 2, 128), (value) => value + 128);
+    const bytes = new Uint8Array(random((K * N) / 2, 128).map((value) => value + 128));
     const scales = random((K * N) / block, 0.375 / Math.sqrt(K));
     const weights = [constant([N, K / block, block / 2], bytes), constant([scales.length], scales)];
     return add(microsoft, "MatMulNBits", [x, ...weights], { K, N, bits: 4, block_size: block }, output);

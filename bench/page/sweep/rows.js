@@ -36,6 +36,15 @@ async function time(gpu, prepared, batchMs) {
   return least;
 }
 
+/** A GPU slows its clock while it waits for shaders to compile. */
+async function warmUp(gpu, prepared, { warmUpMs }) {
+  await gpu.synchronize();
+  for (const end = performance.now() + warmUpMs; performance.now() < end; ) {
+    for (let i = 0; i < 100; i++) replay(gpu, prepared);
+    await gpu.synchronize();
+  }
+}
+
 /** Each kernel's GPU time in one run of a case, beside the time to copy the buffers that it reads and writes. */
 async function profile(gpu, prepared, { repeats }, rates) {
   const plan = gpu.scope(() => gpu.explain(prepared.compute(...prepared.tensors)));
@@ -76,6 +85,7 @@ async function sweep(gpu, makeCase, shapes, effort, rates) {
   while (results.length < effort.count) {
     const cases = Array.from({ length: Math.min(together, effort.count - results.length) }, () => makeCase(shapes));
     const prepared = cases.map((one) => prepare(gpu, one));
+    await warmUp(gpu, prepared[0], effort);
     for (const [i, { name, products = 0, bytes = prepared[i].bytes }] of cases.entries()) {
       const ms = await time(gpu, prepared[i], effort.batchMs);
       const result = { name, ms, overFloor: ms / Math.max(bytes * rates.msAByte, products * rates.msAProduct) };
@@ -90,7 +100,9 @@ async function sweep(gpu, makeCase, shapes, effort, rates) {
 
 /** A row for each family. Its time is the sum over its cases, which are in its details. */
 export function sweepRows(quick, note) {
-  const effort = quick ? { count: 2, batchMs: 1, repeats: 1 } : { count: 24, batchMs: 12, repeats: 10 };
+  const effort = quick
+    ? { count: 2, warmUpMs: 0, batchMs: 1, repeats: 1 }
+    : { count: 24, warmUpMs: 150, batchMs: 12, repeats: 10 };
   let rates;
   return Object.entries(families).map(([family, makeCase], seed) => ({
     name: family,
