@@ -14,7 +14,7 @@ function figure(work, rowName) {
 }
 
 export const headlineFigures = [
-  figure("ResNet-50", "network: ResNet-50, 1 image"),
-  figure("Its first result", "first result, cold: ResNet-50, 1 image"),
+  figure("ResNet-50", "ONNX: ResNet-50, 1 image"),
+  figure("Its first result", "ONNX, first result, cold: ResNet-50, 1 image"),
   figure("Matrix product", "matmul 4096"),
 ];
