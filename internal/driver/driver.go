@@ -4,6 +4,7 @@ package driver
 
 import (
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -13,6 +14,8 @@ var (
 	ErrLost        = errors.New("the device was lost")
 	// ErrRefused marks a fault in something that the caller supplied, such as a closed image.
 	ErrRefused = errors.New("the browser refused it")
+	// ErrDetached is one such fault.
+	ErrDetached = fmt.Errorf("%w: the array was detached or resized", ErrRefused)
 )
 
 // ShaderError is a compiler's complaint. Line and Column count from 1, and are 0 if unknown.

@@ -110,15 +110,36 @@ func (c *course) markChanging(s *stage) {
 
 // inLayers parts some steps into as few stages as it can, and calls mark on those that have the steps that change.
 func (c *course) inLayers(steps []int, trends []trend, mark func(*stage)) (stages []*stage) {
-	// Each step goes in the first layer that it can. The odd layers are those that change.
-	var layers [][]int
+	for layer, steps := range c.layersOf(steps, trends) {
+		if steps == nil {
+			continue
+		}
+		s := c.newStage(steps)
+		if trendOf(layer) == changing {
+			mark(s)
+		}
+		stages = append(stages, s)
+	}
+	return stages
+}
+
+// trendOf says which steps a layer is for. The two kinds take turns.
+func trendOf(layer int) trend {
+	if layer%2 == 0 {
+		return steady
+	}
+	return changing
+}
+
+// layersOf puts each step in the first layer of its trend that has all that it reads.
+func (c *course) layersOf(steps []int, trends []trend) (layers [][]int) {
 	layerOf := map[int]int{}
 	for i, step := range steps {
 		layer := 0
 		for _, value := range c.Steps[step].Reads {
 			layer = max(layer, layerOf[value])
 		}
-		if isOdd := layer%2 == 1; isOdd && trends[i] == steady || !isOdd && trends[i] == changing {
+		if trends[i] != folded && trends[i] != trendOf(layer) {
 			layer++
 		}
 		for _, value := range c.Steps[step].Makes {
@@ -129,14 +150,5 @@ func (c *course) inLayers(steps []int, trends []trend, mark func(*stage)) (stage
 		}
 		layers[layer] = append(layers[layer], step)
 	}
-	for layer, steps := range layers {
-		if steps == nil {
-			continue
-		}
-		s := c.newStage(steps)
-		if stages = append(stages, s); layer%2 == 1 {
-			mark(s)
-		}
-	}
-	return stages
+	return layers
 }

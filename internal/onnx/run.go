@@ -128,25 +128,30 @@ func (r *Run) take(s *stage) bool {
 	if reads == nil {
 		return r.interpret(s)
 	}
-	r.key = r.key[:0]
-	for _, v := range reads {
-		if r.key = v.AppendKey(r.key); v.Node != nil {
-			r.key = run.AppendArgumentKey(r.key, v.Node)
-		}
-	}
-	p := s.plans.find(r.key)
-	switch {
-	case p != nil:
-		s.replays++
-	case s.prefersFiner(r.key):
-		r.replaceNext(s.finer)
-	default:
-		p = r.plan(s, reads, r.key)
-	}
-	if p != nil {
+	if p := r.planFor(s, reads); p != nil {
 		r.finish(s, p.play(reads))
 	}
 	return true
+}
+
+// planFor finds or makes the next stage's plan. It returns nil if it has changed or replaced the stage instead.
+func (r *Run) planFor(s *stage, reads []*operator.Value) *plan {
+	r.key = r.key[:0]
+	for _, v := range reads {
+		r.key = v.AppendKey(r.key)
+		if v.Node != nil {
+			r.key = run.AppendArgumentKey(r.key, v.Node)
+		}
+	}
+	if p := s.plans.find(r.key); p != nil {
+		s.replays++
+		return p
+	}
+	if s.prefersFiner(r.key) {
+		r.replaceNext(s.finer)
+		return nil
+	}
+	return r.plan(s, reads, r.key)
 }
 
 func (r *Run) replaceNext(stages []*stage) {

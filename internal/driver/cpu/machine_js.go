@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"errors"
 	"syscall/js"
 	"time"
 
@@ -75,15 +74,13 @@ func (m *machine) from(address int) js.Value {
 	return m.tail
 }
 
-var errDetached = errors.Join(errors.New("the array was detached or resized"), driver.ErrRefused)
-
 func (m *machine) write(address int, data driver.Memory) error {
 	array, isJS := data.(driver.JSBytes)
 	switch {
 	case !isJS:
 		js.CopyBytesToJS(m.from(address), data.(driver.Bytes))
 	case array.LenNow() != array.Size:
-		return errDetached
+		return driver.ErrDetached
 	default:
 		m.bytes.Call("set", array.Array, address)
 	}
@@ -96,7 +93,7 @@ func (m *machine) read(address int, to driver.Memory) error {
 	case !isJS:
 		js.CopyBytesToGo(to.(driver.Bytes), m.from(address))
 	case array.LenNow() != array.Size:
-		return errDetached
+		return driver.ErrDetached
 	default:
 		array.Array.Call("set", m.bytes.Call("subarray", address, address+array.Size))
 	}

@@ -108,15 +108,13 @@ func idOf(of driver.Resource) int {
 	return 0
 }
 
-var errDetached = fmt.Errorf("%w: the array was detached or resized", driver.ErrRefused)
-
 func (r *resource) Read(to driver.Memory) error {
 	from := r.mapped
 	r.mapped = js.Undefined()
 	switch to := to.(type) {
 	case driver.JSBytes:
 		if to.LenNow() != to.Size {
-			return errDetached
+			return driver.ErrDetached
 		}
 		to.Array.Call("set", from.Call("subarray", 0, to.Size))
 	case driver.Bytes:
@@ -181,7 +179,7 @@ func (p *proxy) WriteBuffer(to driver.Buffer, offset int, data driver.Memory) er
 	switch data := data.(type) {
 	case driver.JSBytes:
 		if data.LenNow() != data.Size {
-			return errDetached
+			return driver.ErrDetached
 		}
 		copied.Call("set", data.Array)
 	case driver.Bytes:

@@ -19,6 +19,9 @@ func rowsOnCPU(template *codegen.Template, g Grouping, longest int, defines, siz
 		Name: template.Name + " on CPU",
 		Text: strings.ReplaceAll(template.Text, "i < ITEMS; i++) { // unroll", "i < min(given.items, ITEMS); i++) {"),
 	}
+	if strings.Contains(looped.Text, "// unroll") {
+		panic("primitive: " + template.Name + " has a loop over its items that is worded unlike the others")
+	}
 	share := codegen.CeilDiv(4*codegen.CPUGrain, g.Length)
 	return codegen.Variant{
 		Templates: []*codegen.Template{looped, cpuRowsTemplate},
