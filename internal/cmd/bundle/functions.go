@@ -5,6 +5,9 @@ package main
 import (
 	"bytes"
 	"encoding/binary"
+	"go/version"
+	"log"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -53,8 +56,9 @@ const (
 // noData is the offset of data that a function does not have.
 const noData = 1<<32 - 1
 
-// dataAddressAt is the place of gofunc in runtime.moduledata, which starts with the addresses of the pcHeader and of the names.
-const dataAddressAt = 320
+// dataAddressAt has the place of gofunc in runtime.moduledata, which starts with the addresses of the pcHeader and of
+// the names. It lists the releases whose runtimes have been checked against this file.
+var dataAddressAt = map[string]int{"go1.26": 320, "go1.27": 344}
 
 // sharedName stands for the names that are dropped. The runtime parses one when a value's method is called on nil.
 const sharedName = "weft.(*type).function"
@@ -63,7 +67,8 @@ const sharedName = "weft.(*type).function"
 type functionTable struct {
 	names, files, values []byte
 	records              [][]byte
-	// data starts with the functions' data, such as their maps of pointers, and runs on past them.
+	// data starts with the functions' data, such as their maps of pointers, and runs on past them. It is nil for
+	// a release that has not been checked.
 	data []byte
 }
 
@@ -84,7 +89,9 @@ func findFunctionTable(memory []byte) (*functionTable, error) {
 	if moduleData < 0 {
 		return nil, errUnknownLayout
 	}
-	t.data = memory[word(memory, moduleData+dataAddressAt):]
+	if at, isChecked := dataAddressAt[version.Lang(runtime.Version())]; isChecked {
+		t.data = memory[word(memory, moduleData+at):]
+	}
 	functions := header[word(header, functionsAt):]
 	for i := range word(header, functionCountAt) {
 		// Each entry of the list is a function's address, and then the offset of its record.
@@ -109,6 +116,10 @@ func (t *functionTable) namesBySlot() map[int]string {
 
 // shrink clears what only a crash would print, and packs the rest.
 func (t *functionTable) shrink() {
+	if t.data == nil {
+		log.Printf("note: the bundler does not know the runtime of %s, so the download will be larger than it need be", runtime.Version())
+		return
+	}
 	t.shrinkNames()
 	t.shrinkValues()
 	t.shrinkData()

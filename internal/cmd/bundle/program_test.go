@@ -36,20 +36,32 @@ func splitProgram(t *testing.T, flags ...string) (string, string) {
 	return out, filepath.Join(folder, "part.wasm")
 }
 
-func TestAProgramRunsWithItsOwnPart(t *testing.T) {
+// run returns what a program prints.
+func run(t *testing.T, program, part string) string {
 	root, err := goEnv("GOROOT")
 	ok(t, err)
+	printed, _ := exec.Command("node", "testdata/run.cjs", filepath.Join(root, "lib", "wasm", "wasm_exec.js"), program, part).CombinedOutput()
+	return string(printed)
+}
+
+func TestAProgramRunsWithItsOwnPart(t *testing.T) {
 	program, own := splitProgram(t)
 	_, foreign := splitProgram(t, "-trimpath")
-	run := func(part string) string {
-		printed, _ := exec.Command("node", "testdata/run.cjs", filepath.Join(root, "lib", "wasm", "wasm_exec.js"), program, part).CombinedOutput()
-		return string(printed)
-	}
-	if text := run(own); !strings.HasPrefix(text, "500500 49 true\npanic: on purpose") || !strings.Contains(text, sharedName) || strings.Contains(text, "main.go") {
+	if text := run(t, program, own); !strings.HasPrefix(text, "500500 49 true\npanic: on purpose") || !strings.Contains(text, sharedName) || strings.Contains(text, "main.go") {
 		t.Errorf("with its own part, it printed:\n%s", text)
 	}
-	if text := run(foreign); !strings.HasPrefix(text, "LinkError") || !strings.Contains(text, "RuntimeError") {
+	if text := run(t, program, foreign); !strings.HasPrefix(text, "LinkError") || !strings.Contains(text, "RuntimeError") {
 		t.Errorf("with another build's part, it printed:\n%s", text)
+	}
+}
+
+func TestTheTablesOfAnUnknownReleaseStayWhole(t *testing.T) {
+	known := dataAddressAt
+	defer func() { dataAddressAt = known }()
+	dataAddressAt = nil
+	program, part := splitProgram(t)
+	if text := run(t, program, part); !strings.HasPrefix(text, "500500 49 true\npanic: on purpose") || !strings.Contains(text, "main.go") {
+		t.Errorf("it printed:\n%s", text)
 	}
 }
 
