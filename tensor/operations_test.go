@@ -3,6 +3,7 @@ package tensor_test
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"testing"
@@ -104,7 +105,8 @@ var reductions = map[string]struct {
 
 func TestReductions(t *testing.T) {
 	r := open(t)
-	for name, op := range reductions {
+	for _, name := range slices.Sorted(maps.Keys(reductions)) {
+		op := reductions[name]
 		for _, shape := range [][]int{{3, 70_001, 1}, {2, 9001, 5}, {37, 3, 41}} {
 			a := r.random(shape...)
 			r.within(name, op.got(r.of(a), 1), a.fold(1, op.want), 1e-4, 3)
@@ -114,6 +116,19 @@ func TestReductions(t *testing.T) {
 		x, a := r.randomViews(2)
 		x, a = x.Div(9), a.apply(func(v float64) float64 { return v / 9 })
 		r.near(name+" of a view", op.got(x), scalar(op.want(a.data)))
+	}
+}
+
+// Random values hide a stray 0: it leaves their sum alone, and their product is near it in any case.
+func TestReductionsFoldNothingButTheirElements(t *testing.T) {
+	r := open(t)
+	for _, shape := range [][]int{{2, 9, 3}, {3, 40, 1}, {1, 300, 5}, {2, 2000, 1}, {1, 70_000, 2}} {
+		signs := r.integers(0, 1, shape...).apply(func(bit float64) float64 { return 2*bit - 1 })
+		r.exact("prod", r.of(signs).Prod(1), signs.fold(1, floats.Prod))
+		low := r.random(shape...).apply(func(v float64) float64 { return float64(float32(v - 500)) })
+		for _, name := range []string{"logsumexp", "max", "variance"} {
+			r.near(name, reductions[name].got(r.of(low), 1), low.fold(1, reductions[name].want))
+		}
 	}
 }
 

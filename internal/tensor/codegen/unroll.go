@@ -73,7 +73,12 @@ func (u *unroller) repeat(head string, body []string) {
 	}
 }
 
-func (u *unroller) turns(head string) int { return u.count(between(head, "< ", ";")) }
+func (u *unroller) turns(head string) int {
+	if !strings.Contains(head, " = 0u; ") || !strings.Contains(head, "++) {") {
+		panic("codegen: a marked loop must count from 0 in ones: " + head)
+	}
+	return u.count(between(head, "< ", ";"))
+}
 
 // count reads a name or a literal.
 func (u *unroller) count(word string) int {

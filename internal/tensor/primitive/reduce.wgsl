@@ -33,8 +33,9 @@ fn work(group: vec3u, local: u32) {
     let kept = max(live / 4u, 1u);
     if ((lane >= kept) & (lane < live)) { partial[local] = sum; }
     workgroupBarrier();
-    for (var i = 1u; i < 4u; i++) { // unroll
-      if ((lane < kept) & (i * kept < live)) { sum = combine(sum, partial[local + i * kept * select(width, 1u, along)]); }
+    for (var i = 0u; i < 3u; i++) { // unroll
+      let ahead = (i + 1u) * kept;
+      if ((lane < kept) & (ahead < live)) { sum = combine(sum, partial[local + ahead * select(width, 1u, along)]); }
     }
   }
   if ((lane == 0u) & (result < given.results)) { give(outer, group.y, inner, sum); }
