@@ -10,7 +10,7 @@ need_test_tools() {
   have firefox-esr || have firefox || [ -d /Applications/Firefox.app ] || missing+=(firefox-esr)
   [ "$(uname)" != Linux ] || compgen -G '/usr/share/vulkan/icd.d/lvp_icd*' >/dev/null || missing+=(mesa-vulkan-drivers)
   [ -d "${ONNX_TESTDATA:-/usr/share/libonnx-testdata/data}" ] || missing+=(libonnx-testdata)
-  compgen -G '/usr/share/fonts/truetype/*' >/dev/null || [ "$(uname)" != Linux ] || missing+=(fonts-dejavu-core)
+  compgen -G '/usr/share/fonts/*/[dD]eja*' >/dev/null || [ "$(uname)" != Linux ] || missing+=(fonts-dejavu-core)
   [ ${#missing[@]} = 0 ] || install "${missing[@]}"
   "$tools/golangci-lint" version 2>/dev/null | grep -qF "$lint_version" ||
     GOBIN=$tools go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$lint_version"

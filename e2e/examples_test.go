@@ -105,9 +105,10 @@ func filtersExample(p tab) {
 }
 
 // lettering is an expression for a picture of two lines of text on nothing, which is turned about its centre.
+// It names a font, since the model doubles a letter of some others.
 func lettering(colour string, degrees int) string {
 	return fmt.Sprintf(`new File(['<svg xmlns="http://www.w3.org/2000/svg" viewBox="-150 -100 300 200">' +
-		'<g font-family="sans-serif" font-size="28" text-anchor="middle" fill="%s" transform="rotate(%d)">' +
+		'<g font-family="DejaVu Sans, sans-serif" font-size="28" text-anchor="middle" fill="%s" transform="rotate(%d)">' +
 		'<text y="-12">Platform 42</text><text y="32">Keep left</text></g></svg>'], "sign.svg", { type: "image/svg+xml" })`, colour, degrees)
 }
 
