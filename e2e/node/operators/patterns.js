@@ -17,13 +17,13 @@ import {
   weights,
 } from "./writing.js";
 
-/** `labels` are the first words of those of all the kernels that it may take. */
+/** `labels` are those of all the kernels that it may take. */
 function fuses(name, labels, build, settings) {
   agrees(name, build, settings);
   test(`${name} is fused`, async () => {
     for (const kernels of await kernelsOf(build, settings)) {
       assert.deepEqual(
-        kernels.map(({ label }) => label.split(" ")[0]),
+        kernels.map(({ label }) => label),
         labels,
       );
     }
@@ -33,7 +33,7 @@ function fuses(name, labels, build, settings) {
 const statistics = (count) => [weights([count]), weights([count]), weights([count]), stored(positive([count]))];
 const convolved = () => op("Conv", [floats([1, 8, 9, 9]), weights([32, 8, 3, 3]), weights([32])]);
 
-fuses("a convolution with its batch norm", ["matmul"], () =>
+fuses("a convolution with its batch norm", ["matmul slices"], () =>
   op("Relu", [op("BatchNormalization", [convolved(), ...statistics(32)])]),
 );
 
@@ -43,7 +43,7 @@ test("a batch norm leaves no arithmetic behind in its convolution", async () => 
   assert.equal(normalised.wgsl, plain.wgsl);
 });
 
-fuses("a convolution of many weights with its batch norm", ["matmul"], () => {
+fuses("a convolution of many weights with its batch norm", ["matmul slices"], () => {
   const y = op("Conv", [floats([1, 64, 9, 9]), weights([128, 64, 3, 3], 0.1)]);
   return op("Relu", [op("BatchNormalization", [y, ...statistics(128)])]);
 });
@@ -74,7 +74,7 @@ function writtenGelu(x, half) {
   return op("Mul", [op("Mul", [x, cdf]), scalar(half)]);
 }
 
-fuses("a written GELU", ["matmul"], () => writtenGelu(op("MatMul", [floats([32, 32]), weights([32, 32])]), 0.5));
+fuses("a written GELU", ["matmul slices"], () => writtenGelu(op("MatMul", [floats([32, 32]), weights([32, 32])]), 0.5));
 agrees("what only looks like a GELU", () => writtenGelu(floats([70], 3), 0.51));
 
 function writtenAttention({ type = "float32", adjust = (scores) => scores, guarded, sharedKeys, axis = -1 }) {
@@ -147,7 +147,7 @@ agrees(
   inHalves,
 );
 
-fuses("a product that a file repeats", ["matmul"], () => {
+fuses("a product that a file repeats", ["matmul slices"], () => {
   const [x, w] = [floats([32, 32]), weights([32, 32])];
   const product = () => op("MatMul", [op("Reshape", [x, list(2, 16, 32)]), op("Identity", [w])]);
   return op("Mul", [product(), product()]);
@@ -162,7 +162,7 @@ agrees("steps that differ only in an attribute, a constant or an output", () => 
 
 fuses(
   "products that share an input which is quantised on the fly",
-  ["reduce", "reduce", "map", "matmul", "matmul"],
+  ["reduce", "reduce", "map", "matmul slices", "matmul slices"],
   () => {
     const [x, scale, zero] = outputs(3, "DynamicQuantizeLinear", [floats([32, 32])]);
     const product = () => op("MatMulInteger", [x, stored(integers("int8", [32, 32], -128, 127)), zero]);
