@@ -10,6 +10,8 @@ const (
 	downloadChunkBytes = 4 << 20
 	// A browser copies all of an upload's chunk, however little of it is used.
 	uploadChunkBytes = 1 << 20
+	// Less than this would leave most of a chunk unused, and goes by a queue write.
+	leastChunkedBytes = uploadChunkBytes / 4
 	// This much staging memory is kept for each direction: mapping fresh memory costs more than the copy.
 	keptStagingBytes = 64 << 20
 )
@@ -50,7 +52,7 @@ func (s *staging) write(to *block, offset int, data driver.Memory) error {
 	}
 	sent, body := 0, size&^3
 	// Chunks would wait with the held work, and keep the rest of the data from going ahead of it.
-	for body-sent >= uploadChunkBytes/4 && !batches.queue.canOvertake(to, body) {
+	for body-sent >= leastChunkedBytes && !batches.queue.canOvertake(to, body) {
 		chunk := s.takeUploadChunk()
 		if chunk == nil {
 			break

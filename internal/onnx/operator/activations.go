@@ -26,7 +26,7 @@ var activationOperators = []operator{
 	{name: "Selu", inputs: span{1, 1}, attributes: "alpha gamma", run: selu},
 	{name: "Shrink", inputs: span{1, 1}, attributes: "bias lambd", run: shrink},
 	{name: "Sigmoid", inputs: span{1, 1}, run: unary, function: primitive.Sigmoid},
-	{name: "Softmax", inputs: span{1, 1}, attributes: "axis", run: softmax},
+	{name: "Softmax", inputs: span{1, 1}, attributes: "axis", run: softmax, traits: blind},
 	{name: "Softplus", inputs: span{1, 1}, run: unary, function: primitive.Softplus},
 	{name: "Softsign", inputs: span{1, 1}, run: activation},
 	{name: "SwiGLU", inputs: span{2, 2}, attributes: "alpha", run: swiGLU},

@@ -11,7 +11,7 @@ import (
 // The precision of the softmax is always f32.
 var attentionOperators = []operator{
 	{
-		name: "Attention", inputs: span{3, 7}, moreOutputs: 3, run: standardAttention,
+		name: "Attention", inputs: span{3, 7}, moreOutputs: 3, run: standardAttention, traits: blind,
 		attributes: "is_causal kv_num_heads q_num_heads qk_matmul_output_mode=0|1|2|3 scale softcap softmax_precision",
 	},
 	{name: "CausalConvWithState", inputs: span{2, 4}, moreOutputs: 1, attributes: causalActivation, run: causalConv},
@@ -31,7 +31,7 @@ var attentionOperators = []operator{
 			"qk_norm_epsilon qk_output=0 rotary_interleaved scale sliding_window_cache=0 smooth_softmax softcap v_quant_type=NONE",
 	},
 	{name: microsoft + "LinearAttention", inputs: span{3, 6}, moreOutputs: 1, attributes: linearAttending + " state_window=0", run: linearAttention},
-	{name: microsoft + "MultiHeadAttention", inputs: span{1, 8}, moreOutputs: 3, attributes: multiHead, run: multiHeadAttention},
+	{name: microsoft + "MultiHeadAttention", inputs: span{1, 8}, moreOutputs: 3, attributes: multiHead, run: multiHeadAttention, traits: blind},
 	{
 		name: microsoft + "QAttention", inputs: span{5, 9}, moreOutputs: 1, run: quantizedAttention,
 		attributes: multiHead + " do_rotary=0 past_present_share_buffer=0",

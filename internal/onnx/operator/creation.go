@@ -18,10 +18,10 @@ const typesWithBits = "1|2|3|4|5|6|9|12|21|22|25|26"
 var creationOperators = []operator{
 	{name: "Bernoulli", inputs: span{1, 1}, attributes: "dtype=type seed", run: bernoulli, traits: random},
 	{name: "BitCast", inputs: span{1, 1}, attributes: "*to=" + typesWithBits, run: bitCast},
-	{name: "Cast", inputs: span{1, 1}, attributes: "*to=type " + castAttributes, run: cast},
-	{name: "CastLike", inputs: span{2, 2}, attributes: castAttributes, run: cast},
+	{name: "Cast", inputs: span{1, 1}, attributes: "*to=type " + castAttributes, run: cast, traits: blind},
+	{name: "CastLike", inputs: span{2, 2}, attributes: castAttributes, run: cast, traits: blind},
 	{name: "Constant", attributes: "sparse_value value value_float value_floats value_int value_ints", run: constant},
-	{name: "ConstantOfShape", inputs: span{1, 1}, attributes: "value", run: constantOfShape},
+	{name: "ConstantOfShape", inputs: span{1, 1}, attributes: "value", run: constantOfShape, traits: spreading},
 	{name: "EyeLike", inputs: span{1, 1}, attributes: "dtype=type k", run: eyeLike, traits: measuring},
 	{name: "Multinomial", inputs: span{1, 1}, attributes: "dtype=type sample_size seed", run: multinomial, traits: random},
 	{name: "OneHot", inputs: span{3, 3}, attributes: "axis", run: oneHot, traits: settled},
@@ -29,7 +29,7 @@ var creationOperators = []operator{
 	{name: "RandomNormalLike", inputs: span{1, 1}, attributes: "dtype=type mean scale seed", run: randomNormal, traits: random},
 	{name: "RandomUniform", attributes: "dtype=type high low seed *shape", run: randomUniform, traits: random},
 	{name: "RandomUniformLike", inputs: span{1, 1}, attributes: "dtype=type high low seed", run: randomUniform, traits: random},
-	{name: "Range", inputs: span{3, 3}, run: arange},
+	{name: "Range", inputs: span{3, 3}, run: arange, traits: spreading},
 }
 
 func cast(c *call) {

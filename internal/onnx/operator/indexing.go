@@ -13,13 +13,13 @@ const scatterReductions = "reduction=none|add|mul|max|min"
 
 var indexingOperators = []operator{
 	{name: "Compress", inputs: span{2, 2}, attributes: "axis", run: compress},
-	{name: "Gather", inputs: span{2, 2}, attributes: "axis", run: gather},
+	{name: "Gather", inputs: span{2, 2}, attributes: "axis", run: gather, traits: blindToFirst},
 	{name: "GatherElements", inputs: span{2, 2}, attributes: "axis", run: gatherElements},
 	{name: "GatherND", inputs: span{2, 2}, attributes: "batch_dims", run: gatherND},
 	{name: "NonZero", inputs: span{1, 1}, run: nonZero},
 	{name: "Scatter", inputs: span{3, 3}, attributes: "axis", run: scatterElements},
 	{name: "ScatterElements", inputs: span{3, 3}, attributes: "axis " + scatterReductions, run: scatterElements},
-	{name: "ScatterND", inputs: span{3, 3}, attributes: scatterReductions, run: scatterND},
+	{name: "ScatterND", inputs: span{3, 3}, attributes: scatterReductions, run: scatterND, traits: blind},
 	{name: "TensorScatter", inputs: span{2, 3}, attributes: "axis mode=linear|circular", run: tensorScatter},
 }
 

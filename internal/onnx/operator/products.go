@@ -11,7 +11,7 @@ var productOperators = []operator{
 	{name: "Det", inputs: span{1, 1}, run: det},
 	{name: "Einsum", inputs: span{1, many}, attributes: "*equation", run: einsum},
 	{name: "Gemm", inputs: span{2, 3}, attributes: "alpha beta broadcast transA transB", run: gemm},
-	{name: "MatMul", inputs: span{2, 2}, run: matMul},
+	{name: "MatMul", inputs: span{2, 2}, run: matMul, traits: blind},
 	{name: microsoft + "FusedMatMul", inputs: span{2, 2}, attributes: "alpha transA transB transBatchA=0 transBatchB=0", run: fusedMatMul},
 }
 

@@ -19,7 +19,7 @@ var reductionOperators = []operator{
 	{name: "ArgMax", inputs: span{1, 1}, attributes: arguments, run: argExtreme},
 	{name: "ArgMin", inputs: span{1, 1}, attributes: arguments, run: argExtreme},
 	{name: "CumProd", inputs: span{2, 2}, attributes: "exclusive reverse", run: cumProd},
-	{name: "CumSum", inputs: span{2, 2}, attributes: "exclusive reverse", run: cumSum},
+	{name: "CumSum", inputs: span{2, 2}, attributes: "exclusive reverse", run: cumSum, traits: blindToFirst},
 	{name: "ReduceL1", inputs: span{1, 2}, attributes: reducing, run: reduce},
 	{name: "ReduceL2", inputs: span{1, 2}, attributes: reducing, run: reduce},
 	{name: "ReduceLogSum", inputs: span{1, 2}, attributes: reducing, run: reduce},

@@ -39,21 +39,7 @@ func (c *call) scanBatches() {
 		c.require(len(shape) > 0 && shape[0] == batch && (input < states || len(shape) > 1 && shape[1] == length), input)
 	}
 	if p.turn < batch*length {
-		sequence, time := p.turn/length, p.turn%length
-		inputs := make([]*Value, len(c.in))
-		for i, x := range c.in {
-			switch {
-			case i >= states && c.listed("directions", i-states) != 0:
-				inputs[i] = c.itemOf(c.itemOf(x, 0, sequence), 0, length-1-time)
-			case i >= states:
-				inputs[i] = c.itemOf(c.itemOf(x, 0, sequence), 0, time)
-			case time == 0:
-				inputs[i] = c.itemOf(x, 0, sequence)
-			default:
-				inputs[i] = p.gathered[p.turn-1][i]
-			}
-		}
-		c.enter(body, inputs, 0)
+		c.enter(body, c.inputsOfTurn(states, length), 0)
 		return
 	}
 	var lastTurns [][]*Value
@@ -71,6 +57,27 @@ func (c *call) scanBatches() {
 			c.giveValue(c.gathered(declared, lastTurns, i, 0))
 		}
 	}
+}
+
+// inputsOfTurn gives the body of [call.scanBatches] its states, and an item of each input that is scanned.
+func (c *call) inputsOfTurn(states, length int) []*Value {
+	p, inputs := c.progress, make([]*Value, len(c.in))
+	sequence, time := p.turn/length, p.turn%length
+	for i, x := range c.in[:states] {
+		if time == 0 {
+			inputs[i] = c.itemOf(x, 0, sequence)
+		} else {
+			inputs[i] = p.gathered[p.turn-1][i]
+		}
+	}
+	for i, x := range c.in[states:] {
+		place := time
+		if c.listed("directions", i) != 0 {
+			place = length - 1 - time
+		}
+		inputs[states+i] = c.itemOf(c.itemOf(x, 0, sequence), 0, place)
+	}
+	return inputs
 }
 
 // itemOf takes one place of an axis, and drops the axis.

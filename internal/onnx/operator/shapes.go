@@ -12,17 +12,17 @@ import (
 
 var shapeOperators = []operator{
 	{name: "DepthToSpace", inputs: span{1, 1}, attributes: "*blocksize mode=DCR|CRD", run: depthToSpace},
-	{name: "Expand", inputs: span{2, 2}, run: expand},
-	{name: "Flatten", inputs: span{1, 1}, attributes: "axis", run: flatten},
-	{name: "Identity", inputs: span{1, 1}, run: identity},
-	{name: "Reshape", inputs: span{1, 2}, attributes: "allowzero shape", run: reshape},
+	{name: "Expand", inputs: span{2, 2}, run: expand, traits: spreading | blindToFirst},
+	{name: "Flatten", inputs: span{1, 1}, attributes: "axis", run: flatten, traits: blindToFirst},
+	{name: "Identity", inputs: span{1, 1}, run: identity, traits: blindToFirst},
+	{name: "Reshape", inputs: span{1, 2}, attributes: "allowzero shape", run: reshape, traits: blindToFirst},
 	{name: "Shape", inputs: span{1, 1}, attributes: "end start", run: shapeOf, traits: measuring},
 	{name: "Size", inputs: span{1, 1}, run: sizeOf, traits: measuring},
 	{name: "SpaceToDepth", inputs: span{1, 1}, attributes: "*blocksize", run: spaceToDepth},
-	{name: "Squeeze", inputs: span{1, 2}, attributes: "axes", run: squeeze},
-	{name: "Tile", inputs: span{2, 2}, run: tile},
-	{name: "Transpose", inputs: span{1, 1}, attributes: "perm", run: transpose},
-	{name: "Unsqueeze", inputs: span{1, 2}, attributes: "axes", run: unsqueeze},
+	{name: "Squeeze", inputs: span{1, 2}, attributes: "axes", run: squeeze, traits: blindToFirst},
+	{name: "Tile", inputs: span{2, 2}, run: tile, traits: spreading | blindToFirst},
+	{name: "Transpose", inputs: span{1, 1}, attributes: "perm", run: transpose, traits: blindToFirst},
+	{name: "Unsqueeze", inputs: span{1, 2}, attributes: "axes", run: unsqueeze, traits: blindToFirst},
 }
 
 func identity(c *call) { c.giveValue(c.in[0]) }

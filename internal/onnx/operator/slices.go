@@ -11,12 +11,12 @@ import (
 
 var sliceOperators = []operator{
 	{name: "CenterCropPad", inputs: span{2, 2}, attributes: "axes", run: centerCropPad},
-	{name: "Concat", inputs: span{1, many}, attributes: "*axis", run: concat},
-	{name: "Pad", inputs: span{1, 4}, attributes: "mode=constant|reflect|edge|wrap pads value", run: pad},
+	{name: "Concat", inputs: span{1, many}, attributes: "*axis", run: concat, traits: blind},
+	{name: "Pad", inputs: span{1, 4}, attributes: "mode=constant|reflect|edge|wrap pads value", run: pad, traits: blindToFirst},
 	{name: "ReverseSequence", inputs: span{2, 2}, attributes: "batch_axis=0|1 time_axis=0|1", run: reverseSequence},
-	{name: "Slice", inputs: span{1, 5}, attributes: "axes ends starts", run: slice},
+	{name: "Slice", inputs: span{1, 5}, attributes: "axes ends starts", run: slice, traits: blindToFirst},
 	{name: "Split", inputs: span{1, 2}, moreOutputs: many, attributes: "axis num_outputs split", run: split},
-	{name: "Trilu", inputs: span{1, 2}, attributes: "upper", run: trilu},
+	{name: "Trilu", inputs: span{1, 2}, attributes: "upper", run: trilu, traits: blindToFirst},
 	{name: microsoft + "Trilu", inputs: span{1, 2}, attributes: "upper", run: trilu},
 }
 

@@ -53,6 +53,11 @@ const (
 	settled
 	// precomputed operators are worth their memory, where their inputs are constants.
 	precomputed
+	// spreading operators make a tensor as large as a shape says.
+	spreading
+	// blind operators never need an input's elements on the CPU, and blindToFirst ones never need their first's.
+	blind
+	blindToFirst
 )
 
 func (o *operator) is(t trait) bool { return o.traits&t != 0 }

@@ -12,9 +12,7 @@ import (
 // Package primitive finds the plainest written attention too, but not across casts or several masks, nor
 // across the cut of a deep graph.
 
-const writtenAttentionName = "attention"
-
-var writtenAttentionOperator = operator{name: writtenAttentionName, run: writtenAttention}
+var writtenAttentionOperator = operator{name: "attention", run: writtenAttention, traits: blind}
 
 // The inputs of writtenAttention. The guard is the zero that takes the place of the softmax's NaN, if the file has one.
 const (

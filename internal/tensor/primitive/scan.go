@@ -139,7 +139,7 @@ func (p Scan) lowerChained(b *codegen.Builder, x *codegen.Value, result *codegen
 	threads, quadsAThread := b.Target.Threads, chainedQuads(x.Size, b.Target)
 	quads := codegen.CeilDiv(p.Length, 4)
 	tiles := codegen.CeilDiv(quads, quadsAThread*threads)
-	// A tile waits longer for a block's total than a GPU takes to add up all the tiles of a row that is not too long.
+	// With one block, no tile waits for a block's total. Each adds up more notes instead, which a GPU does side by side.
 	block := 128
 	if tiles <= largestBlock && !b.Target.Software {
 		block = largestBlock

@@ -165,6 +165,7 @@ func scatterIntegers(b *codegen.Builder, k *codegen.Kernel, template *codegen.Te
 	// Workgroups would queue for so few slots. So each has its own, and a reduction folds those.
 	const fewSlots, leastSpan, mostPartialSums = 256, 4096, 1 << 20
 	room := maxPrivateSlots
+	// A lone workgroup gains nothing from less room, and would need another shader as a mask outgrew that.
 	if out.Size <= fewSlots && count > leastSpan {
 		room = fewSlots
 	}
