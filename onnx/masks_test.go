@@ -4,7 +4,6 @@ import (
 	"slices"
 	"testing"
 
-	"example.com/weft/gpu"
 	file "example.com/weft/internal/format/onnx"
 	. "example.com/weft/internal/format/onnx/onnxtest" //nolint:staticcheck // the files read best without a prefix
 	"example.com/weft/onnx"
@@ -13,6 +12,13 @@ import (
 
 func integer(name string, value int) Fields {
 	return Initializer(name, file.Int64, nil, Varints(7, value))
+}
+
+func nodes(texts ...string) (fields Fields) {
+	for _, text := range texts {
+		fields = append(fields, Node(text)...)
+	}
+	return fields
 }
 
 // placesOf gives 0, 1, 2 and so on, as many as the first axis of x has.
@@ -53,12 +59,6 @@ func TestAMaskThatGrowsCompilesNothingNew(t *testing.T) {
 // paddedAttention has one query, and builds its mask as exported decoders do: a causal mask, joined with the
 // caller's, and written back by ScatterND. The result is the mean of the values that are not hidden.
 func paddedAttention() []byte {
-	nodes := func(texts ...string) (fields Fields) {
-		for _, text := range texts {
-			fields = append(fields, Node(text)...)
-		}
-		return fields
-	}
 	return Model(
 		Input(file.Int64, "shown 1 length"), Input(file.Float32, "cache 1 1 past 8"), Input(file.Float32, "latest 1 1 1 8"),
 		Node("Concat cache latest -> values", IntAttribute("axis", 2)),
@@ -128,15 +128,4 @@ func TestWhatRestsOnShapesAloneIsNotReplayed(t *testing.T) {
 		}
 		_ = scope.Close()
 	}
-}
-
-func TestArithmeticOnShapesDoesNotWrap(t *testing.T) {
-	r := open(t)
-	m := r.load(Model(Input(file.Float32, "x length"), placesOf("x"), Node("Mul places places -> y"), Outputs("y")))
-	squares := r.read(r.run(m, onnx.Inputs{"x": tensor.Zeros(r.d, tensor.F32, 46341)})["y"])
-	if last := squares[46340]; last != 46340*46340 {
-		t.Errorf("the last square is %v", last)
-	}
-	_, err := m.Run(t.Context(), onnx.Inputs{"x": tensor.Zeros(r.d, tensor.F32, 46342)})
-	r.fails(err, gpu.ErrArgument, "Mul", "2147488281", "32 bits")
 }

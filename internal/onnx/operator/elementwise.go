@@ -157,7 +157,7 @@ func (c *call) binary(f primitive.Function, a, b *Value) *Value {
 		}
 	}
 	if t.Bits() == 64 && !isFloat(t) {
-		c.checkFits(f, a, b)
+		checkFits(f, a, b)
 	}
 	if f == primitive.Pow {
 		return c.typed(t, c.power(a, b))

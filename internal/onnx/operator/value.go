@@ -129,14 +129,15 @@ func (v *Value) reshaped(shape []int) *Value {
 
 // strided views a known value: a step along each axis of the result moves by its stride.
 func (v *Value) strided(shape, strides []int, offset int) *Value {
-	return known(v.Type, shape, func(index int) int {
-		at := offset
-		for axis := len(shape) - 1; axis >= 0; axis-- {
-			at += index % shape[axis] * strides[axis]
-			index /= shape[axis]
-		}
-		return v.numbers[at]
-	})
+	return known(v.Type, shape, func(index int) int { return v.numbers[offset+stridedIndex(index, shape, strides)] })
+}
+
+func stridedIndex(index int, shape, strides []int) (at int) {
+	for axis := len(shape) - 1; axis >= 0; axis-- {
+		at += index % shape[axis] * strides[axis]
+		index /= shape[axis]
+	}
+	return at
 }
 
 func stridesOf(shape []int) []int {
@@ -153,13 +154,17 @@ func (v *Value) broadcast(shape []int) *Value {
 	if ir.SameShape(v.Shape, shape) {
 		return v
 	}
-	strides := make([]int, len(shape))
-	for axis, stride := range stridesOf(v.Shape) {
-		if v.Shape[axis] > 1 {
-			strides[len(shape)-len(v.Shape)+axis] = stride
+	return v.strided(shape, broadcastStrides(v.Shape, shape), 0)
+}
+
+func broadcastStrides(from, to []int) []int {
+	strides := make([]int, len(to))
+	for axis, stride := range stridesOf(from) {
+		if from[axis] > 1 {
+			strides[len(to)-len(from)+axis] = stride
 		}
 	}
-	return v.strided(shape, strides, 0)
+	return strides
 }
 
 // NarrowedEnd turns the ends of int64, which mean "to the end" or "no bound", into those of i32. It leaves

@@ -35,6 +35,9 @@ func Cast(x *ir.Node, dtype ir.DType) *ir.Node {
 	return newFused(cast{}, x.As(dtype), x)
 }
 
+// IsCast reports whether a node only converts the values of its input.
+func IsCast(n *ir.Node) bool { return n.Op == cast{} }
+
 // conversions has the WGSL by the type that it gives.
 var conversions = [...]code{
 	ir.Bool: {float: "u32(magnitudeBits($0) != 0u)", signed: "u32($0 != 0)", unsigned: "min($0, 1u)"},

@@ -10,6 +10,9 @@ type counting struct{ ir.NoParameters }
 // Counting numbers the elements of a shape in order, as i32.
 func Counting(shape ...int) *ir.Node { return newFused(counting{}, ir.TypeOf(ir.I32, shape)) }
 
+// IsCounting reports whether a node is from [Counting].
+func IsCounting(n *ir.Node) bool { return n.Op == counting{} }
+
 func (counting) Name() string { return "counting" }
 
 // It has no inputs.

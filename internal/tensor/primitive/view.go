@@ -84,6 +84,17 @@ func IsView(n *ir.Node) bool {
 	return is
 }
 
+// StridesOfView says how far a step along each axis of a view moves in its input.
+func StridesOfView(n *ir.Node) []int {
+	strides := make([]int, len(n.Shape))
+	for axis, own := range n.Op.(*view).from {
+		if own != repeated {
+			strides[axis] = ir.Product(n.Inputs[0].Shape[own+1:])
+		}
+	}
+	return strides
+}
+
 // keepsOrder reports whether only axes of size 1 move.
 func keepsOrder(shape, from []int) bool {
 	last := repeated
