@@ -1,5 +1,5 @@
 // The JavaScript face of models. Package onnx tests what both faces share, and ../node/models.js real models.
-import { assert, close, equal, lose, range, rejects, test, throws } from "./kit.js";
+import { assert, close, equal, floats, lose, range, rejects, scaleSource, test, throws } from "./kit.js";
 
 // The numbers are those of the fields of onnx.proto.
 const varint = (value) => (value < 128 ? [value] : [(value % 128) + 128, ...varint(Math.floor(value / 128))]);
@@ -188,4 +188,118 @@ test("an f16 model runs with that feature and without it", async (best) => {
   }
   await plain.dispose();
   device?.destroy();
+});
+
+test("the page's tasks run between the pieces of a load", async (gpu) => {
+  const pieces = 6;
+  const weights = new Float32Array(pieces << 20);
+  const holding = (data) => bytesOf(model(weight("w", float32, [weights.length], data), output("w")));
+  const [whole, bare] = [await holding(raw(weights)), await holding(external("w.data", 0))];
+  // None of these files has to be waited for, so only the load itself can end a task.
+  const ready = (bytes) =>
+    new ReadableStream({
+      start(to) {
+        to.enqueue(bytes);
+        to.close();
+      },
+    });
+  const loads = [
+    ["bytes", whole],
+    ["a stream", ready(whole)],
+    ["external bytes", bare, { "w.data": weights }],
+    ["an external stream", bare, { "w.data": ready(new Uint8Array(weights.buffer)) }],
+  ];
+  for (const [name, file, externalData] of loads) {
+    const ends = await tasksEndedBy((onProgress) => gpu.loadOnnx(file, { externalData, onProgress }));
+    assert(ends.length > pieces, `${name} took only ${ends.length} steps`);
+    // A browser may take the load's next task before the page's, once.
+    const late = ends.findIndex((ended, step) => ended < step - 1);
+    assert(late < 0, `the page was held up at step ${late} of ${name}: it had run ${ends} tasks`);
+  }
+});
+
+/**
+ * Queues a task at each step of a load, and says how many had run by each. Each step is made to outlast a load's
+ * turn, so the machine's speed plays no part.
+ */
+async function tasksEndedBy(load) {
+  const stepMs = 20;
+  const { port1, port2 } = new MessageChannel();
+  const ends = [];
+  let ended = 0;
+  port1.onmessage = () => ended++;
+  const loaded = await load(() => {
+    ends.push(ended);
+    port2.postMessage(undefined);
+    for (const start = performance.now(); performance.now() - start < stepMs; );
+  }).finally(() => port1.close());
+  loaded.dispose();
+  return ends;
+}
+
+test("a model reads what a kernel has written, and a kernel what the model gives", async (gpu) => {
+  const size = 1 << 16;
+  const loaded = await gpu.loadOnnx(scaling);
+  const scale = await gpu.compile(scaleSource);
+  const scaled = (x, y, factor) => gpu.dispatch(scale, { x, y, params: { factor } }, { threads: size });
+  const source = await gpu.upload(Float32Array.from(range(size)));
+  const [before, after] = [
+    await gpu.alloc({ type: "f32", length: size }),
+    await gpu.alloc({ type: "f32", length: size }),
+  ];
+  // The first turn makes a plan, and the others replay it.
+  for (const factor of [1, 2, 3]) {
+    const { liveBytes, dispatches } = gpu.stats();
+    scaled(source, before, factor);
+    const x = gpu.tensor(before, [size / 2, 1, 2]);
+    const { y } = await loaded.run({ x });
+    scaled(y, after, 10);
+    // Only the output takes memory, so nothing was copied.
+    const added = gpu.stats();
+    equal([added.liveBytes - liveBytes, added.dispatches - dispatches], [4 * size, 3]);
+    equal(
+      await gpu.readback(after),
+      range(size, (i) => i * factor * (i % 2 === 0 ? 2 : -3) * 10),
+    );
+    for (const used of [x, y]) used.dispose();
+  }
+});
+
+test("a model's run keeps its place among the kernels that write its input", async (gpu) => {
+  const scale = await gpu.compile(scaleSource);
+  const [source, shared] = [await gpu.upload(floats(0, 1, 2)), await gpu.alloc({ type: "f32", length: 3 })];
+  const write = (factor) => gpu.dispatch(scale, { x: source, y: shared, params: { factor } }, { threads: 3 });
+  const x = input("x", float32, [3]);
+  const models = [
+    ["one that gives its input", model(x, output("x")), "x", [0, 5, 10]],
+    ["one that computes", model(x, node("Neg", ["x"], "y"), output("y")), "y", [0, -5, -10]],
+    [
+      "one that reads back first",
+      model(x, node("NonZero", ["x"], "at"), node("Gather", ["x", "at"], "y"), output("y")),
+      "y",
+      [5, 10],
+    ],
+  ];
+  for (const [name, file, result, want] of models) {
+    const loaded = await gpu.loadOnnx(file);
+    write(5);
+    const running = gpu.scope(() => [loaded.run({ x: gpu.tensor(shared) })]);
+    write(7);
+    const outputs = await running[0];
+    equal([name, await gpu.readback(outputs[result]), await gpu.readback(shared)], [name, want, [0, 7, 14]]);
+    const refused = gpu.dispatch(scale, { x: source, y: outputs[result], params: { factor: 1 } }, { threads: 1 });
+    await rejects(refused, "argument", "tensor");
+  }
+});
+
+test("a model goes between two kernels in a recording", async (gpu) => {
+  const loaded = await gpu.loadOnnx(scaling);
+  const scale = await gpu.compile(scaleSource);
+  const scaled = (x, factor) => gpu.apply(scale, { x, params: { factor } }, { outputs: { y: x.shape }, threads: 2 }).y;
+  const recorded = gpu.record((x) => scaled(loaded.call({ x: scaled(x, 3) }).y, 10));
+  for (const k of [1, 2]) {
+    const x = gpu.full([1, 1, 2], k);
+    equal(await gpu.readback(recorded(x)), [60 * k, -90 * k]);
+    equal(await gpu.readback(scaled((await loaded.run({ x: scaled(x, 3) })).y, 10)), [60 * k, -90 * k]);
+  }
 });
