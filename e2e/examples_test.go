@@ -109,7 +109,7 @@ func filtersExample(p tab) {
 func lettering(colour string, degrees int) string {
 	return fmt.Sprintf(`new File(['<svg xmlns="http://www.w3.org/2000/svg" viewBox="-150 -100 300 200">' +
 		'<g font-family="DejaVu Sans, sans-serif" font-size="28" text-anchor="middle" fill="%s" transform="rotate(%d)">' +
-		'<text y="-12">Platform 42</text><text y="32">Keep left</text></g></svg>'], "sign.svg", { type: "image/svg+xml" })`, colour, degrees)
+		'<text y="-12">Platform 42</text><text y="32">Way out</text></g></svg>'], "sign.svg", { type: "image/svg+xml" })`, colour, degrees)
 }
 
 func ocrExample(p tab) {
@@ -129,8 +129,9 @@ func ocrExample(p tab) {
 	p.await(statusOf("ocr"), "notes.txt is not a picture")
 	p.drop(`new File([await new OffscreenCanvas(900, 1).getContext("2d").canvas.convertToBlob()], "thin.png")`)
 	reads("")
+	// Upside down, "out" reads well as "no".
 	p.drop(lettering("white", 165))
-	reads("Platform42\nKeepleft")
+	reads("Platform42\nWayout")
 }
 
 // stroke drags the mouse through points of the digits' pad.

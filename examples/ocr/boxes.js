@@ -87,9 +87,25 @@ export function boxesIn(chances, stride, scale) {
 }
 
 /** The same rectangle, for text that is turned by a number of right angles. @param {Box} box */
-export function turned(box, quarters) {
+function turned(box, quarters) {
   const angle = box.angle + (quarters * Math.PI) / 2;
   return quarters % 2 === 0 ? { ...box, angle } : { ...box, angle, width: box.height, height: box.width };
+}
+
+/** The ways that a box's text may lie, with the likeliest first, on a page that is turned by an angle. @param {Box} box */
+export function waysUp(box, pageAngle) {
+  const isTall = box.height > 1.5 * box.width;
+  const along = isTall ? turned(box, 1) : box;
+  const ways = [along, turned(along, 2)];
+  if (Math.cos(along.angle - pageAngle) < 0) ways.reverse();
+  // A tall box may also be one narrow letter.
+  return isTall ? [...ways, box] : ways;
+}
+
+/** @param {Box[]} boxes */
+export function longestFirst(boxes) {
+  const lengthOf = ({ width, height }) => Math.max(width, height);
+  return boxes.toSorted((a, b) => lengthOf(b) - lengthOf(a));
 }
 
 /** Groups lines into rows, from the top and from the left, as the longest line would have the page held. */

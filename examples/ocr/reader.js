@@ -1,7 +1,7 @@
 // Reads the text in a picture with two of PaddleOCR's models. One
 // finds the lines, and the other reads each of them. Tensors and a
 // kernel prepare their inputs, so the pixels stay on the GPU.
-import { boxesIn, inReadingOrder, turned } from "./boxes.js";
+import { boxesIn, inReadingOrder, longestFirst, waysUp } from "./boxes.js";
 
 const lineHeight = 48;
 const longestLine = 3200;
@@ -111,11 +111,10 @@ async function spell(gpu, chances, alphabet) {
 export async function createReader(gpu, { detector, recogniser, alphabet }) {
   const crop = await gpu.compile(cropSource);
 
-  /** A box does not say which way up its text is, so other ways are tried until one reads well. */
-  async function readLine(picture, found) {
+  /** A box does not say which way up its text is, so each way is tried until one reads well. */
+  async function readLine(picture, found, pageAngle) {
     let best = { certainty: 0 };
-    for (const quarters of found.height > 1.5 * found.width ? [1, 3, 0] : [0, 2]) {
-      const box = turned(found, quarters);
+    for (const box of waysUp(found, pageAngle)) {
       const reading = await spell(gpu, await infer(recogniser, cut(gpu, crop, picture, box)), alphabet);
       if (reading.certainty > best.certainty) best = { ...reading, box };
       if (best.certainty > 0.9) break;
@@ -128,8 +127,10 @@ export async function createReader(gpu, { detector, recogniser, alphabet }) {
     try {
       const boxes = await findLines(gpu, detector, picture, longestSide);
       const lines = [];
-      for (const [i, box] of boxes.entries()) {
-        const line = await readLine(picture, box);
+      for (const [i, box] of longestFirst(boxes).entries()) {
+        // A short word may read well both ways, as "out" and "no" do.
+        // So the longest line says which way to try first.
+        const line = await readLine(picture, box, lines[0]?.box.angle ?? 0);
         if (line.certainty > 0.5 && line.text) lines.push(line);
         yield { done: i + 1, total: boxes.length, rows: inReadingOrder(lines) };
       }
