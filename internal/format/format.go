@@ -6,7 +6,6 @@ package format
 
 import (
 	"encoding/binary"
-	"fmt"
 	"math"
 	"slices"
 
@@ -86,19 +85,16 @@ func newArray(name, encoding string, nameOf func(*Encoding) string, shape []int)
 			return &Array{Name: name, Encoding: e, Shape: shape}
 		}
 	}
-	fail("the file holds %q, which is none of the floats, integers, complex numbers and booleans that can be loaded", brief(encoding))
+	Fail("the file holds %q, which is none of the floats, integers, complex numbers and booleans that can be loaded", Brief(encoding))
 	return nil
 }
-
-// brief shortens a file's text for a message.
-func brief(text string) string { return text[:min(len(text), 200)] }
 
 // NeedsConverting reports whether a GPU cannot read the data as it is.
 func (a *Array) NeedsConverting() bool { return a.Encoding.Bytes > 4 || a.BigEndian }
 
 // Convert makes some of the array's numbers little-endian and at most 32 bits wide, in place.
 func (a *Array) Convert(data []byte) (converted []byte, err error) {
-	defer catch(&err)
+	defer Catch(&err)
 	size := a.Encoding.Bytes
 	for at := 0; a.BigEndian && at < len(data); at += size {
 		slices.Reverse(data[at : at+size])
@@ -117,9 +113,9 @@ func (e *Encoding) narrow(bits uint64) uint32 {
 	case e.Kind == Float || e.Kind == Complex:
 		return math.Float32bits(float32(math.Float64frombits(bits)))
 	case e.Kind == Signed && int64(bits) != int64(int32(bits)):
-		fail("the file holds %d, which does not fit i32", int(bits))
+		Fail("the file holds %d, which does not fit i32", int(bits))
 	case e.Kind == Unsigned && bits > math.MaxUint32:
-		fail("the file holds %d, which does not fit u32", bits)
+		Fail("the file holds %d, which does not fit u32", bits)
 	}
 	return uint32(bits)
 }
@@ -140,24 +136,9 @@ func (a *Array) Bytes() int {
 func (a *Array) failLength(have int) {
 	name := "the array"
 	if a.Name != "" {
-		name = "'" + brief(a.Name) + "'"
+		name = "'" + Brief(a.Name) + "'"
 	}
-	fail("the file is cut off, or its header is wrong: %s of shape %v needs %d bytes, and has %d", name, a.Shape, a.Bytes(), max(have, 0))
-}
-
-// problem is the panic that ends the reading of a bad file.
-type problem struct{ error }
-
-func fail(format string, args ...any) { panic(problem{fmt.Errorf(format, args...)}) }
-
-func catch(err *error) {
-	switch value := recover().(type) {
-	case nil:
-	case problem:
-		*err = value.error
-	default:
-		panic(value)
-	}
+	Fail("the file is cut off, or its header is wrong: %s of shape %v needs %d bytes, and has %d", name, a.Shape, a.Bytes(), max(have, 0))
 }
 
 // textOf copies a part of a header.

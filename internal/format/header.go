@@ -34,7 +34,7 @@ func parseHeader(text string) *literal {
 	return &whole
 }
 
-func (r *headerReader) fail() { fail("the file's header is damaged at byte %d", r.at) }
+func (r *headerReader) fail() { Fail("the file's header is damaged at byte %d", r.at) }
 
 // peek returns the next byte that is not blank, or 0 at the end.
 func (r *headerReader) peek() byte {
@@ -158,7 +158,7 @@ func (v *literal) find(key string) *literal {
 func (v *literal) member(key string) *literal {
 	found := v.find(key)
 	if found.key != key {
-		fail("the file's header lacks %s", key)
+		Fail("the file's header lacks %s", key)
 	}
 	return found
 }
@@ -172,7 +172,7 @@ func (v *literal) counts() []int {
 		counts[i], valid = count, valid && err == nil && count >= 0
 	}
 	if !valid {
-		fail("the file's header has something other than whole numbers for %s", v.key)
+		Fail("the file's header has something other than whole numbers for %s", v.key)
 	}
 	return counts
 }

@@ -30,9 +30,9 @@ func (r *Reader) failOnStart(start, otherwise string) {
 
 func failAsMistaken(start, otherwise string) {
 	if what := Mistaken(start); what != "" {
-		fail("the file is %s", what)
+		Fail("the file is %s", what)
 	}
-	fail("%s", otherwise)
+	Fail("%s", otherwise)
 }
 
 // Mistaken says what a file is by its start, to follow "the file is", or returns "" if it cannot tell.

@@ -53,7 +53,7 @@ func (r *Reader) readAfterNpy(a *Array) {
 		switch prefix := textOf(piece); {
 		case prefix == "":
 		case !isNumpyPrefix(prefix) || r.format == Npz:
-			fail("the file goes on after the %d bytes that shape %v needs, and not with another array: its header is wrong, or it is cut off",
+			Fail("the file goes on after the %d bytes that shape %v needs, and not with another array: its header is wrong, or it is cut off",
 				a.Bytes(), a.Shape)
 		case r.format == AllOfNpy:
 			r.readNpyArray("", prefix)
@@ -66,13 +66,13 @@ func npyArray(name string, fields *literal) *Array {
 	encoding := strings.TrimLeft(descr.text, "<>|=")
 	switch {
 	case order != "True" && order != "False":
-		fail("the file's header has something other than True or False for fortran_order")
+		Fail("the file's header has something other than True or False for fortran_order")
 	case descr.isList:
-		fail("the file holds records: save each of their fields as an array")
+		Fail("the file holds records: save each of their fields as an array")
 	case encoding == "O":
-		fail("the file holds pickled Python objects: save arrays of numbers")
+		Fail("the file holds pickled Python objects: save arrays of numbers")
 	case encoding == "V1" || encoding == "V2" || encoding == "f1":
-		fail("the file holds %q, as NumPy writes bfloat16 and 8-bit floats without naming them: save them as safetensors", encoding)
+		Fail("the file holds %q, as NumPy writes bfloat16 and 8-bit floats without naming them: save them as safetensors", encoding)
 	}
 	a := newArray(name, encoding, func(e *Encoding) string { return e.numpy }, fields.member("shape").counts())
 	a.ColumnMajor, a.BigEndian = order == "True", strings.HasPrefix(descr.text, ">")

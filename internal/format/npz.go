@@ -49,7 +49,7 @@ func (r record) number(at, bytes int) int {
 
 func (r record) startsWith(magic string) bool { return strings.HasPrefix(string(r), magic) }
 
-func failArchive() { fail("the archive is damaged: its directory does not agree with its contents") }
+func failArchive() { Fail("the archive is damaged: its directory does not agree with its contents") }
 
 // member is an entry of the directory.
 type member struct {
@@ -83,7 +83,7 @@ func (r *Reader) findDirectory(tail record, tailAt int) {
 		at--
 	}
 	if at < 0 {
-		fail("the archive is cut off: it lacks the directory at its end")
+		Fail("the archive is cut off: it lacks the directory at its end")
 	}
 	bytes, start := tail.number(at+12, 4), tail.number(at+16, 4)
 	if at >= locatorBytes && tail[at-locatorBytes:].startsWith(locatorMagic) {
@@ -98,7 +98,7 @@ func (r *Reader) findDirectory(tail record, tailAt int) {
 		failArchive()
 	}
 	if bytes > maxDirectoryBytes {
-		fail("the archive's directory has %d bytes, and may have %d", bytes, maxDirectoryBytes)
+		Fail("the archive's directory has %d bytes, and may have %d", bytes, maxDirectoryBytes)
 	}
 	r.queue = append(r.queue, r.rangeOf(start, start+bytes, 0, func(directory record) { r.readDirectory(directory, start) }))
 }
@@ -153,13 +153,13 @@ func readEntry(directory record) (m *member, rest record) {
 	case strings.HasSuffix(name, "/") || strings.HasPrefix(name, "__MACOSX/"):
 		return nil, rest
 	case strings.HasSuffix(name, "data.pkl"):
-		fail("the file is a PyTorch checkpoint, which only Python can read: convert it to safetensors")
+		Fail("the file is a PyTorch checkpoint, which only Python can read: convert it to safetensors")
 	case !strings.HasSuffix(name, ".npy"):
-		fail("the archive holds %q, which is no .npy file", brief(name))
+		Fail("the archive holds %q, which is no .npy file", Brief(name))
 	case entry.number(8, 2)&encrypted != 0 || method != stored && method != deflated:
-		fail("%q is encrypted, or compressed in another way than NumPy's", brief(name))
+		Fail("%q is encrypted, or compressed in another way than NumPy's", Brief(name))
 	case method == stored && m.Size != m.storedBytes || m.Size > maxInflation*m.storedBytes:
-		fail("the archive is damaged: it says that the %d bytes of %q hold %d", m.storedBytes, brief(name), m.Size)
+		Fail("the archive is damaged: it says that the %d bytes of %q hold %d", m.storedBytes, Brief(name), m.Size)
 	case method == deflated:
 		m.Kind = DeflatedMember
 	}

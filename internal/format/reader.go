@@ -113,10 +113,10 @@ func (r *Reader) Wanted() int { return r.wanted }
 func (r *Reader) Feed(piece driver.Memory) (err error) {
 	defer func() {
 		if err != nil && r.source.Name != "" {
-			err = errors.New("in " + brief(r.source.Name) + ", " + err.Error())
+			err = errors.New("in " + Brief(r.source.Name) + ", " + err.Error())
 		}
 	}()
-	defer catch(&err)
+	defer Catch(&err)
 	r.at, r.wanted = r.at+piece.Len(), 0
 	r.then(piece)
 	return nil
@@ -149,15 +149,15 @@ func (r *Reader) want(bytes int, then func(piece driver.Memory)) { r.wanted, r.t
 func (r *Reader) readHeader(bytes int, then func(text string)) {
 	end := r.at + bytes
 	cutOff := func(have int) {
-		fail("the file is cut off, or is not of this format: it has %d bytes, and its header would need %d", have, end)
+		Fail("the file is cut off, or is not of this format: it has %d bytes, and its header would need %d", have, end)
 	}
 	switch {
 	case r.size != Unknown && end > r.size:
 		cutOff(r.size)
 	case bytes > maxHeaderBytes:
-		fail("the file's header would need %d bytes, and may have %d", bytes, maxHeaderBytes)
+		Fail("the file's header would need %d bytes, and may have %d", bytes, maxHeaderBytes)
 	case bytes == 0:
-		fail("the file's header is empty")
+		Fail("the file's header is empty")
 	}
 	r.want(bytes, func(piece driver.Memory) {
 		if r.at < end {
@@ -198,7 +198,7 @@ func (r *Reader) readData(a *Array, offset int, then func()) {
 // claim notes an array's name.
 func (r *Reader) claim(name string) {
 	if r.names[name] {
-		fail("there are two tensors named '%s'", brief(name))
+		Fail("there are two tensors named '%s'", Brief(name))
 	}
 	r.names[name] = true
 }

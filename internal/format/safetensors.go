@@ -50,7 +50,7 @@ func (r *Reader) readTensors(header *literal, listed []string) {
 		a := newArray(entry.key, entry.member("dtype").text, func(e *Encoding) string { return e.safetensors }, entry.member("shape").counts())
 		offsets := entry.member("data_offsets").counts()
 		if len(offsets) != 2 {
-			fail("the header does not give '%s' two offsets", brief(a.Name))
+			Fail("the header does not give '%s' two offsets", Brief(a.Name))
 		}
 		r.claim(a.Name)
 		end := min(offsets[1], maxFileBytes-1)
@@ -64,7 +64,7 @@ func (r *Reader) readTensors(header *literal, listed []string) {
 	}
 	for _, name := range listed {
 		if !r.names[name] {
-			fail("the index says that '%s' is in this shard, and it is not", brief(name))
+			Fail("the index says that '%s' is in this shard, and it is not", Brief(name))
 		}
 	}
 
@@ -73,7 +73,7 @@ func (r *Reader) readTensors(header *literal, listed []string) {
 	arrays, end := make([]*Array, len(tensors)), 0
 	for i, t := range tensors {
 		if t.start != end {
-			fail("the header is wrong: '%s' does not start where the tensor before it ends", brief(t.Name))
+			Fail("the header is wrong: '%s' does not start where the tensor before it ends", Brief(t.Name))
 		}
 		arrays[i], end = t.Array, end+t.Bytes()
 	}

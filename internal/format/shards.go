@@ -11,12 +11,12 @@ import (
 func (r *Reader) readIndex(start string) {
 	r.want(maxHeaderBytes, func(rest driver.Memory) {
 		if r.at > maxHeaderBytes {
-			fail("the index has more than %d bytes", maxHeaderBytes)
+			Fail("the index has more than %d bytes", maxHeaderBytes)
 		}
 		index := parseHeader(strings.TrimPrefix(start+textOf(rest), byteOrderMark))
 		weights := index.find("weight_map").items
 		if len(weights) == 0 {
-			fail("the file is JSON without a weight_map, so it is no index of shards: it starts %q", brief(start+textOf(rest)))
+			Fail("the file is JSON without a weight_map, so it is no index of shards: it starts %q", Brief(start+textOf(rest)))
 		}
 		// The size is only for the progress, which can do without it.
 		size, _ := strconv.Atoi(index.find("metadata").find("total_size").text)
@@ -38,7 +38,7 @@ func (r *Reader) readIndex(start string) {
 func checkShardName(name string) {
 	for _, part := range strings.Split(name, "/") {
 		if part == "" || part == "." || part == ".." || strings.ContainsAny(part, `\:`) {
-			fail("the index names the shard %q, which is no path within the index's own folder", brief(name))
+			Fail("the index names the shard %q, which is no path within the index's own folder", Brief(name))
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/weft/internal/engine"
+	"example.com/weft/internal/format"
 	"example.com/weft/internal/format/onnx"
 	"example.com/weft/internal/onnx/operator"
 	"example.com/weft/internal/order"
@@ -145,10 +146,10 @@ func (m *Model) freeIfUnused() {
 
 // listed quotes some of a file's names for a message, of which there may be many, or long ones.
 func listed(names []string) string {
-	const mostNames, mostLength = 8, 200
+	const mostNames = 8
 	var quoted []string
 	for _, name := range names[:min(len(names), mostNames)] {
-		quoted = append(quoted, "'"+name[:min(len(name), mostLength)]+"'")
+		quoted = append(quoted, "'"+format.Brief(name)+"'")
 	}
 	switch {
 	case len(names) == 0:

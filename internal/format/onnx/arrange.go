@@ -1,5 +1,7 @@
 package onnx
 
+import "example.com/weft/internal/format"
+
 // arrange puts every list of nodes in an order in which it can run, and refuses one that has none.
 func arrange(m *Model) {
 	m.Graph.arrange()
@@ -13,7 +15,7 @@ func arrange(m *Model) {
 			body.Outputs = append(body.Outputs, Value{Name: name})
 		}
 		body.arrange()
-		checkClosed(body, "the function '"+brief(fn.Name)+"'")
+		checkClosed(body, "the function '"+format.Brief(fn.Name)+"'")
 		fn.Nodes = body.Nodes
 		for _, a := range fn.Defaults {
 			if a.Graph != nil {
@@ -26,7 +28,7 @@ func arrange(m *Model) {
 
 func checkClosed(g *Graph, what string) {
 	if len(g.Captured) > 0 {
-		fail("%s uses '%s', which is no input or initializer, and which no node makes", what, brief(g.Captured[0]))
+		format.Fail("%s uses '%s', which is no input or initializer, and which no node makes", what, format.Brief(g.Captured[0]))
 	}
 }
 
@@ -38,7 +40,7 @@ func (g *Graph) makers() map[string]int {
 	makers := make(map[string]int, len(g.Nodes)+len(g.Initializers))
 	define := func(name string, maker int) {
 		if _, defined := makers[name]; defined {
-			fail("the model defines '%s' twice", brief(name))
+			format.Fail("the model defines '%s' twice", format.Brief(name))
 		}
 		makers[name] = maker
 	}
@@ -89,7 +91,7 @@ func (g *Graph) arrange() {
 	}
 	order, inCycle := sorted(needs)
 	if order == nil {
-		fail("the model has a cycle: the %s needs its own result", g.Nodes[inCycle].String())
+		format.Fail("the model has a cycle: the %s needs its own result", g.Nodes[inCycle].String())
 	}
 	nodes := make([]*Node, len(order))
 	for i, index := range order {
@@ -134,7 +136,7 @@ func checkCalls(functions []*Function) {
 	for i, fn := range functions {
 		key := [3]string{fn.Domain, fn.Name, fn.Overload}
 		if _, defined := indices[key]; defined {
-			fail("the model defines the function '%s' twice", brief(fn.Name))
+			format.Fail("the model defines the function '%s' twice", format.Brief(fn.Name))
 		}
 		indices[key] = i
 	}
@@ -148,7 +150,7 @@ func checkCalls(functions []*Function) {
 		})
 	}
 	if order, inCycle := sorted(calls); order == nil {
-		fail("the model has a cycle: the function '%s' calls itself", brief(functions[inCycle].Name))
+		format.Fail("the model has a cycle: the function '%s' calls itself", format.Brief(functions[inCycle].Name))
 	}
 }
 

@@ -5,6 +5,8 @@
 // in the size of that rest.
 package onnx
 
+import "example.com/weft/internal/format"
+
 // Model is the contents of a file.
 type Model struct {
 	IRVersion int
@@ -68,9 +70,9 @@ func (n *Node) Attribute(name string) *Attribute {
 func (n *Node) String() string {
 	switch {
 	case n.Name != "":
-		return n.Operator + " node '" + brief(n.Name) + "'"
+		return n.Operator + " node '" + format.Brief(n.Name) + "'"
 	case len(n.Outputs) > 0:
-		return n.Operator + " node that makes '" + brief(n.Outputs[0]) + "'"
+		return n.Operator + " node that makes '" + format.Brief(n.Outputs[0]) + "'"
 	}
 	return n.Operator + " node"
 }
@@ -128,6 +130,3 @@ type Dimension struct {
 
 // AnySize is the size of a dimension that is not fixed.
 const AnySize = -1
-
-// brief shortens a file's text for a message.
-func brief(text string) string { return text[:min(len(text), 200)] }

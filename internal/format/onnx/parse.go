@@ -16,7 +16,7 @@ type parser struct {
 
 // Parse reads a model from a file of some size, and checks that its graphs are well formed.
 func Parse(file io.ReaderAt, size int) (model *Model, err error) {
-	defer catch(&err)
+	defer format.Catch(&err)
 	p := &parser{decoder: newDecoder(file, size)}
 	p.checkStart()
 	model = p.model(field{form: bytesField, end: size})
@@ -31,7 +31,7 @@ func newDecoder(file io.ReaderAt, size int) decoder {
 // CheckStart refuses what people get in place of the model that they meant, by its first bytes. It also refuses
 // a size that no model has, so that a download need not go on.
 func CheckStart(file io.ReaderAt, size int) (err error) {
-	defer catch(&err)
+	defer format.Catch(&err)
 	p := &parser{decoder: newDecoder(file, size)}
 	p.checkStart()
 	return nil
@@ -40,7 +40,7 @@ func CheckStart(file io.ReaderAt, size int) (err error) {
 func (p *parser) checkStart() {
 	p.checkKind()
 	if p.size > math.MaxInt32 {
-		fail("the file has more than the 2 GiB that an ONNX file may have: keep its weights as external data")
+		format.Fail("the file has more than the 2 GiB that an ONNX file may have: keep its weights as external data")
 	}
 }
 
@@ -52,10 +52,10 @@ func (p *parser) checkKind() {
 		return
 	}
 	if len(start) >= 8 && start[4:8] == "ORTM" {
-		fail("the file is in ONNX Runtime's own .ort format: load the .onnx file that it was made from")
+		format.Fail("the file is in ONNX Runtime's own .ort format: load the .onnx file that it was made from")
 	}
 	if what := format.Mistaken(start); what != "" {
-		fail("the file is no ONNX model: it is %s", what)
+		format.Fail("the file is no ONNX model: it is %s", what)
 	}
 }
 
@@ -67,7 +67,7 @@ func (p *parser) model(message field) *Model {
 			m.IRVersion = p.integer(f)
 		case 7:
 			if m.Graph != nil {
-				fail("the file has two main graphs")
+				format.Fail("the file has two main graphs")
 			}
 			m.Graph = p.graph(f)
 		case 8:
@@ -77,10 +77,10 @@ func (p *parser) model(message field) *Model {
 		}
 	})
 	if m.Graph == nil {
-		fail("the file is cut off, or is no ONNX model: it has no graph")
+		format.Fail("the file is cut off, or is no ONNX model: it has no graph")
 	}
 	if len(m.Opsets) == 0 {
-		fail("the file is cut off, or is older than ONNX 1.0: it does not say which opset it uses")
+		format.Fail("the file is cut off, or is older than ONNX 1.0: it does not say which opset it uses")
 	}
 	m.Tensors = p.tensors
 	return m
@@ -108,7 +108,7 @@ func (p *parser) opset(message field, opsets map[string]int) {
 
 func (p *parser) graph(message field) *Graph {
 	if p.depth++; p.depth > maxNesting {
-		fail("the model's graphs nest more than %d deep", maxNesting)
+		format.Fail("the model's graphs nest more than %d deep", maxNesting)
 	}
 	g := &Graph{}
 	p.fields(message, func(f field) {
@@ -209,7 +209,7 @@ func (p *parser) attribute(message field) *Attribute {
 	default:
 	}
 	if a.Reference == "" && (a.Kind == TensorAttribute && a.Tensor == nil || a.Kind == GraphAttribute && a.Graph == nil) {
-		fail("the attribute '%s' has no value", brief(a.Name))
+		format.Fail("the attribute '%s' has no value", format.Brief(a.Name))
 	}
 	return a
 }
@@ -291,7 +291,7 @@ func (p *parser) tensorType(message field, v *Value) {
 
 func checkAxes(name string, axes int) {
 	if axes > maxAxes {
-		fail("'%s' has %d axes, and may have %d", brief(name), axes, maxAxes)
+		format.Fail("'%s' has %d axes, and may have %d", format.Brief(name), axes, maxAxes)
 	}
 }
 

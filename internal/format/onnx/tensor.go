@@ -5,6 +5,8 @@ import (
 	"io"
 	"slices"
 	"strconv"
+
+	"example.com/weft/internal/format"
 )
 
 // SmallElements is the most elements of a tensor that [Parse] always reads, unless they are external.
@@ -92,12 +94,12 @@ func (t *Tensor) DecodeVarints(data, piece []byte) (extended []byte, used int) {
 }
 
 func (t *Tensor) failLength(have int) {
-	fail("a length in the file is wrong: '%s' is %s of shape %v, which needs %d bytes, and has %d", brief(t.Name), t.Type.String(), t.Shape, t.Bytes(), have)
+	format.Fail("a length in the file is wrong: '%s' is %s of shape %v, which needs %d bytes, and has %d", format.Brief(t.Name), t.Type.String(), t.Shape, t.Bytes(), have)
 }
 
 // ParseTensor reads a file that holds a single tensor, as those of ONNX's test cases do, with all its data.
 func ParseTensor(file io.ReaderAt, size int) (t *Tensor, err error) {
-	defer catch(&err)
+	defer format.Catch(&err)
 	p := &parser{decoder: newDecoder(file, size)}
 	return p.tensor(field{form: bytesField, end: size}, maxElements), nil
 }
@@ -111,7 +113,7 @@ func (p *parser) denseTensor(message field) *Tensor {
 func (p *parser) sizes(f field, shape []int) []int {
 	p.numbers(f, varintField, func(bits uint64) {
 		if int(bits) < 0 {
-			fail("a tensor has an axis of size %d", int(bits))
+			format.Fail("a tensor has an axis of size %d", int(bits))
 		}
 		shape = append(shape, int(bits))
 	})
@@ -132,7 +134,7 @@ func (p *parser) tensor(message field, inline int) *Tensor {
 		case 2:
 			t.Type = Type(p.integer(f))
 		case 3:
-			fail("the file has a tensor in segments, which no runtime reads")
+			format.Fail("the file has a tensor in segments, which no runtime reads")
 		case 4, 5, 7, rawData, 10, 11:
 			if f.form != bytesField || f.end > f.start {
 				data = f
@@ -196,12 +198,12 @@ func (t *Tensor) external(entries map[string]string) *Stored {
 		}
 		value, err := strconv.Atoi(text)
 		if err != nil || value < 0 || value > maxElements {
-			fail("the external data of '%s' has the %s %q", brief(t.Name), key, brief(text))
+			format.Fail("the external data of '%s' has the %s %q", format.Brief(t.Name), key, format.Brief(text))
 		}
 		return value
 	}
 	if entries["location"] == "" {
-		fail("the external data of '%s' has no location", brief(t.Name))
+		format.Fail("the external data of '%s' has no location", format.Brief(t.Name))
 	}
 	// A length of 0 is what some writers give for one that they do not know.
 	if length := number("length", 0); length != 0 && length != t.Bytes() {
@@ -227,7 +229,7 @@ func (p *parser) sparseTensor(message field) *Tensor {
 	t := &Tensor{Name: values.Name, Type: values.Type, Shape: shape}
 	checkAxes(t.Name, len(shape))
 	if values.Data == nil || t.Type.Bits() < 8 {
-		fail("the sparse tensor '%s' must have its values in the file itself, as numbers of a byte or more", brief(t.Name))
+		format.Fail("the sparse tensor '%s' must have its values in the file itself, as numbers of a byte or more", format.Brief(t.Name))
 	}
 	// An element's place is one index into all elements, or an index for each axis.
 	axes := shape
@@ -236,7 +238,7 @@ func (p *parser) sparseTensor(message field) *Tensor {
 	}
 	count, size := values.Elements(), t.Type.Bits()/8
 	if count > 0 && (indices.Type != Int64 || len(indices.Data) != 8*count*len(axes)) {
-		fail("the sparse tensor '%s' does not have an int64 index for each value", brief(t.Name))
+		format.Fail("the sparse tensor '%s' does not have an int64 index for each value", format.Brief(t.Name))
 	}
 	p.spend(t.Bytes())
 	t.Data = make([]byte, t.Bytes())
@@ -245,7 +247,7 @@ func (p *parser) sparseTensor(message field) *Tensor {
 		for axis, length := range axes {
 			index := binary.LittleEndian.Uint64(indices.Data[8*(i*len(axes)+axis):])
 			if index >= uint64(length) {
-				fail("the sparse tensor '%s' has the index %d, outside its shape %v", brief(t.Name), int(index), shape)
+				format.Fail("the sparse tensor '%s' has the index %d, outside its shape %v", format.Brief(t.Name), int(index), shape)
 			}
 			place = place*length + int(index)
 		}

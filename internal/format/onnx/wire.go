@@ -2,9 +2,10 @@ package onnx
 
 import (
 	"encoding/binary"
-	"fmt"
 	"io"
 	"math"
+
+	"example.com/weft/internal/format"
 )
 
 const (
@@ -43,24 +44,9 @@ type field struct {
 	start, end int
 }
 
-// problem is the panic that ends the reading of a bad file.
-type problem struct{ error }
-
-func fail(format string, args ...any) { panic(problem{fmt.Errorf(format, args...)}) }
-
-func catch(err *error) {
-	switch value := recover().(type) {
-	case nil:
-	case problem:
-		*err = value.error
-	default:
-		panic(value)
-	}
-}
-
 func (d *decoder) readAt(into []byte, start int) {
 	if count, err := d.file.ReadAt(into, int64(start)); count < len(into) {
-		fail("the file cannot be read at byte %d: %w", start+count, err)
+		format.Fail("the file cannot be read at byte %d: %w", start+count, err)
 	}
 }
 
@@ -76,15 +62,15 @@ func (d *decoder) peek(end int) []byte {
 // spend counts bytes that are read, or are about to be allocated.
 func (d *decoder) spend(bytes int) {
 	if d.heapLeft -= bytes; d.heapLeft < 0 {
-		fail("the model takes more than %d MiB in memory, apart from the data of its large tensors", maxHeapBytes>>20)
+		format.Fail("the model takes more than %d MiB in memory, apart from the data of its large tensors", maxHeapBytes>>20)
 	}
 }
 
 func (d *decoder) failLength(needed uint64, end int) {
 	if end == d.size {
-		fail("the file is cut off, or a length in it is wrong: the field at byte %d needs %d bytes, and %d are left", d.at, needed, end-d.at)
+		format.Fail("the file is cut off, or a length in it is wrong: the field at byte %d needs %d bytes, and %d are left", d.at, needed, end-d.at)
 	}
-	fail("a length in the file is wrong: the field at byte %d needs %d bytes, and what holds it has %d left", d.at, needed, end-d.at)
+	format.Fail("a length in the file is wrong: the field at byte %d needs %d bytes, and what holds it has %d left", d.at, needed, end-d.at)
 }
 
 // number reads a value of any form but bytesField.
@@ -93,7 +79,7 @@ func (d *decoder) number(form, end int) (bits uint64) {
 	switch form {
 	case varintField:
 		if bits, size = binary.Uvarint(next); size < 0 {
-			fail("the file is damaged, or is no ONNX model: the number at byte %d is too long", d.at)
+			format.Fail("the file is damaged, or is no ONNX model: the number at byte %d is too long", d.at)
 		} else if size == 0 {
 			d.failLength(uint64(len(next)+1), end)
 		}
@@ -115,7 +101,7 @@ func (d *decoder) number(form, end int) (bits uint64) {
 }
 
 func (d *decoder) failForm() {
-	fail("the file is damaged, or is no ONNX model: the field before byte %d is not of the right kind", d.at)
+	format.Fail("the file is damaged, or is no ONNX model: the field before byte %d is not of the right kind", d.at)
 }
 
 // fields calls visit for each field of a message.
