@@ -4,6 +4,7 @@ package native
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -43,6 +44,21 @@ func TestWhatWouldAbortIsAnError(t *testing.T) {
 	}
 	if !errors.Is(classify(errors.New("Not enough memory left.")), driver.ErrOutOfMemory) {
 		t.Error("wgpu's words for out of memory were not recognised")
+	}
+}
+
+func TestAKernelPastALimitIsNotCalledWrong(t *testing.T) {
+	// This is valid, but its calls nest too deeply for Weft's compiler.
+	deep := "fn f0() {}\n"
+	for i := 1; i <= 2000; i++ {
+		deep += fmt.Sprintf("fn f%d() { f%d(); }\n", i, i-1)
+	}
+	const entry = "@compute @workgroup_size(1) fn main() { f2000(); }"
+	for source, pastLimit := range map[string]bool{entry: false, deep + entry: true} {
+		_, err := translate(driver.PipelineDescriptor{Entry: "main", Source: source})
+		if refusal, ok := errors.AsType[*driver.ShaderError](err); !ok || refusal.PastLimit != pastLimit {
+			t.Errorf("got %#v, and PastLimit should be %v", err, pastLimit)
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"example.com/weft/internal/driver"
 	"example.com/weft/internal/shader"
 	"example.com/weft/internal/shader/dialect"
+	"example.com/weft/internal/shader/syntax"
 	"example.com/weft/internal/shader/typed"
 )
 
@@ -29,7 +30,7 @@ func translate(desc driver.PipelineDescriptor) (*dialect.Program, error) {
 
 func shaderError(err error) error {
 	if problem, ok := errors.AsType[*typed.Error](err); ok {
-		return &driver.ShaderError{Line: problem.Line, Column: problem.Column, Message: problem.Message}
+		return &driver.ShaderError{Line: problem.Line, Column: problem.Column, Message: problem.Message, PastLimit: problem.Problem == syntax.PastLimit}
 	}
 	return err
 }
