@@ -30,14 +30,14 @@ export class WeftError extends Error {
   }
 }
 
-/** Anything else that is thrown during a call came from the caller's objects, such as a getter. */
+/** @internal Anything else that is thrown during a call came from the caller's objects, such as a getter. */
 export function typed(op: string, thrown: unknown): WeftError {
   if (thrown instanceof WeftError) return thrown;
   const what = thrown instanceof Error ? thrown.message : describe(thrown);
   return new WeftError("argument", op, `an argument could not be read: ${what}`, { cause: thrown });
 }
 
-/** Runs the body of a call that throws. */
+/** @internal Runs the body of a call that throws. */
 export function throwing<T>(op: string, body: () => T): T {
   try {
     return body();
@@ -46,7 +46,7 @@ export function throwing<T>(op: string, body: () => T): T {
   }
 }
 
-/** Runs one of the steps of a call. Go names only the step, which the caller has never heard of. */
+/** @internal Runs one of the steps of a call. Go names only the step, which the caller has never heard of. */
 export function asStepOf<T>(op: string, step: () => T): T {
   try {
     return step();
@@ -56,7 +56,7 @@ export function asStepOf<T>(op: string, step: () => T): T {
   }
 }
 
-/** Runs the body of a call that rejects. */
+/** @internal Runs the body of a call that rejects. */
 export function rejecting<T>(op: string, body: () => Promise<T>): Promise<T> {
   try {
     return body();
@@ -65,7 +65,7 @@ export function rejecting<T>(op: string, body: () => Promise<T>): Promise<T> {
   }
 }
 
-/** Names a value in a message. It never throws. */
+/** @internal Names a value in a message. It never throws. */
 export function describe(value: unknown): string {
   if (typeof value === "string") return JSON.stringify(value.slice(0, 40));
   if (typeof value === "bigint") return `${value}n`;
@@ -82,7 +82,7 @@ export function describe(value: unknown): string {
   }
 }
 
-/** A built-in object's class. Unlike instanceof, it holds across frames. */
+/** @internal A built-in object's class. Unlike instanceof, it holds across frames. */
 export function tagOf(value: unknown): string {
   const tag = Object.prototype.toString.call(value).slice(8, -1);
   if (tag !== "Object" && tag !== "EventTarget") return tag;

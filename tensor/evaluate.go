@@ -99,8 +99,8 @@ func (reader) Number(value any) (number float64, origin any, ok bool) {
 	return t.node.Constant().Value, t.node.Constant(), true
 }
 
-// Kernel describes one dispatch that computing some tensors takes.
-type Kernel struct {
+// ExplainedKernel describes one dispatch that computing some tensors takes.
+type ExplainedKernel struct {
 	// Label is its name in a profile.
 	Label string
 	// Operations names what is fused into it. An operation may be made of several of these.
@@ -112,14 +112,14 @@ type Kernel struct {
 }
 
 // Explain lists the kernels that [Evaluate] would run for at least one tensor, in order. It runs nothing.
-func Explain(tensors ...*Tensor) (kernels []Kernel, err error) {
+func Explain(tensors ...*Tensor) (kernels []ExplainedKernel, err error) {
 	r, err := runtimeOfAll("explain", tensors)
 	if err != nil {
 		return nil, err
 	}
 	err = do(r, "explain", func(c *call) {
 		for _, k := range c.Explain(c.useAll(tensors)) {
-			kernels = append(kernels, Kernel(k))
+			kernels = append(kernels, ExplainedKernel(k))
 		}
 	})
 	return kernels, err

@@ -466,7 +466,7 @@ func (t *Tensor) Compact(mask *Tensor) (values, count *Tensor) {
 // SearchSorted gives the places at which values would go into the sorted last axis: before those that equal
 // them, or after. The values' shape starts with any other axes.
 func (t *Tensor) SearchSorted(values Operand, side Side) *Tensor {
-	return derive(t, "searchsorted", func(c *call) *ir.Node { return ops.SearchSorted(c.use(t), c.use(values), side) })
+	return derive(t, "searchsorted", func(c *call) *ir.Node { return ops.SearchSorted(c.use(t), c.use(values), ops.Side(side)) })
 }
 
 // TopK gives the k greatest values along an axis, greatest first, and their places.
@@ -778,5 +778,5 @@ func (t *Tensor) Quantize(bits, block int) *Tensor {
 // DecodeFloats takes each integer as the bits of a narrow float, and gives those as f32 values that stay packed
 // in memory.
 func (t *Tensor) DecodeFloats(format FloatFormat) *Tensor {
-	return derive(t, "decodeFloats", func(c *call) *ir.Node { return ops.DecodeFloats(c.use(t), format) })
+	return derive(t, "decodeFloats", func(c *call) *ir.Node { return ops.DecodeFloats(c.use(t), ops.FloatFormat(format)) })
 }

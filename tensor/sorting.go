@@ -47,12 +47,12 @@ func (t *Tensor) SortKeyVal(payload *Tensor, axis int, o SortOptions) (keys, val
 }
 
 // Side says which end of a run of equal elements [Tensor.SearchSorted] finds.
-type Side = ops.Side
+type Side int
 
 // The sides.
 const (
-	LeftSide  = ops.LeftSide
-	RightSide = ops.RightSide
+	LeftSide  = Side(ops.LeftSide)
+	RightSide = Side(ops.RightSide)
 )
 
 // CumsumOptions set up [Tensor.CumsumWith].

@@ -121,11 +121,11 @@ type kind struct {
 }
 
 // choice is the kind of an enumeration in package ops, whose values are in the order of the choices.
-// Package tensor has an alias of the same name.
+// Package tensor has a type of the same name.
 func choice(goType string, choices ...string) *kind {
 	return &kind{
 		encoder: "choice", scriptType: strings.Join(quoted(choices), " | "), choices: choices,
-		decoder: "ops." + goType + "(a.int())", goType: goType, goValue: "%",
+		decoder: "ops." + goType + "(a.int())", goType: goType, goValue: "ops." + goType + "(%)",
 	}
 }
 
