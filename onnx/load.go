@@ -3,6 +3,7 @@ package onnx
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"runtime"
 
@@ -20,6 +21,20 @@ type File interface {
 	Size() int64
 }
 
+// watchedFile keeps a file's own error, which would otherwise pass for a fault in the model.
+type watchedFile struct {
+	File
+	failure error
+}
+
+func (f *watchedFile) ReadAt(into []byte, start int64) (int, error) {
+	count, err := f.File.ReadAt(into, start)
+	if count < len(into) && !errors.Is(err, io.EOF) {
+		f.failure = err
+	}
+	return count, err
+}
+
 // LoadOptions set up [Load].
 type LoadOptions struct {
 	// ExternalData has the files of weights that the model names, by those names. Nothing else is ever opened.
@@ -30,6 +45,7 @@ type LoadOptions struct {
 
 // Load reads a model, and puts its weights on the device, holding a few MiB of them at a time. It refuses a
 // model that cannot run, and lists all that it lacks. If it fails, or its context ends, it frees what it has loaded.
+// An error of a file itself is returned as it is.
 func Load(ctx context.Context, d *gpu.Device, file File, o LoadOptions) (*Model, error) {
 	const op = "loadOnnx"
 	r, err := face().Runtime((*engine.Device)(d), op)
@@ -48,8 +64,9 @@ func Load(ctx context.Context, d *gpu.Device, file File, o LoadOptions) (*Model,
 	}
 	m := &Model{runtime: r}
 	var load *onnx.Load
-	if err := m.do(ctx, op, func(run.Call) { load = onnx.NewLoad(r, file, int(file.Size()), sizes) }); err != nil {
-		return nil, err
+	parsed := &watchedFile{File: file}
+	if err := m.do(ctx, op, func(run.Call) { load = onnx.NewLoad(r, parsed, int(file.Size()), sizes) }); err != nil {
+		return nil, cmp.Or(parsed.failure, err)
 	}
 	defer load.Dispose()
 	if err := m.upload(ctx, op, load, files, o.OnProgress); err != nil {
@@ -86,9 +103,11 @@ func (m *Model) upload(ctx context.Context, op string, load *onnx.Load, files ma
 		if len(room) < end-start {
 			room = make([]byte, end-start)
 		}
-		piece := room[:end-start]
-		if count, err := files[name].ReadAt(piece, int64(start)); count < len(piece) {
-			return engine.Errorf(gpu.ErrArgument, op, "the file cannot be read at byte %d: %v", start+count, err)
+		piece, file := room[:end-start], watchedFile{File: files[name]}
+		if count, _ := file.ReadAt(piece, int64(start)); file.failure != nil {
+			return file.failure
+		} else if count < len(piece) {
+			return engine.Errorf(gpu.ErrArgument, op, "the file ends at byte %d, and its Size is %d", start+count, file.Size())
 		}
 		if err := m.do(ctx, op, func(run.Call) { load.Put(driver.Bytes(piece)) }); err != nil {
 			return err

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
+	"io/fs"
 	"maps"
 	"math"
 	"reflect"
@@ -155,6 +157,34 @@ func TestProgressAndCancelling(t *testing.T) {
 	}
 	if _, err = onnx.Load(ctx, r.d, bytes.NewReader(model), o); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// failingFile gives its error for a read that passes some place.
+type failingFile struct {
+	*bytes.Reader
+	from int64
+	err  error
+}
+
+func (f failingFile) ReadAt(into []byte, start int64) (int, error) {
+	if start < f.from && start+int64(len(into)) > f.from {
+		return 0, f.err
+	}
+	return f.Reader.ReadAt(into, start)
+}
+
+func TestAFilesOwnErrorIsReturned(t *testing.T) {
+	r := open(t)
+	defer r.leaksNothing()
+	model := Model(Initializer("w", file.Float32, []int{100_000}, Raw(r.noise(100_000))), Outputs("w"))
+	for part, place := range map[string]int64{"the graph": 1, "the weights": 200_000} {
+		_, err := onnx.Load(t.Context(), r.d, failingFile{bytes.NewReader(model), place, fs.ErrClosed}, onnx.LoadOptions{})
+		if !errors.Is(err, fs.ErrClosed) {
+			t.Errorf("in %s, got %v", part, err)
+		}
+		_, err = onnx.Load(t.Context(), r.d, failingFile{bytes.NewReader(model), place, io.EOF}, onnx.LoadOptions{})
+		r.fails(err, gpu.ErrArgument, "at byte")
 	}
 }
 
