@@ -104,10 +104,8 @@ func (m *Model) Call(inputs, weights map[string]*ir.Node) []*ir.Node {
 	return m.outputsOf(e)
 }
 
-func (m *Model) outputsOf(e *operator.Evaluation) (outputs []*ir.Node) {
-	for _, v := range e.Outputs() {
-		outputs = append(outputs, v.Node)
-	}
+func (m *Model) outputsOf(e *operator.Evaluation) []*ir.Node {
+	outputs := e.Outputs()
 	for _, n := range outputs {
 		n.Hold()
 	}

@@ -68,7 +68,7 @@ class Passing {
 
   /** It is shorter if the file has ended. */
   async range(start: number, end: number): Promise<Uint8Array> {
-    for (; this.#at < start; ) {
+    while (this.#at < start) {
       const { length } = await this.pieces.read(Math.min(start - this.#at, pieceBytes));
       if (length === 0) return new Uint8Array();
       this.#at += length;

@@ -9,7 +9,6 @@ import "example.com/weft/internal/format"
 
 // Model is the contents of a file.
 type Model struct {
-	IRVersion int
 	// Opsets gives the version of each domain. The standard one is "", however the file spells it.
 	Opsets map[string]int
 	Graph  *Graph

@@ -64,7 +64,8 @@ func (p *parser) model(message field) *Model {
 	p.fields(message, func(f field) {
 		switch f.number {
 		case 1:
-			m.IRVersion = p.integer(f)
+			// Nothing rests on the version of the format, but a file that has no number here is of another one.
+			p.expect(f, varintField)
 		case 7:
 			if m.Graph != nil {
 				format.Fail("the file has two main graphs")

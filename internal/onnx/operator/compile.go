@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/weft/internal/format"
 	"example.com/weft/internal/format/onnx"
 )
 
@@ -73,10 +74,8 @@ func (s *scope) find(name string) slot {
 	return omitted
 }
 
-func (c *compiler) report(format string, args ...any) {
-	const mostLength = 200
-	problem := fmt.Sprintf(format, args...)
-	if problem = problem[:min(len(problem), mostLength)]; !c.reported[problem] {
+func (c *compiler) report(message string, args ...any) {
+	if problem := format.Brief(fmt.Sprintf(message, args...)); !c.reported[problem] {
 		c.reported[problem], c.problems = true, append(c.problems, problem)
 	}
 }

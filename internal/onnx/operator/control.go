@@ -30,7 +30,19 @@ var controlOperators = []operator{
 	{name: "SplitToSequence", inputs: span{1, 2}, attributes: "axis keepdims", run: splitToSequence},
 }
 
-// subgraph counts the branch for true first.
+// The subgraphs of an If.
+const (
+	thenBranch = iota
+	elseBranch
+)
+
+func branchFor(condition int) int {
+	if condition != 0 {
+		return thenBranch
+	}
+	return elseBranch
+}
+
 func (c *call) subgraph(index int) *graph {
 	requireSetting(index < len(c.graphs), "the number of subgraphs", len(c.graphs))
 	return c.graphs[index]
@@ -42,7 +54,7 @@ func branch(c *call) {
 		return
 	}
 	c.value(0)
-	c.enter(c.subgraph(truth(c.oneInt(0, 0) == 0)), nil, len(c.outputs))
+	c.enter(c.subgraph(branchFor(c.oneInt(0, 0))), nil, len(c.outputs))
 }
 
 func loop(c *call) {

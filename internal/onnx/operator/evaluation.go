@@ -172,10 +172,8 @@ func (e *Evaluation) interrupted(problem any) *Need {
 	if !isUnread {
 		panic(inNode(problem, e.call.node))
 	}
-	need := &Need{Node: e.call.node.String(), values: values}
-	for _, v := range values {
-		need.Tensors = append(need.Tensors, primitive.Cast(v.Node, elements[v.Type].dtype))
-	}
+	need := NeedOf(values)
+	need.Node = e.call.node.String()
 	// They are released with what the next run keeps.
 	e.call.keep(need.Tensors...)
 	return need
@@ -300,17 +298,20 @@ func (p *Program) release(values []*Value) {
 	}
 }
 
-// Outputs returns the main graph's outputs, once Resume has returned nil. Each has a node, which the
-// caller must hold if it is to outlast the runtime's call or the evaluation.
-func (e *Evaluation) Outputs() []*Value {
-	outputs := e.appendValues(nil, e.program.main.outputs)
-	for i, v := range outputs {
-		if v == nil || v.Type == onnx.Undefined {
-			ir.Refuse("the output '%s' is no tensor", e.program.main.declared[i].Name)
-		}
-		outputs[i] = Tensor(v.Type, e.program.nodeOf(v))
+// Outputs returns the main graph's outputs, once Resume has returned nil. The caller must hold each that is to
+// outlast the runtime's call or the evaluation.
+func (e *Evaluation) Outputs() (outputs []*ir.Node) {
+	for i, at := range e.program.main.outputs {
+		outputs = append(outputs, e.program.nodeOfOutput(i, e.value(at)))
 	}
 	return outputs
+}
+
+func (p *Program) nodeOfOutput(index int, v *Value) *ir.Node {
+	if v == nil || v.Type == onnx.Undefined {
+		ir.Refuse("the output '%s' is no tensor", p.main.declared[index].Name)
+	}
+	return p.nodeOf(v)
 }
 
 // Dispose releases the evaluation's nodes. Later calls do nothing.

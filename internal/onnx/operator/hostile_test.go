@@ -151,8 +151,8 @@ func plan(d planner, p *Program, inputs map[string]*Value) {
 	e := p.Start(inputs, nil)
 	defer e.Dispose()
 	if e.Resume() == nil {
-		for _, v := range e.Outputs() {
-			d.Evaluate(v.Node)
+		for _, n := range e.Outputs() {
+			d.Evaluate(n)
 		}
 	}
 }

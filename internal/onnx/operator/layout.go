@@ -3,7 +3,6 @@ package operator
 import (
 	"slices"
 
-	"example.com/weft/internal/format/onnx"
 	"example.com/weft/internal/order"
 	"example.com/weft/internal/tensor/ir"
 )
@@ -80,7 +79,7 @@ func (p *Program) NewLayout(switches map[string]*Value) *Layout {
 				l.Uses[at]++
 			}
 		}
-		(&graph{steps: []*step{s}}).walk(func(s *step) { next.Random = next.Random || p.Random && s.operator.is(random) })
+		s.walk(func(s *step) { next.Random = next.Random || p.Random && s.operator.is(random) })
 		isLazy := next.Reads == nil && !next.Random && !slices.ContainsFunc(s.outputs, func(at slot) bool { return isOutput[at] })
 		for _, at := range s.outputs {
 			switch {
@@ -101,14 +100,14 @@ func (p *Program) NewLayout(switches map[string]*Value) *Layout {
 	return l
 }
 
-const noBranch = 2
+const noBranch = elseBranch + 1
 
 // Branch says which of an If's graphs a condition chooses, or gives another number if that is not known.
 func (v *Value) Branch() int {
 	if !v.isKnown() || v.size() != 1 {
 		return noBranch
 	}
-	return truth(v.numbers[0] == 0)
+	return branchFor(v.numbers[0])
 }
 
 func (p *Program) mainSteps(switches map[string]*Value) (steps []*step) {
@@ -148,7 +147,7 @@ func (s *step) taken() (slots []slot) {
 			}
 		}
 	}
-	(&graph{steps: []*step{s}}).walk(func(s *step) {
+	s.walk(func(s *step) {
 		take(s.inputs)
 		for _, inner := range s.graphs {
 			take(inner.outputs)
@@ -164,8 +163,5 @@ func (l *Layout) Output(index int, v *Value) *ir.Node {
 	if v == nil {
 		v = p.constants[l.Outputs[index]]
 	}
-	if v == nil || v.Type == onnx.Undefined {
-		ir.Refuse("the output '%s' is no tensor", p.main.declared[index].Name)
-	}
-	return p.nodeOf(v)
+	return p.nodeOfOutput(index, v)
 }

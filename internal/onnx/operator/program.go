@@ -102,11 +102,15 @@ func (p *Program) newSlot() slot {
 // walk visits each step after those of its subgraphs.
 func (g *graph) walk(visit func(*step)) {
 	for _, s := range g.steps {
-		for _, inner := range s.graphs {
-			inner.walk(visit)
-		}
-		visit(s)
+		s.walk(visit)
 	}
+}
+
+func (s *step) walk(visit func(*step)) {
+	for _, inner := range s.graphs {
+		inner.walk(visit)
+	}
+	visit(s)
 }
 
 // Dispose releases what Prepare has held.

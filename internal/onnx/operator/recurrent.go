@@ -87,7 +87,12 @@ func gru(c *call) {
 
 func gruStep(l *layer, x *ir.Node, states []*ir.Node) []*ir.Node {
 	state, resetsLast := states[0], l.flag("linear_before_reset")
-	shares := l.recur(state, 0, 2+truth(resetsLast))
+	// The candidate's share can be in the same product only if the reset comes after it.
+	together := 2
+	if resetsLast {
+		together = 3
+	}
+	shares := l.recur(state, 0, together)
 	update := l.activated(0, add(l.gate(x, 0, 1), l.gate(shares, 0, 1)))
 	reset := l.activated(0, add(l.gate(x, 1, 1), l.gate(shares, 1, 1)))
 	var share *ir.Node
@@ -125,7 +130,12 @@ func lstmStep(l *layer, x *ir.Node, states []*ir.Node) []*ir.Node {
 	return ir.List(ops.Index(pair, 0, number(0)), ops.Index(pair, 0, number(1)))
 }
 
-func (c *call) directions() int { return 1 + truth(c.text("direction", "") == "bidirectional") }
+func (c *call) directions() int {
+	if c.text("direction", "") == "bidirectional" {
+		return 2
+	}
+	return 1
+}
 
 // activationFunctions has those of every direction. Each takes the next alpha and beta, if it has them.
 func (c *call) activationFunctions(defaults []string) (functions []func(*ir.Node) *ir.Node) {
@@ -155,8 +165,11 @@ func (c *call) activationFunctions(defaults []string) (functions []func(*ir.Node
 func (c *call) recurrent(kind cell) {
 	hidden, functions := c.ranked(stateWeights, 3, 3).Shape[2], c.activationFunctions(kind.activations)
 	requireSetting(c.integer("hidden_size", hidden) == hidden, "hidden_size", c.integer("hidden_size", 0))
-	// With layout = 1 the batch comes first in the sequence, the states and the outputs.
-	batchAxis := 1 - c.integer("layout", 0)
+	// The batch is the second axis of the sequence and the states, and the third of the outputs. With layout = 1 it is the first of all.
+	batchAxis, outputBatchAxis, directionAxis := 1, 2, 0
+	if c.flag("layout") {
+		batchAxis, outputBatchAxis, directionAxis = 0, 0, 1
+	}
 	results := make([][]*ir.Node, 1+kind.states)
 	for direction := range c.directions() {
 		l := &layer{call: c, direction: direction, hidden: hidden, functions: functions[direction*len(kind.activations):]}
@@ -164,9 +177,9 @@ func (c *call) recurrent(kind cell) {
 			results[i] = append(results[i], n)
 		}
 	}
-	c.give(movedAxis(ops.Stack(results[0], 1), 2, 2*batchAxis))
+	c.give(movedAxis(ops.Stack(results[0], 1), 2, outputBatchAxis))
 	for _, states := range results[1:] {
-		c.give(ops.Stack(states, 1-batchAxis))
+		c.give(ops.Stack(states, directionAxis))
 	}
 }
 

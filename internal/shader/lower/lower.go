@@ -34,7 +34,8 @@ type Global struct {
 // Inlining can double a program with each function, so its size has a limit.
 const (
 	maxInstructions = 400_000
-	maxPrivateBytes = 1 << 20
+	// maxPrivateBytes is for the arrays of a gang, which has 256 KiB for each invocation.
+	maxPrivateBytes = SubgroupSize * 256 << 10
 	// maxDepth counts branches and blocks, of which a loop has up to three. Later passes recurse as deeply.
 	maxDepth           = 512
 	maxExpressionDepth = 4096
@@ -67,15 +68,7 @@ func scalar(v *flat.Value) operand { return operand{scalars: []*flat.Value{v}} }
 
 // Lower returns the module's program. An error is a *typed.Error.
 func Lower(module *typed.Module, options Options) (program *Program, err error) {
-	defer func() {
-		switch failure := recover().(type) {
-		case nil:
-		case *typed.Error:
-			err = failure
-		default:
-			panic(failure)
-		}
-	}()
+	defer syntax.Catch(&err)
 	l := &lowerer{
 		Builder: flat.NewBuilder(), Options: options, module: module,
 		values: map[*typed.Value]operand{}, variables: map[*typed.Variable]*place{},
