@@ -50,10 +50,10 @@ var (
 	smallCoreTile = coreTile{groupsM: 2, groupsN: 2, fragmentsM: 2, fragmentsN: 2, k: 32, ahead: 1}
 	// coreTiles are in order of preference.
 	coreTiles = []coreTile{
-		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 2},
+		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 1},
 		{groupsM: 2, groupsN: 4, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 2},
 		{groupsM: 4, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 2},
-		{groupsM: 2, groupsN: 4, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 3},
+		{groupsM: 2, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 2},
 		{groupsM: 1, groupsN: 2, fragmentsM: 4, fragmentsN: 4, k: 32, ahead: 1},
 		smallCoreTile,
 	}

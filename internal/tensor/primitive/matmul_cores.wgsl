@@ -78,6 +78,10 @@ fn work(group: vec3u, local: u32) {
   }
 
   var sums: array<array<Sums, FRAGMENTS_N>, FRAGMENTS_M>; // unroll
+  // Fragments are multiplied a step after they are taken, so there is work to do as soon as a barrier opens.
+  // The first step multiplies zeros.
+  var fragmentsA: array<FragmentA, FRAGMENTS_M>; // unroll
+  var fragmentsB: array<FragmentB, FRAGMENTS_N>; // unroll
   for (var first = begin; first < end; first += AHEAD * TILE_K) {
     for (var turn = 0u; turn < AHEAD; turn++) { // unroll
       let k = first + turn * TILE_K;
@@ -100,25 +104,28 @@ fn work(group: vec3u, local: u32) {
         nextB[turn][i] = fetchB(batch, local + i * THREADS, left, k + AHEAD * TILE_K, end);
       }
       for (var step = 0u; step < STEPS; step++) { // unroll
-        var fragmentsB: array<FragmentB, FRAGMENTS_N>; // unroll
+        for (var m = 0u; m < FRAGMENTS_M; m++) { // unroll
+          for (var n = 0u; n < FRAGMENTS_N; n++) { // unroll
+            sums[m][n] = subgroupMatrixMultiplyAccumulate(fragmentsA[m], fragmentsB[n], sums[m][n]);
+          }
+        }
         for (var n = 0u; n < FRAGMENTS_N; n++) { // unroll
           fragmentsB[n] = takeB(BLOCKS_A + across, fragmentAt(n * SIDE, step, B_ALONG_K, PITCH_B));
         }
         for (var m = 0u; m < FRAGMENTS_M; m++) { // unroll
-          let a = takeA(down, fragmentAt(m * SIDE, step, A_ALONG_K, PITCH_A));
-          for (var n = 0u; n < FRAGMENTS_N; n++) { // unroll
-            sums[m][n] = subgroupMatrixMultiplyAccumulate(a, fragmentsB[n], sums[m][n]);
-          }
+          fragmentsA[m] = takeA(down, fragmentAt(m * SIDE, step, A_ALONG_K, PITCH_A));
         }
       }
       workgroupBarrier();
     }
   }
 
-  // No thread knows which sums it holds, so a row of fragments at a time goes through workgroup memory.
+  // The last step is still to be multiplied. No thread knows which sums it holds, so a row of fragments at a
+  // time goes through workgroup memory.
   for (var m = 0u; m < FRAGMENTS_M; m++) { // unroll
     workgroupBarrier();
     for (var n = 0u; n < FRAGMENTS_N; n++) { // unroll
+      sums[m][n] = subgroupMatrixMultiplyAccumulate(fragmentsA[m], fragmentsB[n], sums[m][n]);
       subgroupMatrixStore<row_major>(&staged[subgroup], n * SIDE / 4u, sums[m][n], QUADS + 1u);
     }
     workgroupBarrier();
