@@ -141,39 +141,66 @@ func (r rig) startsQuickly(t *T) bool {
 	return strings.Contains(wgsl, "const STEP_TURNS = 4u")
 }
 
+// quickStarts runs a test on a product in tiles, and on one in slices.
+func quickStarts(t *testing.T, save func(string), test func(r rig, a, b *T)) {
+	for name, side := range map[string]int{"tiles": 1024, "slices": 70} {
+		t.Run(name, func(t *testing.T) {
+			r := open(t)
+			r.asOnAGPU(save)
+			test(r, r.of(r.random(side, 80)), r.of(r.random(80, side)))
+		})
+	}
+}
+
 func TestAQuickStartGivesWayInTheBackgroundSweep(t *testing.T) {
-	r := open(t)
-	r.asOnAGPU(func(string) {})
-	a, b := r.of(r.random(1024, 80)), r.of(r.random(80, 1024))
-	first := r.read(a.Matmul(b))
-	r.exact("the second use", a.Matmul(b), first)
-	if !r.startsQuickly(a.Matmul(b)) && !r.onCPU() {
-		t.Fatal("a kernel used twice was replaced")
-	}
-	r.exact("the third use", a.Matmul(b), first)
-	for deadline := time.Now().Add(2 * time.Minute); r.startsQuickly(a.Matmul(b)); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("the first variant stayed")
+	quickStarts(t, func(string) {}, func(r rig, a, b *T) {
+		first := r.read(a.Matmul(b))
+		r.exact("the second use", a.Matmul(b), first)
+		if !r.startsQuickly(a.Matmul(b)) && !r.onCPU() {
+			r.Fatal("a kernel used twice was replaced")
 		}
-	}
-	r.exact("afterwards", a.Matmul(b), first)
+		r.exact("the third use", a.Matmul(b), first)
+		for deadline := time.Now().Add(2 * time.Minute); r.startsQuickly(a.Matmul(b)); time.Sleep(10 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				r.Fatal("the first variant stayed")
+			}
+		}
+		r.exact("afterwards", a.Matmul(b), first)
+	})
 }
 
 func TestARecordingTakesNoQuickStartSweep(t *testing.T) {
+	quickStarts(t, func(string) {}, func(r rig, a, b *T) {
+		first := r.read(a.Matmul(b))
+		f := r.record(func(_ context.Context, given tensor.Arguments) *T { return given.Tensors[0].Matmul(b) })
+		r.exact("the replay", f.call(a), first)
+		if r.startsQuickly(a.Matmul(b)) {
+			r.Error("the first variant stayed")
+		}
+	})
+}
+
+func TestThereIsNoQuickStartWithoutAutotuningSweep(t *testing.T) {
+	quickStarts(t, nil, func(r rig, a, b *T) {
+		if r.startsQuickly(a.Matmul(b)) {
+			r.Error("the kernel starts with a variant that nothing will replace")
+		}
+	})
+}
+
+func TestTuneEndsAQuickStartThatIsNotTimedSweep(t *testing.T) {
 	r := open(t)
-	r.asOnAGPU(nil)
-	a, b := r.of(r.random(1024, 80)), r.of(r.random(80, 1024))
-	first := r.read(a.Matmul(b))
-	f := r.record(func(_ context.Context, given tensor.Arguments) *T { return given.Tensors[0].Matmul(b) })
-	r.exact("the replay", f.call(a), first)
-	if r.startsQuickly(a.Matmul(b)) {
+	r.asOnAGPU(func(string) {})
+	a := r.of(r.random(70, 70))
+	r.ok(tensor.Tune(t.Context(), r.device, func() error { return tensor.Evaluate(t.Context(), a.Matmul(a)) }))
+	if r.startsQuickly(a.Matmul(a)) {
 		t.Error("the first variant stayed")
 	}
 }
 
 func TestAttentionsQuickStartGivesTheSameBitsSweep(t *testing.T) {
 	r := open(t)
-	r.asOnAGPU(nil)
+	r.asOnAGPU(func(string) {})
 	q := r.of(r.random(20, 4, 70, 8))
 	attend := func() *T { return tensor.Attention(q, q, q, tensor.AttentionOptions{Causal: true}) }
 	_, quick := r.wgslOf(attend())

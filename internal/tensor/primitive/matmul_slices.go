@@ -11,7 +11,7 @@ var slicedText string
 
 var slicedTemplate = &codegen.Template{Name: "matmul slices", Text: slicedText}
 
-// slicedTile is a variant of matmul_slices.wgsl. It sets the order of the sums, so it is never tuned.
+// slicedTile is a shape for matmul_slices.wgsl. It sets the order of the sums, so it is never tuned.
 type slicedTile struct{ m, n, slices int }
 
 // slicedTiles go from the least sharing of the shared axis to the most. Each serves if it has enough blocks.
@@ -77,29 +77,42 @@ func (p *Matmul) lowerSliced(b *codegen.Builder, t slicedTile, v *codegen.Value,
 		k.RunLoader("loadA", left, dims, 1, false)
 	}
 	columns := p.writeColumns(k, right, result, p.Batch)
-	// On a CPU, repeated code would only take longer to compile.
-	stepsATurn := 4
-	if b.Target.Software {
-		stepsATurn = 1
+	groups, sizes := t.groups(p), append(p.sizes(p.Depth), codegen.Float("one", 1))
+	flags := []codegen.Parameter{
+		codegen.Flag("A_BY_QUADS", byQuads),
+		codegen.Flag("A_ALONG_K", !left.Transposed()),
+		codegen.Flag("B_ALONG_K", right.Transposed()),
 	}
-	k.Launch(codegen.Variant{
-		Templates: []*codegen.Template{slicedTemplate, columns},
-		Threads:   t.threads(),
-		Groups:    t.groups(p),
-		Defines: []codegen.Parameter{
-			codegen.Int("TILE_M", t.m),
-			codegen.Int("TILE_N", t.n),
-			codegen.Int("SLICES", t.slices),
-			codegen.Int("FETCHES_A", t.m*t.depth()/4/t.threads()),
-			codegen.Int("FETCHES_B", t.n*t.depth()/4/t.threads()),
-			codegen.Int("STEPS_A_TURN", stepsATurn),
-			codegen.Int("STEP_TURNS", 4/stepsATurn),
-			codegen.Int("BANDS", t.m/16),
-			codegen.Int("STORES", codegen.CeilDiv(t.m*t.n/4, t.threads())),
-			codegen.Flag("A_BY_QUADS", byQuads),
-			codegen.Flag("A_ALONG_K", !left.Transposed()),
-			codegen.Flag("B_ALONG_K", right.Transposed()),
-		},
-		Sizes: append(p.sizes(p.Depth), codegen.Float("one", 1)),
-	})
+	variant := func(i int) codegen.Variant {
+		return codegen.Variant{
+			Templates: []*codegen.Template{slicedTemplate, columns},
+			Threads:   t.threads(),
+			Groups:    groups,
+			Defines:   append(t.defines(i == 0), flags...),
+			Sizes:     sizes,
+		}
+	}
+	// The two are never timed, so they need no Work. On a CPU, the second would only take longer to compile.
+	k.LaunchBest(codegen.Variants{Count: 2, QuickStart: !b.Target.Software, Variant: variant})
+}
+
+func (t slicedTile) defines(startsQuickly bool) []codegen.Parameter {
+	type fetches struct{ a, b int }
+	ahead, looped, stepsATurn := fetches{a: t.m * t.depth() / 4 / t.threads(), b: t.n * t.depth() / 4 / t.threads()}, fetches{}, 4
+	if startsQuickly {
+		ahead, looped, stepsATurn = looped, ahead, 1
+	}
+	return []codegen.Parameter{
+		codegen.Int("TILE_M", t.m),
+		codegen.Int("TILE_N", t.n),
+		codegen.Int("SLICES", t.slices),
+		codegen.Int("AHEAD_A", ahead.a),
+		codegen.Int("AHEAD_B", ahead.b),
+		codegen.Int("LOOPED_A", looped.a),
+		codegen.Int("LOOPED_B", looped.b),
+		codegen.Int("STEPS_A_TURN", stepsATurn),
+		codegen.Int("STEP_TURNS", 4/stepsATurn),
+		codegen.Int("BANDS", t.m/16),
+		codegen.Int("STORES", codegen.CeilDiv(t.m*t.n/4, t.threads())),
+	}
 }

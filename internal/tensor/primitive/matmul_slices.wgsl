@@ -2,6 +2,7 @@
 // and its threads form SLICES teams, which take the shared axis in turns of 16 places. A thread keeps 4 × 4
 // sums. At the end, the teams' sums are added in order.
 //
+// A thread fetches some quads a turn AHEAD, or else does so LOOPED, which is slower but far less to compile.
 // matmul_quads.wgsl or matmul_singles.wgsl says which four columns make a quad.
 
 const TILE_K = 16u * SLICES;
@@ -22,8 +23,9 @@ fn place(at: u32, length: u32, width: u32, alongK: bool) -> Place {
 fn placeA(local: u32, i: u32) -> Place { return place(local + i * THREADS, TILE_K / 4u, TILE_M, A_ALONG_K); }
 fn placeB(local: u32, i: u32) -> Place { return place(local + i * THREADS, TILE_K, THREADS_N, B_ALONG_K); }
 
-fn fetchA(batch: u32, row: u32, quad: u32) -> vec4f {
-  let m = min(row, given.rows - 1u);
+fn fetchLeft(batch: u32, top: u32, first: u32, at: Place) -> vec4f {
+  let m = min(top + at.across, given.rows - 1u);
+  let quad = first / 4u + at.along;
   if (A_BY_QUADS) {
     let k = min(quad, given.depth / 4u - 1u);
     return vec4f(loadA(batch, m, k, 0u), loadA(batch, m, k, 1u), loadA(batch, m, k, 2u), loadA(batch, m, k, 3u));
@@ -32,8 +34,17 @@ fn fetchA(batch: u32, row: u32, quad: u32) -> vec4f {
   return vec4f(loadA(batch, m, k.x, 0u), loadA(batch, m, k.y, 0u), loadA(batch, m, k.z, 0u), loadA(batch, m, k.w, 0u));
 }
 
-fn isInside(first: u32) -> vec4<bool> {
-  return first + select(vec4u(0u, 1u, 2u, 3u), vec4u(), A_BY_QUADS) < vec4u(given.depth);
+fn fetchRight(batch: u32, left: u32, first: u32, at: Place) -> vec4f {
+  return fetchB(batch, left, at.across, min(first + at.along, given.depth - 1u));
+}
+
+fn stageLeft(first: u32, at: Place, quad: vec4f) {
+  let isInside = first + 4u * at.along + select(vec4u(0u, 1u, 2u, 3u), vec4u(), A_BY_QUADS) < vec4u(given.depth);
+  tileA[at.along / 4u][at.across / THREADS_M][at.across % THREADS_M][at.along % 4u] = select(vec4f(), quad, isInside);
+}
+
+fn stageRight(first: u32, at: Place, quad: vec4f) {
+  tileB[at.along / 16u][at.along % 16u][at.across] = select(vec4f(), quad, first + at.along < given.depth);
 }
 
 fn work(group: vec3u, local: u32) {
@@ -44,38 +55,37 @@ fn work(group: vec3u, local: u32) {
   let y = local / THREADS_N % THREADS_M;
   let slice = local / (THREADS_N * THREADS_M);
 
-  var nextA: array<vec4f, FETCHES_A>; // unroll
-  var nextB: array<vec4f, FETCHES_B>; // unroll
-  for (var i = 0u; i < FETCHES_A; i++) { // unroll
-    let at = placeA(local, i);
-    nextA[i] = fetchA(batch, top + at.across, at.along);
+  var nextA: array<vec4f, AHEAD_A>; // unroll
+  var nextB: array<vec4f, AHEAD_B>; // unroll
+  for (var i = 0u; i < AHEAD_A; i++) { // unroll
+    nextA[i] = fetchLeft(batch, top, 0u, placeA(local, i));
   }
-  for (var i = 0u; i < FETCHES_B; i++) { // unroll
-    let at = placeB(local, i);
-    nextB[i] = fetchB(batch, left, at.across, min(at.along, given.depth - 1u));
+  for (var i = 0u; i < AHEAD_B; i++) { // unroll
+    nextB[i] = fetchRight(batch, left, 0u, placeB(local, i));
   }
 
   var sums: array<vec4f, 4>; // unroll
   for (var k = 0u; k < given.depth; k += TILE_K) {
-    for (var i = 0u; i < FETCHES_A; i++) { // unroll
-      let at = placeA(local, i);
-      let quad = select(vec4f(), nextA[i], isInside(k + 4u * at.along));
-      tileA[at.along / 4u][at.across / THREADS_M][at.across % THREADS_M][at.along % 4u] = quad;
+    for (var i = 0u; i < AHEAD_A; i++) { // unroll
+      stageLeft(k, placeA(local, i), nextA[i]);
     }
-    for (var i = 0u; i < FETCHES_B; i++) { // unroll
-      let at = placeB(local, i);
-      tileB[at.along / 16u][at.along % 16u][at.across] = select(vec4f(), nextB[i], k + at.along < given.depth);
+    for (var i = 0u; i < AHEAD_B; i++) { // unroll
+      stageRight(k, placeB(local, i), nextB[i]);
+    }
+    for (var i = 0u; i < LOOPED_A; i++) { // keep
+      stageLeft(k, placeA(local, i), fetchLeft(batch, top, k, placeA(local, i)));
+    }
+    for (var i = 0u; i < LOOPED_B; i++) { // keep
+      stageRight(k, placeB(local, i), fetchRight(batch, left, k, placeB(local, i)));
     }
     workgroupBarrier();
 
     // The next turn's quads are on their way while these are multiplied.
-    for (var i = 0u; i < FETCHES_A; i++) { // unroll
-      let at = placeA(local, i);
-      nextA[i] = fetchA(batch, top + at.across, (k + TILE_K) / 4u + at.along);
+    for (var i = 0u; i < AHEAD_A; i++) { // unroll
+      nextA[i] = fetchLeft(batch, top, k + TILE_K, placeA(local, i));
     }
-    for (var i = 0u; i < FETCHES_B; i++) { // unroll
-      let at = placeB(local, i);
-      nextB[i] = fetchB(batch, left, at.across, min(k + TILE_K + at.along, given.depth - 1u));
+    for (var i = 0u; i < AHEAD_B; i++) { // unroll
+      nextB[i] = fetchRight(batch, left, k + TILE_K, placeB(local, i));
     }
     for (var turn = 0u; turn < STEP_TURNS; turn++) { // keep
       for (var step = 0u; step < STEPS_A_TURN; step++) { // unroll

@@ -127,7 +127,7 @@ func (t *Tuner) asked() bool {
 	return t.requests > 0
 }
 
-// tunablesOf lists a plan's launches that are worth tuning, in order.
+// tunablesOf lists a plan's launches whose variant may change, in order.
 func (t *Tuner) tunablesOf(plan *schedule.Plan) (tunables []tunable) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -136,13 +136,15 @@ func (t *Tuner) tunablesOf(plan *schedule.Plan) (tunables []tunable) {
 		case l.Count < 2:
 		case t.forced > 0:
 			tunables = append(tunables, tunable{launch: l, variant: (t.forced - 1) % l.Count})
-		case l.Work >= worthTuning && l.Count-l.Unlikely > 1:
+		case l.QuickStart || isWorthTiming(l):
 			c := t.choiceFor(l)
 			tunables = append(tunables, tunable{launch: l, choice: c, variant: c.variant})
 		}
 	}
 	return tunables
 }
+
+func isWorthTiming(l *codegen.Launch) bool { return l.Work >= worthTuning && l.Count-l.Unlikely > 1 }
 
 func (t *Tuner) choiceFor(l *codegen.Launch) *choice {
 	key := t.keyOf(l)
@@ -153,6 +155,10 @@ func (t *Tuner) choiceFor(l *codegen.Launch) *choice {
 	c = &choice{key: key}
 	if variant, known := t.results[key]; known && variant < l.Count {
 		c.variant, c.tried = variant, true
+	}
+	// Nothing would replace a quick start later.
+	if l.QuickStart && t.save == nil {
+		t.promote(c)
 	}
 	if len(t.choices) >= 4*maxResults {
 		clear(t.choices)
@@ -194,6 +200,8 @@ func (t *Tuner) use(e *executable, s *sample) *program {
 			c.mayReorder = true
 			if variant, known := t.results[c.key]; known && variant < u.launch.Count {
 				c.variant = variant
+			} else if !isWorthTiming(u.launch) {
+				t.promote(c)
 			}
 		}
 		if u.launch.QuickStart && !c.promoted && !c.tried && t.requests == 0 && t.isInSteadyUse(c) {
@@ -205,7 +213,7 @@ func (t *Tuner) use(e *executable, s *sample) *program {
 	}
 	// Trials take far longer than promotions, and gain less, so they come after.
 	for _, u := range e.tunables {
-		if c := u.choice; c != nil && !c.tried && s != nil && t.isDue(c) {
+		if c := u.choice; c != nil && !c.tried && s != nil && isWorthTiming(u.launch) && t.isDue(c) {
 			c.tried = true
 			t.enqueue(t.newTrial(u.launch, c, s))
 		}
