@@ -32,7 +32,7 @@ func TestCumsumStrategiesSweep(t *testing.T) {
 	r := open(t)
 	for _, shape := range [][]int{
 		{700, 3, 1}, {300, 17, 1}, {3, 2048, 1}, {50, 21, 5}, // whole blocks in a tile
-		{2, 2049, 1}, {2, 9001, 1}, {1, 1_100_000, 1}, {3, 1_400_001, 1}, // long rows: whole, in tiles, in blocks, and in larger tiles
+		{2, 2049, 1}, {2, 9001, 1}, {1, 1_100_000, 1}, {3, 1_400_001, 1}, // long rows: whole, and in few or many tiles
 		{2, 1500, 3}, {2, 4700, 31}, // tiles in spans, and in spans of spans
 		{2, 9, 301}, {2, 300, 33}, {3, 261, 701}, // columns: whole, in spans, and in bands
 	} {
@@ -229,32 +229,33 @@ func TestConcatOfNarrowParts(t *testing.T) {
 	r.exact("concat", joined, generate([]int{rows, len(columns)}, func(at []int) float64 { return columns[at[1]][at[0]] }))
 }
 
-// A GPU may leave a workgroup waiting for ever. Here the first tiles' workgroups never run.
-// The others must end all the same, with the bits of an ordinary run.
+// A GPU may leave a workgroup waiting for ever. Here the first tiles have been drawn by workgroups that
+// never go on. The others must end all the same, with the bits of an ordinary run.
 func TestCumsumNeedsNoEarlierWorkgroupSweep(t *testing.T) {
 	r := open(t)
 	if r.onCPU() {
 		return // Its own kernel has one thread a row.
 	}
-	const length, absent = 1_100_000, 130
+	const length, absent, stamp = 1_100_000, 130, 1 << 16
 	ctx, a := t.Context(), r.random(length)
 	sums := r.of(a).Cumsum(0)
 	kernels, err := tensor.Explain(sums)
 	r.ok(err)
-	kernel, err := r.device.Compile(ctx, kernels[1].WGSL)
+	kernel, err := r.device.Compile(ctx, kernels[0].WGSL)
 	r.ok(err)
-	tiles := uint32(kernels[1].Workgroups[0])
-	board, err := gpu.Upload(ctx, r.device, make([]uint32, 4*tiles))
+	// So few tiles have a workgroup each.
+	tiles := uint32(kernels[0].Workgroups[0])
+	board, err := gpu.Upload(ctx, r.device, append(make([]uint32, 2*tiles), stamp+absent))
 	r.ok(err)
 	out, err := gpu.Upload(ctx, r.device, make([]float32, length))
 	r.ok(err)
 	given := struct {
-		First                             [3]uint32
-		Zero, Length, Quads, Tiles, Notes uint32
-		Numbers                           [1][4]uint32
-	}{First: [3]uint32{absent}, Length: length, Quads: length / 4, Tiles: tiles, Notes: 2*tiles - 1}
-	args := gpu.Args{"given": given, "in0": r.of(a), "board": board, "out1": out}
-	r.ok(r.device.Dispatch(ctx, kernel, args, gpu.Workgroups(int(tiles)-absent)))
+		First                                    [3]uint32
+		Zero, Stamp, Length, Quads, Tiles, Count uint32
+		Numbers                                  [1][4]uint32
+	}{Stamp: stamp, Length: length, Quads: length / 4, Tiles: tiles, Count: tiles}
+	args := gpu.Args{"given": given, "in0": r.of(a), "board": board, "out0": out}
+	r.ok(r.device.Dispatch(ctx, kernel, args, gpu.Workgroups(int(tiles))))
 
 	got, err := gpu.Readback[float32](ctx, out)
 	r.ok(err)

@@ -1,6 +1,10 @@
 package engine
 
-import "example.com/weft/internal/driver"
+import (
+	"encoding/binary"
+
+	"example.com/weft/internal/driver"
+)
 
 // minUniformBytes is what a step without uniforms binds, because no binding can be empty.
 const minUniformBytes = 16
@@ -14,6 +18,7 @@ type performer struct {
 	memory  *allocator
 	binder  *binder
 	timers  *timers
+	board   *board
 
 	// The run that is being recorded.
 	op     string
@@ -61,6 +66,11 @@ func (p *performer) recordSteps() error {
 				if err := p.provide(slot); err != nil {
 					return err
 				}
+			}
+		}
+		if step.BoardBytes > 0 && !step.Continues {
+			if err := p.board.nextUse(p.op, step.BoardBytes); err != nil {
+				return err
 			}
 		}
 		if step.Shader == nil {
@@ -139,6 +149,10 @@ func (p *performer) dispatch(step *Step) (err error) {
 		batches.use(b)
 		key = append(key, b.id, uint64(p.boundBytes(slot)))
 	}
+	if step.BoardBytes > 0 {
+		batches.use(p.board.block)
+		key = append(key, p.board.block.id)
+	}
 	p.key = key
 	group := p.binder.find(layout, key)
 	if group == nil {
@@ -149,6 +163,9 @@ func (p *performer) dispatch(step *Step) (err error) {
 
 	room, offset := batches.ring.reserve(uniformBytes, align)
 	copy(room, p.work.Uniforms[step.UniformOffset:][:step.UniformSize])
+	if step.BoardBytes > 0 {
+		binary.LittleEndian.PutUint32(room[StampOffset:], p.board.stamp)
+	}
 	batches.setPipeline(pipeline)
 	batches.setBindGroup(0, group, []uint32{uint32(offset)})
 	batches.noteOrigin(step.Shader.source.Label, pipeline)
@@ -177,6 +194,9 @@ func (p *performer) createGroup(step *Step, uniformBytes int) (driver.Resource, 
 				"split the data", size, limit)
 		}
 		entries = append(entries, driver.Entry{Index: len(entries), Buffer: p.blocks[slot].buffer, Size: size})
+	}
+	if step.BoardBytes > 0 {
+		entries = append(entries, driver.Entry{Index: len(entries), Buffer: p.board.block.buffer, Size: p.board.block.capacity})
 	}
 	return p.binder.create(step.Shader.pipeline, 0, p.key, entries)
 }

@@ -23,9 +23,17 @@ type Step struct {
 	UniformOffset, UniformSize int
 	// Groups are workgroup counts, each from 1 to the device's limit.
 	Groups [3]int
+	// BoardBytes is how much of the board the step uses, if its shader has one. The stamp for that goes into
+	// the uniform at StampOffset.
+	BoardBytes int
+	// Continues is set if the step runs more of the last step's grid, and so has the same stamp.
+	Continues bool
 	// Frees are the temporaries that no later step uses.
 	Frees []int
 }
+
+// StampOffset is where in its uniform a step finds the stamp for the board.
+const StampOffset = 16
 
 // Work is one run of a program. The engine takes ownership of its slices, and changes none of them.
 type Work struct {

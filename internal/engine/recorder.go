@@ -50,6 +50,7 @@ func newRecorder(d *Device, device driver.Device, c *connection) (*recorder, err
 	}
 	r.performer = &performer{
 		limits: &c.info.Limits, stats: stats, batches: r.batches, memory: r.memory, binder: r.binder, timers: r.timers,
+		board: &board{memory: r.memory, batches: r.batches},
 	}
 
 	ringBlock, err := r.memory.newBlock(ringBytes, driver.Uniform|driver.CopyFrom|driver.CopyTo)

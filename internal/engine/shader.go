@@ -13,6 +13,9 @@ import (
 type ShaderSource struct {
 	Label, Code   string
 	Reads, Writes int
+	// Board adds a last binding, of read_write storage. Whatever a step leaves there must have the step's
+	// stamp as its upper 16 bits. What it finds there from other steps is then less than that stamp.
+	Board bool
 }
 
 // Shader is what a [Step] runs.
@@ -64,6 +67,9 @@ func (s *ShaderSource) slots() []driver.Slot {
 		slots = append(slots, driver.Slot{Index: len(slots), Kind: driver.ReadSlot})
 	}
 	for range s.Writes {
+		slots = append(slots, driver.Slot{Index: len(slots), Kind: driver.ReadWriteSlot})
+	}
+	if s.Board {
 		slots = append(slots, driver.Slot{Index: len(slots), Kind: driver.ReadWriteSlot})
 	}
 	return slots

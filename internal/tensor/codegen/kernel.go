@@ -18,6 +18,7 @@ type Kernel struct {
 	constants     []ConstantUse
 	reads, writes []binding
 	octetReads    []binding
+	boardBytes    int
 	// anchor is the value that stands for the argument of the store function being written.
 	anchor     *Value
 	names      int
@@ -196,6 +197,14 @@ func (k *Kernel) Atomics(name string, v *Value) {
 	b := bind(name, v, false)
 	b.element = "atomic<" + b.element + ">"
 	k.writes = append(k.writes, b)
+}
+
+// Board binds the engine's board, of which the template may use some bytes, under given.stamp.
+func (k *Kernel) Board(bytes int) { k.boardBytes = bytes }
+
+// CanBindMore reports whether the device allows the kernel another buffer.
+func (k *Kernel) CanBindMore() bool {
+	return len(k.reads)+len(k.octetReads)+len(k.writes) < k.builder.Target.StorageBuffers
 }
 
 // Workspace binds v for the template itself, as an array that it reads and writes.

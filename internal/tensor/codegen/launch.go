@@ -54,6 +54,8 @@ type Launch struct {
 	// Code is the generated part of the shader.
 	Code          string
 	Reads, Writes []*Buffer
+	// BoardBytes is as [Kernel.Board] was told.
+	BoardBytes int
 	// Operations names the primitives that the kernel computes.
 	Operations []string
 
@@ -133,7 +135,7 @@ func (k *Kernel) Launch(v Variant) {
 
 // LaunchBest adds a run of the kernel, in whichever variant proves fastest.
 func (k *Kernel) LaunchBest(variants Variants) {
-	l := &Launch{Variants: variants, Operations: k.operations, numbers: k.numbers, constants: k.constants}
+	l := &Launch{Variants: variants, BoardBytes: k.boardBytes, Operations: k.operations, numbers: k.numbers, constants: k.constants}
 	functions := len(k.text)
 	declare := func(b binding, access string) {
 		index := strconv.Itoa(1 + len(l.Reads) + len(l.Writes))
@@ -149,6 +151,9 @@ func (k *Kernel) LaunchBest(variants Variants) {
 	for _, b := range k.writes {
 		declare(b, "read_write")
 		l.Writes = append(l.Writes, b.buffer)
+	}
+	if l.BoardBytes > 0 {
+		declare(binding{name: "board", dtype: ir.U32, element: "atomic<u32>"}, "read_write")
 	}
 	l.Code = k.builder.intern(k.text)
 	k.text = k.text[:functions]
@@ -168,9 +173,9 @@ func (b *Builder) intern(text []byte) string {
 	return code
 }
 
-// The uniform starts with the first workgroup of the dispatch and a zero. The variant's sizes follow,
-// and then, from a multiple of 16 bytes, the kernel's numbers.
-const uniformHeaderBytes = 16
+// The uniform starts with the first workgroup of the dispatch, a zero, and room for the board's stamp. The
+// variant's sizes follow, and then, from a multiple of 16 bytes, the kernel's numbers.
+const uniformHeaderBytes = 20
 
 func (l *Launch) numberQuads() int { return max(CeilDiv(len(l.numbers), 4), 1) }
 
@@ -181,7 +186,7 @@ type Patch struct{ Offset, Constant int }
 // the graph's constants in it.
 func (l *Launch) AppendUniform(data []byte, patches []Patch, v *Variant, first [3]int) ([]byte, []Patch) {
 	start := len(data)
-	numbersAt := start + uniformHeaderBytes + 16*CeilDiv(len(v.Sizes), 4)
+	numbersAt := start + 16*CeilDiv(uniformHeaderBytes+4*len(v.Sizes), 16)
 	data = append(data, make([]byte, numbersAt-start+16*l.numberQuads())...)
 	for axis, group := range first {
 		binary.LittleEndian.PutUint32(data[start+4*axis:], uint32(group))

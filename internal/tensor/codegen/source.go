@@ -72,7 +72,7 @@ func (l *Launch) Source(v *Variant) string {
 		}
 		fmt.Fprintf(&module, "const %s = %s;\n", define.name, value)
 	}
-	module.WriteString("struct Given { first: vec3u, zero: u32, ")
+	module.WriteString("struct Given { first: vec3u, zero: u32, stamp: u32, ")
 	for _, size := range v.Sizes {
 		fmt.Fprintf(&module, "%s: %s, ", size.name, size.wgslType)
 	}

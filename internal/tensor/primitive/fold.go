@@ -35,6 +35,17 @@ type folding struct {
 	between *ir.DType
 }
 
+// words says how many words a sum takes, and gives WGSL that puts a sum s into a vec4u and takes one from w.
+func (f folding) words() (count int, ofSum, toSum string) {
+	switch f.sum {
+	case "vec4f":
+		return 4, "bitcast<vec4u>(s)", "bitcast<vec4f>(w)"
+	case "vec2u":
+		return 2, "s.xyxy", "w.xy"
+	}
+	return 1, "vec4u(bitcast<u32>(s))", "bitcast<Sum>(w.x)"
+}
+
 var foldings = [...]folding{
 	Sum:     {name: "sum", sum: "Item", identity: "Item()", combine: "a + b", lift: "x", lower: "s"},
 	Product: {name: "prod", sum: "Item", identity: "Item(1)", combine: "a * b", lift: "x", lower: "s"},

@@ -45,17 +45,18 @@ func (p reductionPass) lowerOnGPU(b *codegen.Builder, x *codegen.Value, results 
 		return p.lowerPairs(b, x, pairs, results)
 	}
 	k, threads := b.NewKernel(), b.Target.Threads
-	width, items := 1, []int{8, 4, 16, 1}
-	byQuads := p.tryQuads(k, x)
-	if byQuads {
-		width, items = 4, []int{4, 2, 8}
-	} else {
-		p.writeTake(k, x)
-	}
-	items = k.Items(items...)
+	taken := p.writeTakes(k, x)
+	byQuads := taken.width > 1
 	laneBits := p.laneBits(k, x, byQuads, threads)
 	groups := codegen.CeilDiv(p.Outer*p.Inner, threads>>laneBits)
 	p.span = p.spanFor(groups, 1<<laneBits, byQuads)
+	if p.suitsSharing(1<<laneBits, threads) {
+		if p.tryShared(b, k, x, taken, results) {
+			return nil
+		}
+		k.Restart()
+		p.writeTakes(k, x)
+	}
 	sums = p.writeFold(b, k, x, results)
 
 	variant := func(i int) codegen.Variant {
@@ -63,17 +64,17 @@ func (p reductionPass) lowerOnGPU(b *codegen.Builder, x *codegen.Value, results 
 			Templates: []*codegen.Template{reduceTemplate},
 			Threads:   threads,
 			Groups:    [3]int{groups, p.spans(), 1},
-			Defines:   []codegen.Parameter{codegen.Int("ITEMS", items[i])},
+			Defines:   []codegen.Parameter{codegen.Int("ITEMS", taken.items[i])},
 			Sizes: []codegen.Parameter{
 				codegen.Int("results", p.Outer*p.Inner),
-				codegen.Int("length", p.Length/width),
+				codegen.Int("length", p.Length/taken.width),
 				codegen.Int("inner", p.Inner),
 				codegen.Int("laneBits", laneBits),
-				codegen.Int("span", p.span/width),
+				codegen.Int("span", p.span/taken.width),
 			},
 		}
 	}
-	p.launchBest(k, len(items), variant)
+	p.launchBest(k, len(taken.items), variant)
 	return sums
 }
 
@@ -113,6 +114,22 @@ func (p reductionPass) spanFor(groups, lanes int, byQuads bool) int {
 		spans = 1
 	}
 	return roundUp(codegen.CeilDiv(p.Length, spans), 8*lanes)
+}
+
+// takes says how a kernel takes its input.
+type takes struct {
+	// width counts the elements of one take, and items has the takes of a step for each variant.
+	width int
+	items []int
+}
+
+// writeTakes defines take, for quads if that pays.
+func (p reductionPass) writeTakes(k *codegen.Kernel, x *codegen.Value) takes {
+	if p.tryQuads(k, x) {
+		return takes{width: 4, items: k.Items(4, 2, 8)}
+	}
+	p.writeTake(k, x)
+	return takes{width: 1, items: k.Items(8, 4, 16, 1)}
 }
 
 // tryQuads defines take for a quad of elements, or reports that this would not pay and leaves the kernel empty.

@@ -124,43 +124,34 @@ func (p Scan) lowerRows(b *codegen.Builder, x *codegen.Value, result *codegen.Re
 	})
 }
 
-// chainedQuads is how many quads a thread of the chained scan takes. Larger tiles wait less often, so they are
-// faster while there are enough of them.
-func chainedQuads(elements int, target *codegen.Target) int {
-	const few, many, enoughTiles, bytesAQuad = 8, 16, 256, 5
-	if elements >= 4*many*target.Threads*enoughTiles && many*target.Threads*bytesAQuad <= target.WorkgroupBytes {
-		return many
-	}
-	return few
-}
-
 func (p Scan) lowerChained(b *codegen.Builder, x *codegen.Value, result *codegen.Result) {
-	const looks, largestBlock = 256, 1024
-	threads, quadsAThread := b.Target.Threads, chainedQuads(x.Size, b.Target)
+	const (
+		// A thread keeps its quads of two tiles in registers. With more, a GPU has room for too few workgroups.
+		quadsAThread = 8
+		// lavapipe silently ends an invocation's loops once they have had 65,535 turns in all.
+		looks, mostTiles = 256, 32
+	)
 	quads := codegen.CeilDiv(p.Length, 4)
-	tiles := codegen.CeilDiv(quads, quadsAThread*threads)
-	// With one block, no tile waits for a block's total. Each adds up more notes instead, which a GPU does side by side.
-	block := 128
-	if tiles <= largestBlock && !b.Target.Software {
-		block = largestBlock
+	tiles := codegen.CeilDiv(quads, quadsAThread*b.Target.Threads)
+	count := p.Outer * tiles
+	groups := max(min(count, busyGroups/2), codegen.CeilDiv(count, mostTiles))
+	// A workgroup may draw two numbers past the last tile.
+	if count+2*groups > maxCount {
+		p.lowerTiles(b, x, result)
+		return
 	}
-	notes := tiles + tiles/block
-	board := b.NewValue(ir.U32, 2*p.Outer*notes)
-	// A dispatch costs less than a command to clear, which would end the compute pass.
-	b.Map(&codegen.Value{Type: board.Type, Constant: &codegen.Constant{Index: codegen.Fixed}}, board)
-
 	k, dims := b.NewKernel(), codegen.Dims{1, p.Outer, p.Length}
 	k.Alias("Sum", x.DType)
-	k.Atomics("board", board)
+	k.Board((count + 1) * noteBytes)
 	k.FourLoader("load", x, dims)
 	k.FourStorer("store", result, dims)
 	k.Launch(codegen.Variant{
-		Templates: []*codegen.Template{chainedScanTemplate, scanThreadsTemplate},
-		Threads:   threads,
-		Groups:    [3]int{p.Outer * tiles, 1, 1},
-		Defines:   append(p.defines(b), codegen.Int("QUADS", quadsAThread), codegen.Int("BLOCK", block), codegen.Int("LOOKS", looks)),
+		Templates: []*codegen.Template{chainedScanTemplate, scanThreadsTemplate, boardTemplate},
+		Threads:   b.Target.Threads,
+		Groups:    [3]int{groups, 1, 1},
+		Defines:   append(p.defines(b), codegen.Int("QUADS", quadsAThread), codegen.Int("LOOKS", looks), codegen.Int("MOST_TILES", mostTiles)),
 		Sizes: []codegen.Parameter{
-			codegen.Int("length", p.Length), codegen.Int("quads", quads), codegen.Int("tiles", tiles), codegen.Int("notes", notes),
+			codegen.Int("length", p.Length), codegen.Int("quads", quads), codegen.Int("tiles", tiles), codegen.Int("count", count),
 		},
 	})
 }

@@ -1,46 +1,49 @@
-// Running sums along long rows, in one pass. A workgroup takes a tile of QUADS quads a thread, and posts its
-// total on a board. The last tile of each BLOCK also posts the block's total. What comes before a tile is the
-// sum of the earlier tiles of its block and of the earlier blocks, always in one order, so timing changes no bit.
+// Running sums along long rows, in one pass. A row is given.tiles tiles of QUADS quads a thread, and workgroups
+// draw the next tile's number from a counter, up to MOST_TILES times, until all given.count are taken. A workgroup
+// posts a tile's total on the board at once, but holds the tile for a turn. By then the earlier tiles have posted
+// too, so it seldom waits. Their totals are always added in one order, so timing changes no bit.
 //
-// GPUs start workgroups in order, but need not, and may never finish one that another waits for. So after LOOKS
-// looks at the board, a workgroup does the late tile's posting itself, by the same instructions, and then starts
-// its own again.
-//
-// Each row has given.notes notes on the board, for its tiles and then its blocks. Atomics are relaxed, so a note
-// is two words, each with half of a total and a mark.
+// A GPU may never finish a workgroup that another waits for. So after LOOKS looks at the board, a workgroup spends
+// a turn on posting the late tile itself, by the same instructions.
 
 alias Quad = vec4<Sum>;
 
-const POSTED = 0x10000u;
 const TILE_QUADS = QUADS * THREADS;
 const SKEWED_QUADS = TILE_QUADS + TILE_QUADS / 32u;
+const NO_TILE = 0xffffffffu;
 
 var<workgroup> quadSums: array<Sum, SKEWED_QUADS>;
 // One more than the last tile whose posting is late, or 0.
 var<workgroup> late: atomic<u32>;
-var<workgroup> agreed: u32;
+var<workgroup> drawnTile: u32;
+var<workgroup> agreedLate: u32;
 
-fn wordOf(row: u32, note: u32) -> u32 { return 2u * (row * given.notes + note); }
+// A thread's part of the totals before a tile: the sum of every THREADS-th in a row, up to next.
+struct Earlier { row: u32, next: u32, sum: Sum }
 
-fn post(row: u32, note: u32, total: Sum) {
-  atomicStore(&board[wordOf(row, note)], POSTED | (bitcast<u32>(total) & 0xffffu));
-  atomicStore(&board[wordOf(row, note) + 1u], POSTED | (bitcast<u32>(total) >> 16u));
-}
-
-// Adds up the first few of the notes before a tile: those of the tiles in its block, and then those of the blocks.
-fn sumOfNotes(row: u32, tile: u32, count: u32, looks: u32, local: u32) -> Sum {
-  let rank = tile % BLOCK;
-  var sum = Sum();
-  for (var at = local; at < count; at += THREADS) {
-    let note = select(given.tiles + at - rank, tile - rank + at, at < rank);
-    var halves = vec2u();
-    for (var look = 0u; (look < looks) & (min(halves.x, halves.y) == 0u); look++) {
-      halves = vec2u(atomicLoad(&board[wordOf(row, note)]), atomicLoad(&board[wordOf(row, note) + 1u]));
+// Brings that part up to a tile, unless one is late. Two notes are looked for side by side.
+fn catchUp(known: Earlier, tile: u32, looks: u32, local: u32) -> Earlier {
+  var earlier = known;
+  let row = tile / given.tiles;
+  if (row != earlier.row) { earlier = Earlier(row, row * given.tiles + local, Sum()); }
+  var halves = vec2u();
+  var following = vec2u();
+  if (earlier.next < tile) { halves = look(earlier.next); }
+  if (earlier.next + THREADS < tile) { following = look(earlier.next + THREADS); }
+  for (var misses = 0u; (earlier.next < tile) & (misses <= looks);) {
+    if (isPosted(halves)) {
+      earlier.sum += bitcast<Sum>(wordOf(halves));
+      earlier.next += THREADS;
+      halves = following;
+      following = vec2u();
+      misses = 0u;
+    } else {
+      halves = look(earlier.next);
+      misses++;
     }
-    if (min(halves.x, halves.y) == 0u) { atomicMax(&late, select((at - rank + 1u) * BLOCK, note + 1u, at < rank)); }
-    sum += bitcast<Sum>((halves.x & 0xffffu) | (halves.y << 16u));
   }
-  return scanThreads(local, sum).total;
+  if (earlier.next < tile) { atomicMax(&late, earlier.next + 1u); }
+  return earlier;
 }
 
 // The place in the row of a tile's quad. One past the end is the last.
@@ -52,58 +55,81 @@ fn placeOf(quad: u32) -> u32 {
 fn inOrder(values: Quad) -> Quad { return select(values, values.wzyx, REVERSE); }
 
 fn work(group: vec3u, local: u32) {
-  let row = group.x / given.tiles;
-  let own = group.x % given.tiles;
+  let counter = given.count;
+  if (local == 0u) {
+    startCounter(counter);
+    drawnTile = countOff(counter);
+  }
+  var ownTile = workgroupUniformLoad(&drawnTile);
+  // Only the first thread knows these two.
+  var nextTile = NO_TILE;
+  var drawn = 1u;
+  var heldTile = NO_TILE;
+  var lateTile = NO_TILE;
+  var held: array<Quad, QUADS>; // unroll
+  var earlier = Earlier(0u, local, Sum());
 
-  var running: array<Quad, QUADS>; // unroll
-  var before = Sum();
-  var tile = own;
-  var looks = LOOKS;
-  loop {
-    for (var i = 0u; i < QUADS; i++) { // unroll
-      running[i] = load(0u, row, placeOf(tile * TILE_QUADS + i * THREADS + local));
-    }
-    for (var i = 0u; i < QUADS; i++) { // unroll
-      let places = 4u * placeOf(tile * TILE_QUADS + i * THREADS + local) + vec4u(0u, 1u, 2u, 3u);
-      var sums = inOrder(select(Quad(), running[i], places < vec4u(given.length)));
-      sums.y += sums.x;
-      sums.z += sums.y;
-      sums.w += sums.z;
-      quadSums[skew(i * THREADS + local)] = sums.w;
-      running[i] = select(sums, vec4(Sum(), sums.xyz), EXCLUSIVE);
-    }
-    workgroupBarrier();
-    var sum = Sum();
-    var earlier: array<Sum, QUADS>; // unroll
-    for (var i = 0u; i < QUADS; i++) { // unroll
-      earlier[i] = sum;
-      sum += quadSums[skew(local * QUADS + i)];
-    }
-    let scanned = scanThreads(local, sum);
-    if (local == 0u) { post(row, tile, scanned.total); }
-    for (var i = 0u; i < QUADS; i++) { // unroll
-      quadSums[skew(local * QUADS + i)] = scanned.before + earlier[i];
-    }
-    workgroupBarrier();
-
-    let rank = tile % BLOCK;
-    if (rank == BLOCK - 1u) {
-      let others = sumOfNotes(row, tile, rank, looks, local);
-      if ((local == 0u) && (atomicLoad(&late) == 0u)) { post(row, given.tiles + tile / BLOCK, others + scanned.total); }
+  while ((ownTile < given.count) | (heldTile != NO_TILE)) {
+    let tile = min(lateTile, ownTile);
+    var running: array<Quad, QUADS>; // unroll
+    if (tile < given.count) {
+      let first = tile % given.tiles * TILE_QUADS + local;
+      for (var i = 0u; i < QUADS; i++) { // unroll
+        running[i] = load(0u, tile / given.tiles, placeOf(first + i * THREADS));
+      }
+      for (var i = 0u; i < QUADS; i++) { // unroll
+        let places = 4u * placeOf(first + i * THREADS) + vec4u(0u, 1u, 2u, 3u);
+        var sums = inOrder(select(Quad(), running[i], places < vec4u(given.length)));
+        sums.y += sums.x;
+        sums.z += sums.y;
+        sums.w += sums.z;
+        quadSums[skew(i * THREADS + local)] = sums.w;
+        running[i] = select(sums, vec4(Sum(), sums.xyz), EXCLUSIVE);
+      }
+      workgroupBarrier();
+      if ((local == 0u) & (nextTile == NO_TILE)) {
+        nextTile = given.count;
+        if (drawn < MOST_TILES) { nextTile = countOff(counter); }
+        drawn++;
+      }
+      var sum = Sum();
+      var before: array<Sum, QUADS>; // unroll
+      for (var i = 0u; i < QUADS; i++) { // unroll
+        before[i] = sum;
+        sum += quadSums[skew(local * QUADS + i)];
+      }
+      let scanned = scanThreads(local, sum);
+      if (local == 0u) { post(tile, bitcast<u32>(scanned.total)); }
+      for (var i = 0u; i < QUADS; i++) { // unroll
+        quadSums[skew(local * QUADS + i)] = scanned.before + before[i];
+      }
       workgroupBarrier();
     }
-    before = sumOfNotes(row, tile, select(0u, rank + tile / BLOCK, tile == own), looks, local);
-    if (local == 0u) { agreed = atomicExchange(&late, 0u); }
-    let lateTile = workgroupUniformLoad(&agreed);
-    if ((lateTile == 0u) & (tile == own)) { break; }
-    tile = select(lateTile - 1u, own, lateTile == 0u);
-    looks = 1u;
-    // Each turn must see what the last one posted, or the turns might not end.
-    storageBarrier();
-  }
 
-  for (var i = 0u; i < QUADS; i++) { // unroll
-    let quad = own * TILE_QUADS + i * THREADS + local;
-    if (quad < given.quads) { store(0u, row, placeOf(quad), inOrder(before + (quadSums[skew(i * THREADS + local)] + running[i]))); }
+    if (heldTile != NO_TILE) {
+      // What has just been posted for a late tile must be seen, or the turns might not end.
+      if (lateTile != NO_TILE) { storageBarrier(); }
+      earlier = catchUp(earlier, heldTile, select(1u, LOOKS, lateTile == NO_TILE), local);
+      let before = scanThreads(local, earlier.sum).total;
+      if (local == 0u) { agreedLate = atomicExchange(&late, 0u); }
+      // 0 becomes NO_TILE.
+      lateTile = workgroupUniformLoad(&agreedLate) - 1u;
+      if (lateTile != NO_TILE) { continue; }
+      for (var i = 0u; i < QUADS; i++) { // unroll
+        let quad = heldTile % given.tiles * TILE_QUADS + i * THREADS + local;
+        if (quad < given.quads) { store(0u, heldTile / given.tiles, placeOf(quad), inOrder(before + held[i])); }
+      }
+      heldTile = NO_TILE;
+    }
+
+    if ((tile == ownTile) & (tile < given.count)) {
+      for (var i = 0u; i < QUADS; i++) { // unroll
+        held[i] = quadSums[skew(i * THREADS + local)] + running[i];
+      }
+      if (local == 0u) { drawnTile = nextTile; }
+      heldTile = ownTile;
+      ownTile = workgroupUniformLoad(&drawnTile);
+      nextTile = NO_TILE;
+    }
   }
 }

@@ -98,7 +98,7 @@ func (c *compiler) shader(l *codegen.Launch, v *codegen.Variant) *engine.Shader 
 	shader := c.shaders.get(key)
 	if shader == nil {
 		code := l.Source(v)
-		shader = c.device.NewShader(engine.ShaderSource{Label: v.Label(), Code: code, Reads: len(l.Reads), Writes: len(l.Writes)})
+		shader = c.device.NewShader(engine.ShaderSource{Label: v.Label(), Code: code, Reads: len(l.Reads), Writes: len(l.Writes), Board: l.BoardBytes > 0})
 		c.shaders.put(string(key), shader, len(code))
 	}
 	return shader

@@ -114,7 +114,8 @@ func (p *program) addLaunch(c *compiler, l *codegen.Launch, variant int, slots [
 			for x := 0; x < v.Groups[0]; x += most {
 				step := engine.Step{
 					Shader: shader, Slots: slots, UniformOffset: len(p.uniforms),
-					Groups: [3]int{min(v.Groups[0]-x, most), min(v.Groups[1]-y, most), min(v.Groups[2]-z, most)},
+					Groups:     [3]int{min(v.Groups[0]-x, most), min(v.Groups[1]-y, most), min(v.Groups[2]-z, most)},
+					BoardBytes: l.BoardBytes, Continues: x+y+z > 0,
 				}
 				p.uniforms, p.patches = l.AppendUniform(p.uniforms, p.patches, &v, [3]int{x, y, z})
 				step.UniformSize = len(p.uniforms) - step.UniformOffset
