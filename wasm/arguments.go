@@ -91,15 +91,21 @@ func object[T any](a *arguments) T {
 	return found
 }
 
-type disposable interface{ Dispose() }
+func dispose(object any) {
+	if holder, holdsAnything := object.(interface{ Dispose() }); holdsAnything {
+		holder.Dispose()
+	}
+}
 
 func release(a *arguments) (any, error) {
+	objects := make([]any, 0, 64)
 	for range a.int() {
 		handle := a.int()
-		if object := disposableOf(handles[handle]); object != nil {
-			object.Dispose()
-		}
+		objects = append(objects, handles[handle])
 		handles[handle], freeHandles = nil, append(freeHandles, handle)
+	}
+	for len(objects) > 0 {
+		objects = disposeFirst(objects)
 	}
 	return nil, nil
 }

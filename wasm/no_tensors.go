@@ -10,9 +10,9 @@ type tensorArguments struct{}
 
 func tensorOperations() []operation { return nil }
 
-func disposableOf(object any) disposable {
-	found, _ := object.(disposable)
-	return found
+func disposeFirst(objects []any) []any {
+	dispose(objects[0])
+	return objects[1:]
 }
 
 func (a *arguments) source(*engine.Stream) *engine.Buffer { return a.buffer() }

@@ -18,16 +18,42 @@ type tensor struct {
 	node    *ir.Node
 }
 
-func (t *tensor) Dispose() { t.runtime.Free(t.node.Release) }
+// spareTensors saves most calls an allocation.
+var spareTensors []*tensor
 
-// disposableOf returns nil for an object that holds nothing. It knows a tensor by its type, which is far
-// quicker than looking for a method.
-func disposableOf(object any) disposable {
-	if t, isTensor := object.(*tensor); isTensor {
-		return t
+func newTensor(r *run.Runtime, n *ir.Node) *tensor {
+	if len(spareTensors) == 0 {
+		return &tensor{r, n}
 	}
-	found, _ := object.(disposable)
-	return found
+	t := spareTensors[len(spareTensors)-1]
+	t.runtime, t.node, spareTensors = r, n, spareTensors[:len(spareTensors)-1]
+	return t
+}
+
+// disposeFirst disposes the first of some objects, and returns the others. A scope ends with hundreds of
+// tensors, so those go together.
+func disposeFirst(objects []any) []any {
+	first, isTensor := objects[0].(*tensor)
+	if !isTensor {
+		dispose(objects[0])
+		return objects[1:]
+	}
+	const mostSpare = 4096
+	r := first.runtime
+	r.Free(func() {
+		for ; len(objects) > 0; objects = objects[1:] {
+			t, isTensor := objects[0].(*tensor)
+			if !isTensor || t.runtime != r {
+				return
+			}
+			t.node.Release()
+			*t = tensor{}
+			if len(spareTensors) < mostSpare {
+				spareTensors = append(spareTensors, t)
+			}
+		}
+	})
+	return objects
 }
 
 var runtimes engine.Local[*run.Runtime]
@@ -94,7 +120,7 @@ func (a *arguments) give(number int, nodes ...*ir.Node) any {
 	a.runtime.Give(nodes...)
 	out := append(frame[:1], float64(number))
 	for _, n := range nodes {
-		out = append(out, float64(newHandle(&tensor{a.runtime, n})), float64(n.DType), float64(len(n.Shape)))
+		out = append(out, float64(newHandle(newTensor(a.runtime, n))), float64(n.DType), float64(len(n.Shape)))
 		for _, size := range n.Shape {
 			out = append(out, float64(size))
 		}

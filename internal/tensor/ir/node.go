@@ -10,6 +10,8 @@ import "sync/atomic"
 //
 // A node holds its inputs only while something holds it. So a definition can make nodes freely, and
 // those that it does not return are mere garbage.
+//
+// Allocating nodes is the largest cost of plain tensor code, so the fields are packed into 160 bytes.
 type Node struct {
 	Type
 	// Op is nil for a node that was never anything but memory.
@@ -17,24 +19,24 @@ type Node struct {
 	Inputs []*Node
 	// Memory is set once the value has been computed. The node owns it.
 	Memory Memory
+	// Pending, if set, must be settled before the node is evaluated.
+	Pending *Pending
 	// Serial is greater for a newer node.
 	Serial uint64
 	// Depth is the longest chain of nodes that ends here, of those that no evaluation has seen yet.
 	Depth int32
+	// Place is for whoever walks the graph. It is 0 between walks.
+	Place int32
 	// Weak marks a plain number, which takes its type from the tensor that it meets.
 	Weak bool
 	// Alias marks a node with the elements of its one input, in the same order.
 	Alias bool
 	// OfSample marks a node that is made of vmap's stand-in for a sample, and so has no value.
 	OfSample bool
-	// Pending, if set, must be settled before the node is evaluated.
-	Pending Pending
-	// Place is for whoever walks the graph. It is 0 between walks.
-	Place int32
 
 	// holds counts all that keep the node alive, and uses those of them that are nodes.
 	holds, uses int32
-	traces      []*Trace
+	traces      *traceList
 	// room saves most nodes allocating Inputs.
 	room [2]*Node
 }
@@ -43,7 +45,7 @@ type Node struct {
 type Memory interface{ Dispose() }
 
 // Pending is an evaluation that has not yet said which of its nodes get memory.
-type Pending interface{ Settle() }
+type Pending struct{ Settle func() }
 
 var lastSerial atomic.Uint64
 
@@ -54,7 +56,7 @@ func Now() uint64 { return lastSerial.Load() }
 func New(op Primitive, t Type, inputs ...*Node) *Node {
 	n := NewUntraced(op, t, inputs...)
 	for _, in := range n.Inputs {
-		if len(in.traces) > 0 {
+		if in.traces != nil {
 			n.DependOn(in)
 		}
 	}

@@ -103,8 +103,8 @@ func NewTuple(op Primitive, types []Type, inputs ...*Node) []*Node {
 		result := New(Result{i}, t, whole)
 		tuple.Results = append(tuple.Results, result)
 		// The derivative may need any of them.
-		for _, trace := range whole.traces {
-			trace.Retain(result)
+		for l := whole.traces; l != nil; l = l.rest {
+			l.trace.Retain(result)
 		}
 	}
 	return tuple.Results

@@ -1,7 +1,5 @@
 package ir
 
-import "slices"
-
 // Trace gathers the float nodes that depend on some parameters, so that they can be differentiated.
 // Until it ends it holds them, and they keep their inputs even once computed.
 type Trace struct {
@@ -14,12 +12,18 @@ type Trace struct {
 	ended    bool
 }
 
+// traceList has the traces that a node is in, from the last that it joined. Nodes share their lists.
+type traceList struct {
+	trace *Trace
+	rest  *traceList
+}
+
 // NewTrace starts a trace.
 func NewTrace() *Trace { return &Trace{Began: Now(), Tape: make([]*Node, 0, 32)} }
 
 // Add puts a new node on the tape.
 func (t *Trace) Add(n *Node) {
-	n.traces = append(slices.Clip(n.traces), t)
+	n.traces = &traceList{t, n.traces}
 	t.Tape = append(t.Tape, n.Hold())
 }
 
@@ -67,10 +71,10 @@ func (n *Node) DependOn(other *Node) {
 	if !n.DType.IsFloat() {
 		return
 	}
-	for _, t := range other.traces {
-		switch {
+	for l := other.traces; l != nil; l = l.rest {
+		switch t := l.trace; {
 		case t.closed || n.In(t):
-		case n.traces == nil && len(other.traces) == 1:
+		case n.traces == nil && other.traces.rest == nil:
 			// The usual case shares the list.
 			n.traces = other.traces
 			t.Tape = append(t.Tape, n.Hold())
@@ -82,8 +86,8 @@ func (n *Node) DependOn(other *Node) {
 
 // In reports whether n is on a trace's tape.
 func (n *Node) In(t *Trace) bool {
-	for _, own := range n.traces {
-		if own == t {
+	for l := n.traces; l != nil; l = l.rest {
+		if l.trace == t {
 			return true
 		}
 	}
@@ -92,19 +96,19 @@ func (n *Node) In(t *Trace) bool {
 
 // Traced reports whether a derivative may yet pass through n.
 func (n *Node) Traced() bool {
-	for _, t := range n.traces {
-		if !t.ended {
+	for l := n.traces; l != nil; l = l.rest {
+		if !l.trace.ended {
 			return true
 		}
 	}
 	return false
 }
 
-// OpenTraces lists the traces that n is in, and that are still gathering.
+// OpenTraces lists the traces that n is in, and that are still gathering. Their order means nothing.
 func (n *Node) OpenTraces() (open []*Trace) {
-	for _, t := range n.traces {
-		if !t.closed {
-			open = append(open, t)
+	for l := n.traces; l != nil; l = l.rest {
+		if !l.trace.closed {
+			open = append(open, l.trace)
 		}
 	}
 	return open

@@ -38,7 +38,10 @@ func MayPrecedeAttention(n *ir.Node) bool {
 	return isSoftmax
 }
 
-// lazyUnderReshapes sees through reshapes, and returns a node without an operation if it finds a value.
+// noOperation matches no pattern.
+var noOperation = &ir.Node{}
+
+// lazyUnderReshapes sees through reshapes, and returns noOperation if it finds a value.
 // It stops at any other alias, a reshape to the same shape too: those stand for what a transform or a
 // recording varies, or change a derivative.
 func lazyUnderReshapes(n *ir.Node) *ir.Node {
@@ -47,7 +50,7 @@ func lazyUnderReshapes(n *ir.Node) *ir.Node {
 			n.Pending.Settle()
 		}
 		if n.Memory != nil {
-			return &ir.Node{}
+			return noOperation
 		}
 		if _, isReshape := n.Op.(reshape); !isReshape || ir.SameShape(n.Shape, n.Inputs[0].Shape) {
 			return n

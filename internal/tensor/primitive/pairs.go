@@ -13,7 +13,6 @@ import (
 
 // asPairs returns the sum along x's last axis in that way, or nil if x is no such comparison.
 func asPairs(x *ir.Node, g Grouping, shape []int) *ir.Node {
-	const leastSide = 16
 	if !x.Fresh() || x.DType != ir.F32 || g.Inner != 1 || g.Length != x.Shape[len(x.Shape)-1] || g.Length <= maxShortFold {
 		return nil
 	}
@@ -28,7 +27,7 @@ func asPairs(x *ir.Node, g Grouping, shape []int) *ir.Node {
 	for first := range 2 {
 		a, b, p := pairedSides(sides.Inputs[first], sides.Inputs[1-first])
 		switch {
-		case a == nil || min(p.Rows, p.Columns) < leastSide:
+		case a == nil:
 		case isGap:
 			return newComposite(&distances{p, squared}, ir.TypeOf(ir.F32, shape), a, b)
 		default:
@@ -39,7 +38,7 @@ func asPairs(x *ir.Node, g Grouping, shape []int) *ir.Node {
 }
 
 // pairedSides takes two broadcast views. If both vary along the first axes, then only the first one, and
-// then only the second, it returns them as the inputs of a product.
+// then only the second, it returns them as the inputs of a product, unless that would be too narrow for tiles.
 func pairedSides(first, second *ir.Node) (a, b *ir.Node, p Matmul) {
 	a, b = unbroadcast(first), unbroadcast(second)
 	last := len(first.Shape) - 1
@@ -60,6 +59,10 @@ func pairedSides(first, second *ir.Node) (a, b *ir.Node, p Matmul) {
 		default:
 			return nil, nil, p
 		}
+	}
+	const leastSide = 16
+	if min(p.Rows, p.Columns) < leastSide {
+		return nil, nil, p
 	}
 	return a, SwapAxes(Reshape(b, []int{p.Batch, p.Columns, p.Depth}), 1, 2), p
 }

@@ -60,9 +60,10 @@ func (r *Runtime) evaluateUpstream(roots []*ir.Node, partial bool, inputs []*eng
 	}
 	r.must(r.stream.RunLater(r.op, slices.Clone(inputs), buffers, e.resolve))
 
+	pending := &ir.Pending{Settle: e.settle}
 	for _, c := range listed {
 		if !required[c.node] {
-			c.node.Hold().Pending = e
+			c.node.Hold().Pending = pending
 			e.undecided = append(e.undecided, c)
 		}
 	}
@@ -101,12 +102,12 @@ func (e *evaluation) plan() {
 // resolve runs downstream.
 func (e *evaluation) resolve() (engine.Work, error) {
 	e.once.Do(e.plan)
-	e.runtime.Free(e.Settle)
+	e.runtime.Free(e.settle)
 	return e.work, e.err
 }
 
-// Settle implements [ir.Pending].
-func (e *evaluation) Settle() {
+// settle waits for the plan, and gives their memory to the undecided nodes that it keeps.
+func (e *evaluation) settle() {
 	e.once.Do(e.plan)
 	undecided := e.undecided
 	e.undecided = nil
