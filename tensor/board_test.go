@@ -60,8 +60,11 @@ func TestTheBoardServesAGridInPartsSweep(t *testing.T) {
 
 func TestCumsumOfMoreTilesThanWorkgroupsSweep(t *testing.T) {
 	r := open(t)
-	const rows, length = 3, 2_000_003
-	ones := tensor.Ones(r.device, tensor.I32, rows, length)
-	wrong := ones.Cumsum(1).NotEqual(tensor.Arange(r.device, tensor.I32, 1, length+1, 1))
-	r.exact("wrong sums", wrong.Sum(), scalar(0))
+	const rows, length = 3, 2_200_003
+	places := tensor.Arange(r.device, tensor.I32, 0, rows*length, 1).Reshape(rows, length)
+	// The terms are the gaps between the sums that are wanted.
+	sumTo := func(place *T) *T { return place.Mod(1009).Mul(place.Mod(13)) }
+	want := sumTo(places.Add(1)).Sub(sumTo(places.Slice(1, 0, 1, 1)))
+	terms := sumTo(places.Add(1)).Sub(sumTo(places))
+	r.exact("right sums", terms.Cumsum(1).Equal(want).Sum(), scalar(rows*length))
 }

@@ -229,8 +229,8 @@ func TestConcatOfNarrowParts(t *testing.T) {
 	r.exact("concat", joined, generate([]int{rows, len(columns)}, func(at []int) float64 { return columns[at[1]][at[0]] }))
 }
 
-// A GPU may leave a workgroup waiting for ever. Here the first tiles have been drawn by workgroups that
-// never go on. The others must end all the same, with the bits of an ordinary run.
+// A GPU may leave a workgroup waiting for ever. Here the workgroups that have the first tiles never run.
+// The others must end all the same, with the bits of an ordinary run.
 func TestCumsumNeedsNoEarlierWorkgroupSweep(t *testing.T) {
 	r := open(t)
 	if r.onCPU() {
@@ -243,26 +243,28 @@ func TestCumsumNeedsNoEarlierWorkgroupSweep(t *testing.T) {
 	r.ok(err)
 	kernel, err := r.device.Compile(ctx, kernels[0].WGSL)
 	r.ok(err)
-	// So few tiles have a workgroup each.
-	tiles := uint32(kernels[0].Workgroups[0])
-	board, err := gpu.Upload(ctx, r.device, append(make([]uint32, 2*tiles), stamp+absent))
-	r.ok(err)
-	out, err := gpu.Upload(ctx, r.device, make([]float32, length))
-	r.ok(err)
-	given := struct {
-		First                                    [3]uint32
-		Zero, Stamp, Length, Quads, Tiles, Count uint32
-		Numbers                                  [1][4]uint32
-	}{Stamp: stamp, Length: length, Quads: length / 4, Tiles: tiles, Count: tiles}
-	args := gpu.Args{"given": given, "in0": r.of(a), "board": board, "out0": out}
-	r.ok(r.device.Dispatch(ctx, kernel, args, gpu.Workgroups(int(tiles))))
-
-	got, err := gpu.Readback[float32](ctx, out)
-	r.ok(err)
 	want, err := tensor.Readback[float32](ctx, sums)
 	r.ok(err)
-	first := slices.IndexFunc(got, func(sum float32) bool { return sum != 0 })
-	if first <= 0 || !slices.Equal(got[first:], want[first:]) {
-		t.Errorf("the sums from %d on are not those of an ordinary run", first)
+	// So few tiles have a workgroup each.
+	tiles := uint32(kernels[0].Workgroups[0])
+	for _, draws := range []uint32{0, 32} {
+		board, err := gpu.Upload(ctx, r.device, append(make([]uint32, 2*tiles), stamp+absent))
+		r.ok(err)
+		out, err := gpu.Upload(ctx, r.device, make([]float32, length))
+		r.ok(err)
+		given := struct {
+			First                                           [3]uint32
+			Zero, Stamp, Length, Quads, Tiles, Count, Draws uint32
+			Numbers                                         [1][4]uint32
+		}{First: [3]uint32{absent}, Stamp: stamp, Length: length, Quads: length / 4, Tiles: tiles, Count: tiles, Draws: draws}
+		args := gpu.Args{"given": given, "in0": r.of(a), "board": board, "out0": out}
+		r.ok(r.device.Dispatch(ctx, kernel, args, gpu.Workgroups(int(tiles)-absent)))
+
+		got, err := gpu.Readback[float32](ctx, out)
+		r.ok(err)
+		first := slices.IndexFunc(got, func(sum float32) bool { return sum != 0 })
+		if first <= 0 || !slices.Equal(got[first:], want[first:]) {
+			t.Errorf("with %d draws, the sums from %d on are not those of an ordinary run", draws, first)
+		}
 	}
 }

@@ -84,9 +84,14 @@ func (t coreTile) fits(target *codegen.Target) bool {
 }
 
 // coreTilesFor lists the tiles worth trying for a shape, with the default first.
-func coreTilesFor(target *codegen.Target, batch, rows, columns int) (choices []coreTile) {
+func coreTilesFor(target *codegen.Target, batch, rows, columns int, bothAlongDepth bool) (choices []coreTile) {
 	const enough = 128
-	for _, t := range coreTiles {
+	candidates := coreTiles
+	// Both sides then come in short runs, which are too slow to load with only one slice ahead.
+	if bothAlongDepth {
+		candidates = coreTiles[1:]
+	}
+	for _, t := range candidates {
 		down, across := codegen.CeilDiv(rows, t.rows(target)), codegen.CeilDiv(columns, t.columns(target))
 		isFull := 2*down*t.rows(target)*across*t.columns(target) <= 3*rows*columns
 		if t == smallCoreTile || t.fits(target) && isFull && batch*down*across >= enough {
@@ -114,7 +119,7 @@ func (p *Matmul) lowerOnCores(b *codegen.Builder, v *codegen.Value, span int, re
 			"  for (var n = 0u; n < min(given.columns - k, 4u); n++) { store(i, j, k + n, values[n]); }\n}\n")
 	}
 	leftAlongDepth, rightAlongDepth := !left.Transposed(), right.Transposed()
-	choices := coreTilesFor(target, batches, p.Rows, p.Columns)
+	choices := coreTilesFor(target, batches, p.Rows, p.Columns, leftAlongDepth && rightAlongDepth)
 	variant := func(i int) codegen.Variant {
 		t := choices[i]
 		rows, columns, threads := t.rows(target), t.columns(target), t.threads(target)

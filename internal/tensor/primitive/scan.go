@@ -126,15 +126,19 @@ func (p Scan) lowerRows(b *codegen.Builder, x *codegen.Value, result *codegen.Re
 
 func (p Scan) lowerChained(b *codegen.Builder, x *codegen.Value, result *codegen.Result) {
 	const (
-		// A thread keeps its quads of two tiles in registers. With more, a GPU has room for too few workgroups.
-		quadsAThread = 8
+		// A thread keeps its quads of two tiles in registers. With more, a GPU may have room for too few workgroups.
+		quadsAThread = 6
 		// lavapipe silently ends an invocation's loops once they have had 65,535 turns in all.
-		looks, mostTiles = 256, 32
+		looks, mostDraws = 256, 32
 	)
 	quads := codegen.CeilDiv(p.Length, 4)
 	tiles := codegen.CeilDiv(quads, quadsAThread*b.Target.Threads)
 	count := p.Outer * tiles
-	groups := max(min(count, busyGroups/2), codegen.CeilDiv(count, mostTiles))
+	groups, draws := max(busyGroups/2, codegen.CeilDiv(count, mostDraws)), mostDraws
+	// With few tiles, drawing their numbers would take longer than waiting does.
+	if count <= busyGroups {
+		groups, draws = count, 0
+	}
 	// A workgroup may draw two numbers past the last tile.
 	if count+2*groups > maxCount {
 		p.lowerTiles(b, x, result)
@@ -149,9 +153,10 @@ func (p Scan) lowerChained(b *codegen.Builder, x *codegen.Value, result *codegen
 		Templates: []*codegen.Template{chainedScanTemplate, scanThreadsTemplate, boardTemplate},
 		Threads:   b.Target.Threads,
 		Groups:    [3]int{groups, 1, 1},
-		Defines:   append(p.defines(b), codegen.Int("QUADS", quadsAThread), codegen.Int("LOOKS", looks), codegen.Int("MOST_TILES", mostTiles)),
+		Defines:   append(p.defines(b), codegen.Int("QUADS", quadsAThread), codegen.Int("LOOKS", looks)),
 		Sizes: []codegen.Parameter{
 			codegen.Int("length", p.Length), codegen.Int("quads", quads), codegen.Int("tiles", tiles), codegen.Int("count", count),
+			codegen.Int("draws", draws),
 		},
 	})
 }

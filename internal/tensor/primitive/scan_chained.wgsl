@@ -1,7 +1,7 @@
-// Running sums along long rows, in one pass. A row is given.tiles tiles of QUADS quads a thread, and workgroups
-// draw the next tile's number from a counter, up to MOST_TILES times, until all given.count are taken. A workgroup
-// posts a tile's total on the board at once, but holds the tile for a turn. By then the earlier tiles have posted
-// too, so it seldom waits. Their totals are always added in one order, so timing changes no bit.
+// Running sums along long rows, in one pass. A row is given.tiles tiles of QUADS quads a thread, and there are
+// given.count in all. A workgroup draws up to given.draws of their numbers from a counter, or else takes its own.
+// It posts a tile's total on the board at once, but holds the tile for a turn. By then the earlier tiles have
+// posted too, so it seldom waits. Their totals are always added in one order, so timing changes no bit.
 //
 // A GPU may never finish a workgroup that another waits for. So after LOOKS looks at the board, a workgroup spends
 // a turn on posting the late tile itself, by the same instructions.
@@ -57,8 +57,11 @@ fn inOrder(values: Quad) -> Quad { return select(values, values.wzyx, REVERSE); 
 fn work(group: vec3u, local: u32) {
   let counter = given.count;
   if (local == 0u) {
-    startCounter(counter);
-    drawnTile = countOff(counter);
+    drawnTile = group.x;
+    if (given.draws > 0u) {
+      startCounter(counter);
+      drawnTile = countOff(counter);
+    }
   }
   var ownTile = workgroupUniformLoad(&drawnTile);
   // Only the first thread knows these two.
@@ -89,7 +92,7 @@ fn work(group: vec3u, local: u32) {
       workgroupBarrier();
       if ((local == 0u) & (nextTile == NO_TILE)) {
         nextTile = given.count;
-        if (drawn < MOST_TILES) { nextTile = countOff(counter); }
+        if (drawn < given.draws) { nextTile = countOff(counter); }
         drawn++;
       }
       var sum = Sum();
