@@ -70,7 +70,7 @@ type Resource interface {
 }
 
 // Pipeline is a compiled kernel with its layout.
-type Pipeline Resource
+type Pipeline = Resource
 
 // Buffer is a range of GPU memory.
 type Buffer interface {

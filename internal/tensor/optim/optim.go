@@ -153,7 +153,7 @@ func (o *Optimizer) Step(gradients []*ir.Node, rate *ir.Node) {
 	} else if c := rate.Constant(); c != nil && !c.IsFinite() {
 		ir.Refuse("the learning rate must be finite, not %v", c.Value)
 	}
-	values := o.State()
+	values := o.state.Operands()
 	s := o.snapshotOf(values)
 	var direction direction
 	if o.settings.adam {

@@ -72,6 +72,20 @@ func (s *State) Read(count int) []*ir.Node {
 	return reads
 }
 
+// Operands is Read of all the values, for a caller that only computes with them. Outside a recording those need
+// no nodes of their own.
+func (s *State) Operands() []*ir.Node {
+	if len(s.runtime.captures) > 0 {
+		return s.Read(len(s.values))
+	}
+	s.checkAlive()
+	operands := make([]*ir.Node, len(s.values))
+	for i, n := range s.values {
+		operands[i] = s.runtime.escapes.Enter(n)
+	}
+	return operands
+}
+
 // Assign computes new values, and replaces all of the present ones by them.
 func (s *State) Assign(values []*ir.Node) {
 	s.checkAlive()
