@@ -140,18 +140,11 @@ func (m *Model) do(ctx context.Context, op string, f func(run.Call)) error {
 	return face().Call(ctx, m.runtime, op, f)
 }
 
-// awaitRelief keeps work from piling up ahead of the GPU. A service cannot wait for its own stage.
 func (m *Model) awaitRelief(ctx context.Context, op string) error {
 	if m == nil || m.runtime == nil {
 		return engine.Errorf(gpu.ErrArgument, op, "expected a model from Load")
 	}
-	d := m.runtime.Device()
-	if _, inService := d.StageOf(ctx); engine.Inline || inService || !d.Congested() {
-		return nil
-	}
-	relieved := make(chan error, 1)
-	d.WhenRelieved(op, func(err error) { relieved <- err })
-	return await(ctx, relieved)
+	return m.runtime.AwaitRelief(ctx, op)
 }
 
 func await(ctx context.Context, ended <-chan error) error {

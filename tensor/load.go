@@ -220,7 +220,7 @@ type feeder struct {
 
 func (f *feeder) feed(ctx context.Context, from io.Reader) error {
 	for f.load.Wanted() > 0 {
-		if err := cmp.Or(ctx.Err(), f.awaitRelief(ctx)); err != nil {
+		if err := cmp.Or(ctx.Err(), f.runtime.AwaitRelief(ctx, f.op)); err != nil {
 			return err
 		}
 		if len(f.room) < f.load.Wanted() {
@@ -243,20 +243,4 @@ func (f *feeder) feed(ctx context.Context, from io.Reader) error {
 		}
 	}
 	return nil
-}
-
-// awaitRelief keeps a fast file from piling up ahead of the GPU. A service cannot wait for its own stage.
-func (f *feeder) awaitRelief(ctx context.Context) error {
-	d := f.runtime.Device()
-	if _, inService := d.StageOf(ctx); engine.Inline || inService || !d.Congested() {
-		return nil
-	}
-	relieved := make(chan error, 1)
-	d.WhenRelieved(f.op, func(err error) { relieved <- err })
-	select {
-	case err := <-relieved:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -2,13 +2,14 @@ import { callable, refuse } from "../check.ts";
 
 // In an array or an object, null is an empty place: it is kept, and is no leaf.
 
+/** @internal */
 export function isPlain(value: unknown): value is Record<string, unknown> {
   if (typeof value !== "object" || value === null) return false;
   const prototype: unknown = Object.getPrototypeOf(value);
   return prototype === Object.prototype || prototype === null;
 }
 
-/** Returns a copy of the arrays and plain objects, with everything else replaced. Keys go in sorted order. */
+/** @internal Returns a copy of the arrays and plain objects, with everything else replaced. Keys go in sorted order. */
 export function mapLeaves<T>(tree: T, replace: (leaf: unknown) => unknown): T {
   const mapPart = (part: unknown): unknown => (part === null ? null : mapLeaves(part, replace));
   if (Array.isArray(tree)) return tree.map(mapPart) as T;
@@ -18,7 +19,7 @@ export function mapLeaves<T>(tree: T, replace: (leaf: unknown) => unknown): T {
   return copy as T;
 }
 
-/** Lists everything in arrays and plain objects, in the order of {@link mapLeaves}. */
+/** @internal Lists everything in arrays and plain objects, in the order of {@link mapLeaves}. */
 export function leavesOf(tree: unknown, leaves: unknown[] = []): unknown[] {
   const addPart = (part: unknown): void => {
     if (part !== null) leavesOf(part, leaves);
@@ -29,13 +30,13 @@ export function leavesOf(tree: unknown, leaves: unknown[] = []): unknown[] {
   return leaves;
 }
 
-/** The reverse of {@link leavesOf}. */
+/** @internal The reverse of {@link leavesOf}. */
 export function withLeaves<T>(tree: T, leaves: readonly unknown[]): T {
   let next = 0;
   return mapLeaves(tree, () => leaves[next++]);
 }
 
-/** Text that is the same for trees of the same structure. */
+/** @internal Text that is the same for trees of the same structure. */
 export function outline(tree: unknown): string {
   if (Array.isArray(tree)) return `[${tree.map(outline).join()}]`;
   if (tree === null) return "null";
@@ -47,7 +48,7 @@ export function outline(tree: unknown): string {
 }
 
 /**
- * Lists what `guide` has for each leaf of `tree`. It is arranged as the tree is, but may end early:
+ * @internal Lists what `guide` has for each leaf of `tree`. It is arranged as the tree is, but may end early:
  * whatever it has that is no array or object, null too, goes for all the leaves below that place.
  */
 export function spreadOver(op: string, name: string, guide: unknown, tree: unknown): unknown[] {

@@ -27,6 +27,23 @@ type Face interface {
 	Call(ctx context.Context, r *Runtime, op string, f func(Call)) error
 }
 
+// AwaitRelief is for a face whose work would pile up ahead of the GPU. It is called outside Do.
+func (r *Runtime) AwaitRelief(ctx context.Context, op string) error {
+	d := r.device
+	// A service cannot wait for its own stage.
+	if _, inService := d.StageOf(ctx); engine.Inline || inService || !d.Congested() {
+		return nil
+	}
+	relieved := make(chan error, 1)
+	d.WhenRelieved(op, func(err error) { relieved <- err })
+	select {
+	case err := <-relieved:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
 // Call converts between public tensors and nodes, during one call.
 type Call interface {
 	// Node takes a tensor or a number.
