@@ -142,7 +142,27 @@ function trainingStep(batch, hidden) {
   };
 }
 
+/** The step later in a run, when the browser has optimised the code that builds its graph. */
+function laterOn(row, steps) {
+  const stepped = (name) => async (context) => {
+    const trial = await row[name](context);
+    await trial.run();
+    await trial.check();
+    for (let i = 1; i < steps; i++) {
+      trial.run();
+      if (i % 500 === 0) await trial.wait();
+    }
+    return trial;
+  };
+  return {
+    name: `training step, after ${steps} of them`,
+    "Weft, plain": stepped("Weft, plain"),
+    "Weft, recorded": stepped("Weft, recorded"),
+  };
+}
+
 /** @param {boolean} quick */
 export function trainingRows(quick) {
-  return [tinyOperations, quick ? trainingStep(16, 16) : trainingStep(256, 512)];
+  const step = quick ? trainingStep(16, 16) : trainingStep(256, 512);
+  return [tinyOperations, step, laterOn(step, quick ? 2 : 20000)];
 }
