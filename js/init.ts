@@ -53,6 +53,20 @@ export async function available(options?: { powerPreference?: PowerPreference })
   }
 }
 
+/**
+ * Asks for an adapter, so that the browser finds it during the download. It returns a function that gives that
+ * request, or nothing once a browser may have let the adapter expire.
+ */
+function requestEarly(powerPreference: PowerPreference): () => Promise<unknown> | undefined {
+  const freshMs = 1000;
+  const wanted = { powerPreference, featureLevel: "core" };
+  const started = performance.now();
+  const request = Promise.resolve().then(() => navigator.gpu.requestAdapter(wanted));
+  // Go reports a failure, if the download gets that far.
+  request.catch(() => undefined);
+  return () => (performance.now() - started < freshMs ? request : undefined);
+}
+
 /** @internal */
 export interface Connection {
   bridge: Bridge;
@@ -82,6 +96,8 @@ export function connect(besideScript: BesideScript, given: DeviceOptions): Promi
   }
   // The two files then download side by side.
   if (lacksWebGpu || chosen.backend === "cpu") loadCompiler(files);
+  const needsAdapter = own === undefined && !lacksWebGpu && chosen.backend !== "cpu";
+  const adapterRequest = needsAdapter ? requestEarly(powerPreference ?? preferences[0]) : undefined;
   return load(wasm, besideScript, onProgress).then(async (bridge) => ({
     bridge,
     files,
@@ -89,6 +105,7 @@ export function connect(besideScript: BesideScript, given: DeviceOptions): Promi
       op,
       own,
       preference,
+      adapterRequest?.(),
       backends.indexOf(chosen.backend),
       cpuFor(bridge, files, chosen),
       limit,

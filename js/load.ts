@@ -169,15 +169,18 @@ async function download(wanted: Wanted, url: string): Promise<WebAssembly.Module
     );
   }
   // Compiling while the file arrives is faster, and lets the browser cache the machine code. It needs
-  // the right MIME type, and explains nothing when it fails, so the bytes are gathered too.
+  // the right MIME type, and explains nothing when it fails, so a copy of the bytes is kept.
   const streamed = WebAssembly.compileStreaming(response.clone()).catch(() => undefined);
+  // Reading that copy takes time, so without onProgress it is left until it is needed.
+  const module = wanted.onProgress ? undefined : await streamed;
+  if (module) return module;
   const length = Number(response.headers.get("content-length"));
   const chunks: Uint8Array<ArrayBuffer>[] = [];
   const reader = response.body.getReader();
   let loaded = 0;
   for (;;) {
     const { value } = await reader.read().catch((cause: unknown) => {
-      throw failure(wanted, `the download of ${url} was cut off after ${loaded} bytes: try again`, cause);
+      throw failure(wanted, `the download of ${url} was cut off: try again`, cause);
     });
     if (!value) break;
     chunks.push(value);

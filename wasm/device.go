@@ -33,7 +33,8 @@ var deviceOperations = []operation{
 		return nil, nil
 	}},
 	{"init", func(a *arguments) (any, error) {
-		from, memoryLimit := &origin{own: a.ref(), lowPower: a.bool(), backend: backend(a.int()), cpu: a.ref()}, a.int()
+		from := &origin{own: a.ref(), lowPower: a.bool(), adapterRequest: a.ref(), backend: backend(a.int()), cpu: a.ref()}
+		memoryLimit := a.int()
 		return a.goPromise(func() (any, error) {
 			d, err := openDevice(from, memoryLimit)
 			if err != nil {

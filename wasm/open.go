@@ -20,7 +20,9 @@ type origin struct {
 	// own is the page's own GPUDevice, or undefined.
 	own      js.Value
 	lowPower bool
-	backend  backend
+	// adapterRequest is the one that the loader has started, or undefined. It serves once.
+	adapterRequest js.Value
+	backend        backend
 	// cpu has start, which calls back with the port of a new worker or with null and an error's code and
 	// message; and print.
 	cpu js.Value
@@ -49,7 +51,8 @@ func (from *origin) openDriver(op string, own js.Value) (driver.Device, error) {
 	if from.backend == onCPU {
 		return from.openCPU(op)
 	}
-	adapter, err := browser.RequestAdapter(from.lowPower)
+	adapter, err := browser.RequestAdapter(from.lowPower, from.adapterRequest)
+	from.adapterRequest = js.Undefined()
 	if err != nil && from.backend == onEither {
 		return from.openCPU(op)
 	}

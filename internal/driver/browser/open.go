@@ -21,8 +21,9 @@ var wantedFeatures = []string{
 // Adapter is a GPUAdapter. It can open one device.
 type Adapter struct{ value js.Value }
 
-// RequestAdapter asks for the fastest adapter, or for the one that needs least power.
-func RequestAdapter(lowPower bool) (Adapter, error) {
+// RequestAdapter asks for the fastest adapter, or for the one that needs least power. started, unless it
+// is undefined, is the promise of such a request at the core level that the page has made already.
+func RequestAdapter(lowPower bool, started js.Value) (Adapter, error) {
 	powerPreference := "high-performance"
 	if lowPower {
 		powerPreference = "low-power"
@@ -36,7 +37,11 @@ func RequestAdapter(lowPower bool) (Adapter, error) {
 	}
 	// Older phones have only compatibility mode.
 	for _, level := range []string{"core", "compatibility"} {
-		adapter, err := await(call(navigator.Get("gpu"), "requestAdapter", dict{"powerPreference": powerPreference, "featureLevel": level}))
+		request, err := started, error(nil)
+		if level != "core" || started.IsUndefined() {
+			request, err = call(navigator.Get("gpu"), "requestAdapter", dict{"powerPreference": powerPreference, "featureLevel": level})
+		}
+		adapter, err := await(request, err)
 		if err != nil || adapter.Truthy() {
 			return Adapter{adapter}, err
 		}
