@@ -8,10 +8,12 @@ import (
 const (
 	// Bulk data moves in chunks, so that the CPU copies one while the GPU copies another.
 	downloadChunkBytes = 4 << 20
-	// A browser copies all of an upload's chunk, however little of it is used.
-	uploadChunkBytes = 1 << 20
+	// A browser copies all of an upload's chunk, however little of it is used. Each also costs a submit, so
+	// only a long upload is quicker in large ones.
+	smallChunkBytes, largeChunkBytes = 1 << 20, 4 << 20
+	longUploadBytes                  = 4 * largeChunkBytes
 	// Less than this would leave most of a chunk unused, and goes by a queue write.
-	leastChunkedBytes = uploadChunkBytes / 4
+	leastChunkedBytes = smallChunkBytes / 4
 	// This much staging memory is kept for each direction: mapping fresh memory costs more than the copy.
 	keptStagingBytes = 64 << 20
 )
@@ -22,20 +24,21 @@ type staging struct {
 	batches *batcher
 	memory  *allocator
 
-	// uploads are mapped and ready. uploadCount includes those still in flight.
-	uploads     []*block
-	uploadCount int
+	// uploads has the chunks that are mapped and ready, by their size. uploadBytes includes those still in flight.
+	uploads     map[int][]*block
+	uploadBytes int
 	downloads   *pool.Pool[*block]
 }
 
 func newStaging(l *link, batches *batcher, memory *allocator) *staging {
-	return &staging{link: l, batches: batches, memory: memory, downloads: pool.New(batches.release)}
+	return &staging{link: l, batches: batches, memory: memory, uploads: map[int][]*block{}, downloads: pool.New(batches.release)}
 }
 
-func (s *staging) bytes() int { return s.uploadCount*uploadChunkBytes + s.downloads.Bytes() }
+func (s *staging) bytes() int { return s.uploadBytes + s.downloads.Bytes() }
 
 func (s *staging) abandon() {
-	s.uploads, s.uploadCount = nil, 0
+	clear(s.uploads)
+	s.uploadBytes = 0
 	s.downloads.Empty()
 }
 
@@ -53,11 +56,11 @@ func (s *staging) write(to *block, offset int, data driver.Memory) error {
 	sent, body := 0, size&^3
 	// Chunks would wait with the held work, and keep the rest of the data from going ahead of it.
 	for body-sent >= leastChunkedBytes && !batches.queue.canOvertake(to, body) {
-		chunk := s.takeUploadChunk()
+		chunk := s.takeUploadChunk(body >= longUploadBytes && body-sent >= largeChunkBytes)
 		if chunk == nil {
 			break
 		}
-		n := min(body-sent, uploadChunkBytes)
+		n := min(body-sent, chunk.capacity)
 		if err := s.upload(chunk, to, offset+sent, data.Slice(sent, sent+n)); err != nil {
 			return err
 		}
@@ -78,26 +81,41 @@ func (s *staging) write(to *block, offset int, data driver.Memory) error {
 	return nil
 }
 
-func (s *staging) takeUploadChunk() *block {
-	if n := len(s.uploads); n > 0 {
-		chunk := s.uploads[n-1]
-		s.uploads = s.uploads[:n-1]
-		return chunk
+// takeUploadChunk gives the other size if there is no room for one more chunk, and nil if none is ready either.
+func (s *staging) takeUploadChunk(wantsLarge bool) *block {
+	wanted, other := smallChunkBytes, largeChunkBytes
+	if wantsLarge {
+		wanted, other = other, wanted
 	}
-	if !s.link.info.MappedUploads || s.uploadCount*uploadChunkBytes >= keptStagingBytes {
+	if len(s.uploads[wanted]) > 0 {
+		return s.popUpload(wanted)
+	}
+	if !s.link.info.MappedUploads {
 		return nil
 	}
-	chunk, err := s.memory.newBlock(uploadChunkBytes, driver.MapWrite|driver.CopyFrom)
+	if s.uploadBytes+wanted > keptStagingBytes {
+		return s.popUpload(other)
+	}
+	chunk, err := s.memory.newBlock(wanted, driver.MapWrite|driver.CopyFrom)
 	if err != nil {
 		return nil // the queue can still take the data
 	}
-	s.uploadCount++
+	s.uploadBytes += wanted
 	return chunk
+}
+
+func (s *staging) popUpload(size int) *block {
+	ready := s.uploads[size]
+	if len(ready) == 0 {
+		return nil
+	}
+	s.uploads[size] = ready[:len(ready)-1]
+	return ready[len(ready)-1]
 }
 
 func (s *staging) upload(chunk, to *block, offset int, data driver.Memory) error {
 	discard := func() {
-		s.uploadCount--
+		s.uploadBytes -= chunk.capacity
 		s.batches.release(chunk)
 	}
 	if err := chunk.writeMapped(data); err != nil {
@@ -105,12 +123,12 @@ func (s *staging) upload(chunk, to *block, offset int, data driver.Memory) error
 		return err
 	}
 	s.batches.copyWords(chunk, 0, to, offset, data.Len())
-	s.batches.mapAfterwards(chunk, uploadChunkBytes)
+	s.batches.mapAfterwards(chunk, chunk.capacity)
 	s.batches.open.then(func(failure *Error) {
 		if failure != nil {
 			discard()
 		} else {
-			s.uploads = append(s.uploads, chunk)
+			s.uploads[chunk.capacity] = append(s.uploads[chunk.capacity], chunk)
 		}
 	})
 	s.batches.flush()
