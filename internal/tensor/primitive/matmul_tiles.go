@@ -118,7 +118,7 @@ func (t tile) defines() []codegen.Parameter {
 
 // tilesFor lists the tiles that suit a shape, with the default first. Those after the likely ones seldom win.
 func tilesFor(target *codegen.Target, batch, rows, depth, columns int) (likely, others []tile) {
-	const mostLikely = 7
+	const mostLikely = 8
 	likely = []tile{firstTile(target, batch, rows, depth, columns)}
 	if likely[0].loopsSteps && !target.Software {
 		likely = append(likely, steadyTile(target, batch, rows, depth, columns))
@@ -139,12 +139,15 @@ func tilesFor(target *codegen.Target, batch, rows, depth, columns int) (likely, 
 	return likely, others
 }
 
-// mayWin leaves out a large tile with too few blocks to go round, and one that does several blocks where
-// each is long enough by itself.
+// mayWin leaves out a large tile with too few blocks to go round, and one that does several blocks of a
+// deep product with few sums a thread.
 func (t tile) mayWin(batch, rows, depth, columns int) bool {
 	const enough, shallow = 192, 128
 	isLarge := t.m*t.n > 64*64
-	return (!isLarge || batch*t.count(rows, columns) >= enough) && (t.repeats == 1 || depth <= shallow)
+	if isLarge && batch*t.count(rows, columns) < enough {
+		return false
+	}
+	return t.repeats == 1 || depth <= shallow || t.quadsM > 2
 }
 
 // pays reports whether the tile suits, and has at least enough blocks.
