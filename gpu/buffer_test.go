@@ -50,9 +50,10 @@ func TestSizesThatAreNoMultipleOfFour(t *testing.T) {
 	r.fails(r.Copy(t.Context(), b, alloc[float32](r, 3)), gpu.ErrArgument, "does not convert")
 }
 
+// The first upload is long enough for large chunks, and ends in small ones.
 func TestBulkDataAcrossChunks(t *testing.T) {
 	r := open(t)
-	data := make([]uint8, 11<<20+3)
+	data := make([]uint8, 19<<20+3)
 	for i := range data {
 		data[i] = uint8(i + i>>11)
 	}
