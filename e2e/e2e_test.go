@@ -54,7 +54,7 @@ func TestFirefox(t *testing.T) {
 
 func TestWithoutTensors(t *testing.T) {
 	suite{harness.FindChromium, "weft-kernels", "core", "webgpu"}.run(t,
-		"buffers", "interop", "kernels", "pictures", "runtime", "textures", "three", "waiting", "wgsl")
+		"buffers", "interop", "kernels", "opening", "pictures", "runtime", "textures", "three", "waiting", "wgsl")
 }
 
 // What needs no page is run in compatibility mode by "./build.sh test-lavapipe".

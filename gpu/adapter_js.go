@@ -37,7 +37,7 @@ func findGPUs(s *settings) ([]adapter, error) {
 	if !s.device.IsUndefined() {
 		return []adapter{{id: DeviceID{Type: Other}, open: func() (driver.Device, error) { return browser.Adopt(s.device, nil) }}}, nil
 	}
-	found, err := browser.RequestAdapter(s.lowPower, js.Undefined())
+	found, err := browser.RequestAdapter(s.lowPower)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,9 @@ declare const WASM_FILE: string;
 /** The name of the section of weft-cpu.wasm that has its workers' script. Set by the bundler. */
 declare const WORKER_SECTION: string;
 
+/** The features that the browser driver asks a device for. Set by the bundler. */
+declare const WANTED_FEATURES: readonly GPUFeatureName[];
+
 /** Go's wasm_exec.js, wrapped by the bundler so that it sees `scope` in place of the real global. */
 declare module "go:wasm_exec" {
   export interface Go {

@@ -3,6 +3,7 @@ import { callable, choice, count } from "./check.ts";
 import { type BackendChoice, type BackendOptions, backends, chooseBackend } from "./cpu/options.ts";
 import { loadCompiler, Port } from "./cpu/start.ts";
 import { ownDevice } from "./device.ts";
+import { EarlyRequests } from "./early.ts";
 import { WeftError } from "./errors.ts";
 import { Files, type WasmFiles } from "./files.ts";
 import { type BesideScript, load, type Progress, type WasmSource } from "./load.ts";
@@ -53,20 +54,6 @@ export async function available(options?: { powerPreference?: PowerPreference })
   }
 }
 
-/**
- * Asks for an adapter, so that the browser finds it during the download. It returns a function that gives that
- * request, or nothing once a browser may have let the adapter expire.
- */
-function requestEarly(powerPreference: PowerPreference): () => Promise<unknown> | undefined {
-  const freshMs = 1000;
-  const wanted = { powerPreference, featureLevel: "core" };
-  const started = performance.now();
-  const request = Promise.resolve().then(() => navigator.gpu.requestAdapter(wanted));
-  // Go reports a failure, if the download gets that far.
-  request.catch(() => undefined);
-  return () => (performance.now() - started < freshMs ? request : undefined);
-}
-
 /** @internal */
 export interface Connection {
   bridge: Bridge;
@@ -96,21 +83,24 @@ export function connect(besideScript: BesideScript, given: DeviceOptions): Promi
   }
   // The two files then download side by side.
   if (lacksWebGpu || chosen.backend === "cpu") loadCompiler(files);
+  const loading = load(wasm, besideScript, onProgress);
   const needsAdapter = own === undefined && !lacksWebGpu && chosen.backend !== "cpu";
-  const adapterRequest = needsAdapter ? requestEarly(powerPreference ?? preferences[0]) : undefined;
-  return load(wasm, besideScript, onProgress).then(async (bridge) => ({
+  const early = needsAdapter ? new EarlyRequests(powerPreference ?? preferences[0]) : undefined;
+  const connecting = loading.then(async (bridge) => ({
     bridge,
     files,
     handle: await bridge.call<Promise<number>>(
       op,
       own,
       preference,
-      adapterRequest?.(),
+      early,
       backends.indexOf(chosen.backend),
       cpuFor(bridge, files, chosen),
       limit,
     ),
   }));
+  connecting.catch(() => early?.abandon());
+  return connecting;
 }
 
 /** What wasm/open.go calls for the CPU device. */

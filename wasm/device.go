@@ -33,7 +33,7 @@ var deviceOperations = []operation{
 		return nil, nil
 	}},
 	{"init", func(a *arguments) (any, error) {
-		from := &origin{own: a.ref(), lowPower: a.bool(), adapterRequest: a.ref(), backend: backend(a.int()), cpu: a.ref()}
+		from := &origin{own: a.ref(), lowPower: a.bool(), early: a.ref(), backend: backend(a.int()), cpu: a.ref()}
 		memoryLimit := a.int()
 		return a.goPromise(func() (any, error) {
 			d, err := openDevice(from, memoryLimit)

@@ -20,9 +20,9 @@ type origin struct {
 	// own is the page's own GPUDevice, or undefined.
 	own      js.Value
 	lowPower bool
-	// adapterRequest is the one that the loader has started, or undefined. It serves once.
-	adapterRequest js.Value
-	backend        backend
+	// early has the requests of js/early.ts, or is undefined. They serve once.
+	early   js.Value
+	backend backend
 	// cpu has start, which calls back with the port of a new worker or with null and an error's code and
 	// message; and print.
 	cpu js.Value
@@ -51,8 +51,7 @@ func (from *origin) openDriver(op string, own js.Value) (driver.Device, error) {
 	if from.backend == onCPU {
 		return from.openCPU(op)
 	}
-	adapter, err := browser.RequestAdapter(from.lowPower, from.adapterRequest)
-	from.adapterRequest = js.Undefined()
+	adapter, err := from.findAdapter()
 	if err != nil && from.backend == onEither {
 		return from.openCPU(op)
 	}
@@ -60,6 +59,15 @@ func (from *origin) openDriver(op string, own js.Value) (driver.Device, error) {
 		return nil, engine.Errorf(engine.Unavailable, op, "%v", err)
 	}
 	return adapter.Open(relay)
+}
+
+func (from *origin) findAdapter() (browser.Adapter, error) {
+	early := from.early
+	if early.IsUndefined() {
+		return browser.RequestAdapter(from.lowPower)
+	}
+	from.early = js.Undefined()
+	return browser.AwaitAdapter(from.lowPower, early)
 }
 
 func (from *origin) openCPU(op string) (driver.Device, error) {

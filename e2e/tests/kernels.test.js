@@ -6,7 +6,6 @@ import {
   floats,
   Halves,
   inPage,
-  ofAdapter,
   onCpu,
   pageTest,
   range,
@@ -24,27 +23,6 @@ pageTest("the page gains one global", async () => {
     ["weft"],
   );
   equal(await weft.available(), !onCpu);
-});
-
-ofAdapter(pageTest)("compatibility mode is asked for when there is no core adapter", async () => {
-  const { requestAdapter } = GPU.prototype;
-  const asked = [];
-  GPU.prototype.requestAdapter = async function (options) {
-    asked.push(options.featureLevel);
-    return options.featureLevel === "compatibility" ? requestAdapter.call(this, options) : null;
-  };
-  try {
-    equal(await weft.available(), true);
-    const gpu = await weft.init();
-    equal(asked, ["core", "compatibility", "core", "compatibility"]);
-    equal(await gpu.readback(await gpu.upload(floats(1))), [1]);
-    await gpu.dispose();
-    GPU.prototype.requestAdapter = async () => null;
-    equal(await weft.available(), false);
-    await rejects(weft.init(), "unavailable", "no WebGPU adapter");
-  } finally {
-    GPU.prototype.requestAdapter = requestAdapter;
-  }
 });
 
 test("write, dispatch, write, dispatch with nothing awaited", async (gpu) => {

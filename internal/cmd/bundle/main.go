@@ -5,6 +5,7 @@ package main
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
@@ -14,6 +15,8 @@ import (
 	"strconv"
 
 	"github.com/evanw/esbuild/pkg/api"
+
+	"example.com/weft/internal/driver/browser"
 )
 
 // An edition is a wasm file, with the ES module and the classic script that load it.
@@ -82,9 +85,14 @@ func (e edition) bundle() error {
 	if err != nil {
 		return err
 	}
+	features, err := json.Marshal(browser.WantedFeatures)
+	if err != nil {
+		return err
+	}
 	options.Write = true
 	options.Define = map[string]string{
 		"BUILD": strconv.Quote(build), "WASM_FILE": strconv.Quote(e.name + ".wasm"), "WORKER_SECTION": strconv.Quote(section),
+		"WANTED_FEATURES": string(features),
 	}
 	module, script := options, options
 	module.EntryPoints, module.Outfile, module.Format = []string{e.entries + "/index.ts"}, out+".mjs", api.FormatESModule

@@ -13,8 +13,6 @@ import (
 	"example.com/weft/internal/order"
 )
 
-const matrixFeature = "chromium-experimental-subgroup-matrix"
-
 //go:embed matrices.wgsl
 var matrixProbe string
 

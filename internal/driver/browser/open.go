@@ -1,6 +1,5 @@
 //go:build js
 
-// Package browser is the driver over navigator.gpu.
 package browser
 
 import (
@@ -11,19 +10,29 @@ import (
 	"example.com/weft/internal/driver"
 )
 
-// wantedFeatures are those that a compute kernel can use.
-var wantedFeatures = []string{
-	"shader-f16", "subgroups", "timestamp-query", "float32-filterable", "bgra8unorm-storage",
-	"texture-formats-tier1", "texture-formats-tier2", "core-features-and-limits", "subgroup-size-control",
-	matrixFeature,
+// Adapter is a GPUAdapter. It can open one device.
+type Adapter struct {
+	value js.Value
+	// opening is the promise of that device, if the loader has asked for it.
+	opening js.Value
 }
 
-// Adapter is a GPUAdapter. It can open one device.
-type Adapter struct{ value js.Value }
+// RequestAdapter asks for the fastest adapter, or for the one that needs least power.
+func RequestAdapter(lowPower bool) (Adapter, error) {
+	// Older phones have only compatibility mode.
+	return requestAdapter(lowPower, "core", "compatibility")
+}
 
-// RequestAdapter asks for the fastest adapter, or for the one that needs least power. started, unless it
-// is undefined, is the promise of such a request at the core level that the page has made already.
-func RequestAdapter(lowPower bool, started js.Value) (Adapter, error) {
+// AwaitAdapter is RequestAdapter after the requests of js/early.ts, which are for the core level.
+func AwaitAdapter(lowPower bool, early js.Value) (Adapter, error) {
+	adapter, err := await(early.Get("adapter"), nil)
+	if err != nil || adapter.Truthy() {
+		return Adapter{value: adapter, opening: early.Get("device")}, err
+	}
+	return requestAdapter(lowPower, "compatibility")
+}
+
+func requestAdapter(lowPower bool, levels ...string) (Adapter, error) {
 	powerPreference := "high-performance"
 	if lowPower {
 		powerPreference = "low-power"
@@ -35,15 +44,10 @@ func RequestAdapter(lowPower bool, started js.Value) (Adapter, error) {
 		}
 		return Adapter{}, errors.New("this browser has no WebGPU: use a current Chrome, Edge, Firefox or Safari")
 	}
-	// Older phones have only compatibility mode.
-	for _, level := range []string{"core", "compatibility"} {
-		request, err := started, error(nil)
-		if level != "core" || started.IsUndefined() {
-			request, err = call(navigator.Get("gpu"), "requestAdapter", dict{"powerPreference": powerPreference, "featureLevel": level})
-		}
-		adapter, err := await(request, err)
+	for _, level := range levels {
+		adapter, err := await(call(navigator.Get("gpu"), "requestAdapter", dict{"powerPreference": powerPreference, "featureLevel": level}))
 		if err != nil || adapter.Truthy() {
-			return Adapter{adapter}, err
+			return Adapter{value: adapter}, err
 		}
 	}
 	return Adapter{}, errors.New("the browser offers no WebGPU adapter: turn on its hardware acceleration, or update the graphics driver")
@@ -52,10 +56,22 @@ func RequestAdapter(lowPower bool, started js.Value) (Adapter, error) {
 // Info describes the adapter.
 func (a Adapter) Info() driver.Info { return describe(a.value, a.value.Get("info")) }
 
-// Open asks for a device with the adapter's own limits, not WebGPU's defaults. relay may be nil.
+// Open gives the adapter's device. relay may be nil.
 func (a Adapter) Open(relay *Relay) (driver.Device, error) {
+	value, err := await(a.requestDevice())
+	if err != nil {
+		return nil, err
+	}
+	return start(value, a.value.Get("info"), true, relay), nil
+}
+
+// requestDevice asks for the adapter's own limits, not WebGPU's defaults. So does js/early.ts.
+func (a Adapter) requestDevice() (js.Value, error) {
+	if !a.opening.IsUndefined() {
+		return a.opening, nil
+	}
 	var features []any
-	for _, feature := range wantedFeatures {
+	for _, feature := range WantedFeatures {
 		if a.value.Get("features").Call("has", feature).Bool() {
 			features = append(features, feature)
 		}
@@ -66,11 +82,7 @@ func (a Adapter) Open(relay *Relay) (driver.Device, error) {
 			limits[name] = limit
 		}
 	}
-	value, err := await(call(a.value, "requestDevice", dict{"label": "weft", "requiredFeatures": features, "requiredLimits": limits}))
-	if err != nil {
-		return nil, err
-	}
-	return start(value, a.value.Get("info"), true, relay), nil
+	return call(a.value, "requestDevice", dict{"label": "weft", "requiredFeatures": features, "requiredLimits": limits})
 }
 
 // Adopt runs on the page's own GPUDevice, and never destroys it. relay may be nil.

@@ -1,0 +1,33 @@
+import type { PowerPreference } from "./webgpu.ts";
+
+/**
+ * @internal Opening a device takes a GPU's driver about as long as loading the wasm takes the page, so the two
+ * go side by side. Go awaits these in place of its own requests, and reports their failures.
+ */
+export class EarlyRequests {
+  /** Null if there is none at the core level. */
+  readonly adapter: Promise<GPUAdapter | null>;
+  readonly device: Promise<GPUDevice | undefined>;
+
+  constructor(powerPreference: PowerPreference) {
+    const wanted = { powerPreference, featureLevel: "core" };
+    this.adapter = Promise.resolve().then(() => navigator.gpu.requestAdapter(wanted));
+    this.device = this.adapter.then((adapter) => adapter?.requestDevice(fullDescriptor(adapter)));
+    this.device.catch(() => undefined);
+  }
+
+  /** For an `init` that has failed. */
+  abandon(): void {
+    this.device.then((device) => device?.destroy()).catch(() => undefined);
+  }
+}
+
+/** Asks for what the browser driver's `Adapter.Open` does. */
+function fullDescriptor({ features, limits }: GPUAdapter): GPUDeviceDescriptor {
+  const requiredLimits: Record<string, number> = {};
+  for (const name of Object.keys(Object.getPrototypeOf(limits))) {
+    const limit: unknown = Reflect.get(limits, name);
+    if (typeof limit === "number") requiredLimits[name] = limit;
+  }
+  return { label: "weft", requiredFeatures: WANTED_FEATURES.filter((name) => features.has(name)), requiredLimits };
+}
