@@ -6,7 +6,7 @@ import { ownDevice } from "./device.ts";
 import { EarlyRequests } from "./early.ts";
 import { WeftError } from "./errors.ts";
 import { Files, type WasmFiles } from "./files.ts";
-import { type BesideScript, load, type Progress, type WasmSource } from "./load.ts";
+import { type BesideScript, load, mainSource, type Progress, type WasmSource } from "./load.ts";
 import type { PowerPreference, WebGpuDevice } from "./webgpu.ts";
 
 export interface DeviceOptions extends BackendOptions {
@@ -83,10 +83,10 @@ export function connect(besideScript: BesideScript, given: DeviceOptions): Promi
   }
   // The two files then download side by side.
   if (lacksWebGpu || chosen.backend === "cpu") loadCompiler(files);
-  const loading = load(wasm, besideScript, onProgress);
+  const source = mainSource(wasm, besideScript);
   const needsAdapter = own === undefined && !lacksWebGpu && chosen.backend !== "cpu";
   const early = needsAdapter ? new EarlyRequests(powerPreference ?? preferences[0]) : undefined;
-  const connecting = loading.then(async (bridge) => ({
+  const connecting = load(source, { onProgress, readAfter: early?.headStart }).then(async (bridge) => ({
     bridge,
     files,
     handle: await bridge.call<Promise<number>>(

@@ -25,6 +25,8 @@ export interface Wanted {
   /** How `init` can be told where it is. */
   option: string;
   onProgress?: OnProgress;
+  /** It is fetched at once, but read only after this, which never rejects. */
+  readAfter?: Promise<unknown> | undefined;
 }
 
 const main: Wanted = { op: "init", file: WASM_FILE, option: "as wasm" };
@@ -84,18 +86,17 @@ const byModule = new WeakMap<object, Promise<Bridge>>();
 
 let stackChecks: Promise<StackChecks>;
 
-/** @internal With no source, it loads the file beside the script. */
-export function load(
-  given: WasmSource | undefined,
-  besideScript: BesideScript,
-  onProgress: OnProgress,
-): Promise<Bridge> {
-  const source = given === undefined ? locate(main, besideScript) : checkSource("wasm", given);
+/** @internal Checks the option `wasm`. Without it, the source is the file beside the script. */
+export function mainSource(given: WasmSource | undefined, besideScript: BesideScript): WasmSource {
+  return given === undefined ? locate(main, besideScript) : checkSource("wasm", given);
+}
+
+/** @internal */
+export function load(source: WasmSource, how: Pick<Wanted, "onProgress" | "readAfter">): Promise<Bridge> {
   // They compile during the download. Where that is forbidden, compiling weft.wasm explains why.
   stackChecks ??= createStackChecks();
   stackChecks.catch(() => undefined);
-  const create = async (): Promise<Bridge> =>
-    start(await moduleOf({ ...main, onProgress }, source), nameOf(main, source));
+  const create = async (): Promise<Bridge> => start(await moduleOf({ ...main, ...how }, source), nameOf(main, source));
   if (isAddress(source)) return shared(byUrl, String(source), create);
   return source instanceof WebAssembly.Module ? shared(byModule, source, create) : create();
 }
@@ -168,6 +169,7 @@ async function download(wanted: Wanted, url: string): Promise<WebAssembly.Module
       `${url} answered ${response.status}: put ${wanted.file} beside the script, or pass its URL ${wanted.option}`,
     );
   }
+  await wanted.readAfter;
   // Compiling while the file arrives is faster, and lets the browser cache the machine code. It needs
   // the right MIME type, and explains nothing when it fails, so a copy of the bytes is kept.
   const streamed = WebAssembly.compileStreaming(response.clone()).catch(() => undefined);

@@ -1,4 +1,4 @@
-import { equal, eventually, floats, ofAdapter, pageTest, rejects } from "./kit.js";
+import { equal, eventually, floats, ofAdapter, pageTest, rejects, withResolvers } from "./kit.js";
 
 ofAdapter(pageTest)("compatibility mode is asked for when there is no core adapter", async () => {
   const { requestAdapter } = GPU.prototype;
@@ -16,6 +16,21 @@ ofAdapter(pageTest)("compatibility mode is asked for when there is no core adapt
     GPU.prototype.requestAdapter = async () => null;
     equal(await weft.available(), false);
     await rejects(weft.init(), "unavailable", "no WebGPU adapter");
+  } finally {
+    GPU.prototype.requestAdapter = requestAdapter;
+  }
+});
+
+ofAdapter(pageTest)("a slow adapter does not hold up the download", async () => {
+  const { requestAdapter } = GPU.prototype;
+  const read = withResolvers();
+  GPU.prototype.requestAdapter = function (options) {
+    return read.promise.then(() => requestAdapter.call(this, options));
+  };
+  try {
+    const gpu = await weft.init({ wasm: `/dist/${harness.edition}.wasm?slow`, onProgress: read.resolve });
+    equal(await gpu.readback(await gpu.upload(floats(1))), [1]);
+    await gpu.dispose();
   } finally {
     GPU.prototype.requestAdapter = requestAdapter;
   }
