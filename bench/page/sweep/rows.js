@@ -31,6 +31,8 @@ function release({ tensors, recorded }) {
 
 async function time(gpu, prepared, batchMs) {
   const trial = { run: () => replay(gpu, prepared), wait: () => gpu.synchronize() };
+  // The first two runs may allocate. That would pass for a long case, whose batch is one run and mostly its wait.
+  trial.run();
   const [{ least }] = await measure([trial], { batchMs, rounds: 2 });
   release(prepared);
   return least;
