@@ -54,6 +54,10 @@ export function callable<F>(op: string, name: string, value: F): F {
   return typeof value === "function" ? value : expected(op, name, "a function", value);
 }
 
+export function optionalSignal(op: string, signal: unknown): void {
+  if (signal !== undefined && tagOf(signal) !== "AbortSignal") expected(op, "signal", "an AbortSignal", signal);
+}
+
 /** Returns the index of value among choices; the first is the default. */
 export function choice(op: string, name: string, value: unknown, choices: readonly string[]): number {
   const index = value === undefined ? 0 : choices.indexOf(value as string);

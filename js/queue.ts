@@ -9,7 +9,19 @@ import {
   type Picture,
   type Restore,
 } from "./buffer.ts";
-import { atMost, callable, choice, count, expected, integers, isRecord, options, refuse, text } from "./check.ts";
+import {
+  atMost,
+  callable,
+  choice,
+  count,
+  expected,
+  integers,
+  isRecord,
+  optionalSignal,
+  options,
+  refuse,
+  text,
+} from "./check.ts";
 import { Computed } from "./computed.ts";
 import type { ContentsOf, ContentsOfData, TensorContents } from "./contents.ts";
 import type { Context } from "./context.ts";
@@ -306,7 +318,7 @@ export abstract class Queue {
       const { id, layout, ...buffer } = this.#source(op, source);
       const first = count(op, "offset", offset, 0);
       const wanted = count(op, "length", length, Math.max(buffer.length - first, 0));
-      if (signal !== undefined && tagOf(signal) !== "AbortSignal") expected(op, "signal", "an AbortSignal", signal);
+      optionalSignal(op, signal);
       // Go refuses a length past the end; it must not be allocated first.
       const bytes =
         into === undefined

@@ -1,7 +1,7 @@
 // Go reads the model. This file fetches the bytes that it asks for, and leaves the page time between them.
-import { atMost, callable, expected, isRecord, options, refuse } from "../check.ts";
+import { atMost, callable, expected, isRecord, optionalSignal, options, refuse } from "../check.ts";
 import { allocate, viewOf } from "../data.ts";
-import { tagOf, typed } from "../errors.ts";
+import { typed } from "../errors.ts";
 import type { TensorContext } from "../tensor/context.ts";
 import { checkFile, type FileBytes, type FileSource, type LoadOptions } from "../tensor/loading.ts";
 import { type Opened, open, Pieces, unlessAborted, unreadable } from "../tensor/pieces.ts";
@@ -117,7 +117,7 @@ export class ModelLoad {
     const { externalData = {}, onProgress, signal } = this.#options;
     if (!isRecord(externalData)) expected(op, "externalData", "an object of files by name", externalData);
     if (onProgress !== undefined) callable(op, "onProgress", onProgress);
-    if (signal !== undefined && tagOf(signal) !== "AbortSignal") expected(op, "signal", "an AbortSignal", signal);
+    optionalSignal(op, signal);
     for (const [name, data] of Object.entries(externalData)) {
       this.#external.set(name, taken(`the external data '${name}'`, data));
     }

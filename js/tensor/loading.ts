@@ -1,7 +1,7 @@
 // Go reads the formats. This file fetches the bytes that it asks for, and hands them over piece by piece.
-import { atMost, callable, expected, options, refuse } from "../check.ts";
+import { atMost, callable, expected, optionalSignal, options, refuse } from "../check.ts";
 import { bytesOf, viewOf } from "../data.ts";
-import { rejecting, tagOf, throwing, typed, WeftError } from "../errors.ts";
+import { rejecting, throwing, typed, WeftError } from "../errors.ts";
 import type { Progress } from "../load.ts";
 import { inner } from "../resource.ts";
 import type { TensorContext } from "./context.ts";
@@ -150,7 +150,7 @@ class Load {
     }
     if (onProgress !== undefined) callable(op, "onProgress", onProgress);
     if (shards !== undefined) callable(op, "shards", shards);
-    if (signal !== undefined && tagOf(signal) !== "AbortSignal") expected(op, "signal", "an AbortSignal", signal);
+    optionalSignal(op, signal);
   }
 
   get #format(): number {

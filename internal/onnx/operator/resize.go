@@ -211,7 +211,8 @@ func (c *call) extrapolated(x *ir.Node, axis int, s *scaling) *ir.Node {
 func (c *call) nearest(x *ir.Node, axis int, s *scaling) *ir.Node {
 	mode := c.text("nearest_mode", "round_prefer_floor")
 	if c.isOldResize() {
-		if mode = "floor"; s.scale < 1 {
+		mode = "floor"
+		if s.scale < 1 {
 			mode = "ceil"
 		}
 	}
