@@ -98,9 +98,14 @@ func (p *Matmul) lowerSliced(b *codegen.Builder, t slicedTile, v *codegen.Value,
 
 func (t slicedTile) defines(startsQuickly bool) []codegen.Parameter {
 	type fetches struct{ a, b int }
-	ahead, looped, stepsATurn := fetches{a: t.m * t.depth() / 4 / t.threads(), b: t.n * t.depth() / 4 / t.threads()}, fetches{}, 4
+	all := fetches{a: t.m * t.depth() / 4 / t.threads(), b: t.n * t.depth() / 4 / t.threads()}
+	var ahead, looped fetches
+	stepsATurn := 4
 	if startsQuickly {
-		ahead, looped, stepsATurn = looped, ahead, 1
+		looped = all
+		stepsATurn = 1
+	} else {
+		ahead = all
 	}
 	return []codegen.Parameter{
 		codegen.Int("TILE_M", t.m),
