@@ -12,6 +12,11 @@ var reduceText string
 
 var reduceTemplate = &codegen.Template{Name: "reduce", Text: reduceText}
 
+//go:embed reduce_lanes.wgsl
+var reduceLanesText string
+
+var reduceLanesTemplate = &codegen.Template{Name: "reduce lanes", Text: reduceLanesText}
+
 // lowerReduction adds the kernels that fold an axis of x. A statistic has two results, and other folds one.
 func lowerReduction(b *codegen.Builder, fold Fold, x *codegen.Value, g Grouping, results ...*codegen.Result) {
 	lower := reductionPass.lowerOnGPU
@@ -61,7 +66,7 @@ func (p reductionPass) lowerOnGPU(b *codegen.Builder, x *codegen.Value, results 
 
 	variant := func(i int) codegen.Variant {
 		return codegen.Variant{
-			Templates: []*codegen.Template{reduceTemplate},
+			Templates: []*codegen.Template{reduceTemplate, reduceLanesTemplate},
 			Threads:   threads,
 			Groups:    [3]int{groups, p.spans(), 1},
 			Defines:   []codegen.Parameter{codegen.Int("ITEMS", taken.items[i])},

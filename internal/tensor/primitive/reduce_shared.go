@@ -34,7 +34,7 @@ func (p reductionPass) tryShared(b *codegen.Builder, k *codegen.Kernel, x *codeg
 	notes := roundUp(codegen.CeilDiv(shares, threads), 2)
 	p.launchBest(k, len(taken.items), func(i int) codegen.Variant {
 		return codegen.Variant{
-			Templates: []*codegen.Template{reduceSharedTemplate, boardTemplate},
+			Templates: []*codegen.Template{reduceSharedTemplate, reduceLanesTemplate, boardTemplate},
 			Threads:   threads,
 			Groups:    [3]int{shares, p.Outer, 1},
 			Defines:   []codegen.Parameter{codegen.Int("ITEMS", taken.items[i]), codegen.Int("WORDS", words), codegen.Int("NOTES", notes)},

@@ -3,39 +3,13 @@
 // off. The last to do so adds up those sums, always in one order. It waits for no workgroup, only for words
 // that are already on their way.
 
-var<workgroup> partial: array<Sum, THREADS>;
 var<workgroup> finishedBefore: u32;
 
-// Gives the first thread the sum of all.
-fn joinThreads(local: u32, own: Sum) -> Sum {
-  var sum = own;
-  for (var live = THREADS; live > 1u; live /= 4u) {
-    let kept = max(live / 4u, 1u);
-    if ((local >= kept) & (local < live)) { partial[local] = sum; }
-    workgroupBarrier();
-    for (var i = 0u; i < 3u; i++) { // unroll
-      let ahead = (i + 1u) * kept;
-      if ((local < kept) & (ahead < live)) { sum = combine(sum, partial[local + ahead]); }
-    }
-  }
-  return sum;
-}
+// Every thread is a lane of the row.
+fn joinThreads(local: u32, own: Sum) -> Sum { return joinLanes(own, local, local, THREADS, 1u); }
 
 fn sumOfShare(row: u32, share: u32, local: u32) -> Sum {
-  var sum = identity();
-  var at = share * ITEMS * THREADS + local;
-  for (; at + (ITEMS - 1u) * THREADS < given.length; at += given.shares * ITEMS * THREADS) {
-    var step = identity();
-    for (var i = 0u; i < ITEMS; i++) { // unroll
-      let next = take(row, at + i * THREADS, 0u);
-      step = select(follow(step, next), next, i == 0u);
-    }
-    sum = follow(sum, step);
-  }
-  for (; at < given.length; at += THREADS) {
-    sum = follow(sum, take(row, at, 0u));
-  }
-  return sum;
+  return sumOfLane(row, 0u, share * ITEMS * THREADS + local, given.length, THREADS, given.shares * ITEMS * THREADS);
 }
 
 // On the board, a note's room for each row's counter comes first.
